@@ -12,3 +12,7 @@ def example_run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("example")
     program = build(folder, TESTS.parent / "examples/pipeline.c", "-O2")
     return folder / "out", cli("run", "-o", folder / "out", "--interval=2M", "--", program, "1")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--update-goldens", action="store_true", help="Rewrite tests/golden/expected.")
