@@ -6,7 +6,7 @@ option(RUNSHAPE_WERROR "Treat C warnings as errors" OFF)
 set(CMAKE_C_STANDARD 11)
 add_compile_options(-Wall -Wextra -Wshadow $<$<BOOL:${RUNSHAPE_WERROR}>:-Werror>)
 
-# Everything built here is installed into this folder of the package; runshape.native finds it.
+# Everything built here is installed into this folder of the package; runshape.base.native finds it.
 set(RUNSHAPE_NATIVE_DIR runshape/_native)
 
 add_subdirectory(native/kernels)

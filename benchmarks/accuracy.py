@@ -15,12 +15,12 @@ import recorded
 from phases import check
 
 import runshape
-from runshape.api.simpoint import Outputs, run_simpoint
-from runshape.api.simpoint_input import Inputs
-from runshape.api.sources import open_source
-from runshape.formats.csv_output import write_csv
-from runshape.model.progress import no_progress
-from runshape.phases.simpoint import Settings
+from runshape.base.progress import no_progress
+from runshape.io.csv_output import write_csv
+from runshape.phases.simpoint.api import Outputs, run_simpoint
+from runshape.phases.simpoint.driver import Settings
+from runshape.phases.simpoint.vectors import Inputs
+from runshape.phases.sources.source import open_source
 
 # No cache here has a size or an associativity of the miss curve, and neither predictor is the default one.
 DESIGNS = (

@@ -10,12 +10,12 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.sparse import csr_array
 
-from runshape.api.sampled_evidence import sampled_evidence
-from runshape.api.truth import exact_counts
-from runshape.capture.recording import Recording
-from runshape.capture.sample_sources import open_samples
-from runshape.inference import stalls
-from runshape.model.progress import no_progress
+from runshape.base.progress import no_progress
+from runshape.inference.evidence.sampled import sampled_evidence
+from runshape.inference.methods import stalls
+from runshape.inference.truth import exact_counts
+from runshape.runs.recording.folder import Recording
+from runshape.runs.samples.reading import open_samples
 
 ROWS = stalls.DISTANCES * len(stalls.CLASSES)
 RIDGE = 2e-3

@@ -13,8 +13,8 @@ from pathlib import Path
 import recorded
 from measure import measure
 
-from runshape.capture.chunks import ChunkReader, Fields, encode_chunk
-from runshape.capture.manifest import RECORDING
+from runshape.io.chunks import ChunkReader, Fields, encode_chunk
+from runshape.runs.recording.manifest import RECORDING
 
 RUNSHAPE = [sys.executable, "-m", "runshape"]
 STEADY = "my @seen; $seen[$_ * 7919 % 100003] += 1 for 1 .. shift"

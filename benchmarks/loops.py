@@ -11,7 +11,7 @@ from collections import Counter
 
 from measure import describe_machine, measure_in_turns
 
-from runshape.api.loops import usable_clang
+from runshape.loops.api import usable_clang
 
 
 def main() -> None:

@@ -15,10 +15,10 @@ import sklearn_baseline
 from measure import Command, describe_machine, measure, measure_in_turns
 from synthetic_bbv import write_synthetic_bbv
 
-from runshape.formats.bbv import BbvReader
-from runshape.phases.clustering import cluster
-from runshape.phases.mixtures import fold_mixtures
-from runshape.phases.projection import project
+from runshape.phases.clustering.grouping import cluster
+from runshape.phases.clustering.mixtures import fold_mixtures
+from runshape.phases.clustering.projection import project
+from runshape.phases.sources.bbv import BbvReader
 
 MAX_POINTS = 30
 

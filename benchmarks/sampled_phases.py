@@ -21,9 +21,9 @@ import workloads
 from sklearn.metrics import adjusted_rand_score
 
 import runshape
-from runshape.api.sampled_phases import SampledRun
-from runshape.api.sources import open_recorded
-from runshape.model.progress import no_progress
+from runshape.base.progress import no_progress
+from runshape.phases.sources.source import open_recorded
+from runshape.sampled_phases.api import SampledRun
 
 STEPS = 600
 """Both runs are laid on a grid of this many equal parts."""

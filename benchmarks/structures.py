@@ -8,8 +8,8 @@ from operator import truediv
 import recorded
 
 import runshape
-from runshape.phases.structures import STRUCTURES
-from runshape.wording import bytes_text, count_text
+from runshape.base.wording import bytes_text, count_text
+from runshape.phases.structures.parts import STRUCTURES
 
 OTHERS = (
     "blocks:bits",

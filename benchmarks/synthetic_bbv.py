@@ -11,8 +11,8 @@ from pathlib import Path
 
 import numpy as np
 
-from runshape.formats.bbv import write_bbv
-from runshape.model.vectors import VectorBatch
+from runshape.base.vectors import VectorBatch
+from runshape.phases.sources.bbv import write_bbv
 
 INTERVAL_INSTRUCTIONS = 10_000_000
 ROUTINES = 60

@@ -14,8 +14,8 @@ from pathlib import Path
 
 from measure import describe_machine, measure, measure_in_turns
 
-from runshape.capture.clang import find_clang
-from runshape.capture.compiler_flags import CXX_SUFFIXES
+from runshape.loops.clang.driver import find_clang
+from runshape.loops.clang.flags import CXX_SUFFIXES
 
 PLATE = Path(__file__).parent.parent / "examples/plate.c"
 

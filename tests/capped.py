@@ -79,8 +79,8 @@ def _inherited_bytes():
 
 
 def _status(words):
+    from runshape.base.errors import RunshapeError
     from runshape.cli.main import main
-    from runshape.errors import RunshapeError
 
     module, _, function = words[0].partition(":")
     try:

@@ -1,5 +1,6 @@
 import pytest
 from hypothesis import settings
+from pgo_support import sampled
 from support import TESTS, build, cli
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -16,3 +17,16 @@ def example_run(tmp_path_factory):
 
 def pytest_addoption(parser):
     parser.addoption("--update-goldens", action="store_true", help="Rewrite tests/golden/expected.")
+
+
+@pytest.fixture(scope="session")
+def stages(tmp_path_factory):
+    return build(
+        tmp_path_factory.mktemp("stages"), TESTS / "programs/stages.c", "-g", "-pthread", name="stages"
+    )
+
+
+@pytest.fixture(scope="session")
+def staged_samples(stages):
+    """Stage a, a sleep, stage b in a second thread, and stage a again."""
+    return sampled(stages, "a0.2", "s1", "t0.2", "a0.2")

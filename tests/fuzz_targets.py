@@ -5,18 +5,18 @@ from pathlib import Path
 from unittest import mock
 
 import runshape
-from runshape.api.loop_inputs import gather_inputs
-from runshape.api.traced_loops import with_models
-from runshape.capture.trace_file import read_traces
-from runshape.formats.accelerator_toml import read_accelerator
-from runshape.formats.loop_labels import read_labels
-from runshape.formats.loops_json import save_loops
-from runshape.formats.machine_toml import read_machine
-from runshape.formats.model_json import load_model
-from runshape.formats.remarks import read_remarks
-from runshape.formats.suite_toml import read_suite
-from runshape.model.accelerator import Design
-from runshape.model.progress import no_progress
+from runshape.base.progress import no_progress
+from runshape.loops.accelerator.design_toml import read_accelerator
+from runshape.loops.clang.remarks import read_remarks
+from runshape.loops.gathering import gather_inputs
+from runshape.loops.learning.labels import read_labels
+from runshape.loops.learning.saved import load_model
+from runshape.loops.result.accelerator import Design
+from runshape.loops.saved import save_loops
+from runshape.loops.traced import with_models
+from runshape.loops.tracing.trace_file import read_traces
+from runshape.runs.machine_toml import read_machine
+from runshape.suite.suite_toml import read_suite
 
 machine, suite = read_machine, read_suite
 _loops = cache(lambda: runshape.find_loops("tiny.c"))
@@ -46,7 +46,7 @@ def perf_data(path):
 
 
 def llvm_ir(path):
-    with mock.patch("runshape.api.loops.usable_clang", return_value=None):
+    with mock.patch("runshape.loops.api.usable_clang", return_value=None):
         found = runshape.find_loops(path)
     if found.failures:
         assert "Please report it" not in found.failures[0].message, found.failures[0].message

@@ -11,9 +11,10 @@ from support import TESTS, build
 
 import runshape
 from runshape.binary.elf import ElfFile
-from runshape.capture.address_spaces import Forked, Mapped
-from runshape.capture.manifest import RunEnd
-from runshape.capture.samples_file import (
+from runshape.phases.simpoint.matrix_files import Matrix, binary_matrix, text_matrix
+from runshape.runs.recording.manifest import RunEnd
+from runshape.runs.samples.address_spaces import Forked, Mapped
+from runshape.runs.samples.samples_file import (
     SAMPLE_ROW,
     Named,
     Notes,
@@ -22,7 +23,6 @@ from runshape.capture.samples_file import (
     encode_end,
     encode_start,
 )
-from runshape.formats.simpoint_matrix import Matrix, binary_matrix, text_matrix
 
 _BASE = 0x5500_0000_0000
 _PROGRAM = """
@@ -52,7 +52,7 @@ _COPIES = {
     "phases.json": "data/phases-v1-sample.json",
     "graphs.json": "data/graphs.json",
     "model.json": "../src/runshape/loops/learning/model.json",
-    "machine.toml": "../src/runshape/formats/default_machine.toml",
+    "machine.toml": "../src/runshape/runs/default_machine.toml",
     "tiny.trace": "data/tracing/tiny-v1.trace",
     "tiny.c": "data/tracing/tiny.c",
 }

@@ -6,7 +6,7 @@ import re
 import struct
 import zlib
 
-from runshape.capture.chunks import encode_chunk
+from runshape.io.chunks import encode_chunk
 
 FACTOR = int(os.environ.get("RUNSHAPE_FUZZ", "1"))
 """How many times the usual number of rounds to run."""

@@ -4,11 +4,11 @@ import subprocess
 from collections import Counter
 
 import runshape
-from runshape.api.sources import RecordedSource
-from runshape.capture.counts import StreamCounts
-from runshape.capture.recording import Recording
-from runshape.model.code import EdgeKind
-from runshape.model.progress import no_progress
+from runshape.base.progress import no_progress
+from runshape.phases.sources.source import RecordedSource
+from runshape.runs.code import EdgeKind
+from runshape.runs.recording.counts import StreamCounts
+from runshape.runs.recording.folder import Recording
 
 
 def record(folder, *command, name="recording", **settings):

@@ -9,8 +9,8 @@ from recordings import assert_flow_is_conserved, function_instructions, source_o
 from support import TESTS
 
 import runshape
-from runshape.capture.recording import Recording
-from runshape.capture.sample_sources import open_samples
+from runshape.runs.recording.folder import Recording
+from runshape.runs.samples.reading import open_samples
 
 
 def test_recording_version_1():

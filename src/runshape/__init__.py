@@ -6,81 +6,81 @@ These names are the public API. Each is imported on first use, so that `import r
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from runshape.errors import RunshapeError as RunshapeError
-from runshape.version import __version__ as __version__
+from runshape.base.errors import RunshapeError as RunshapeError
+from runshape.base.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from runshape.api.capture import info as info
-    from runshape.api.capture import record as record
-    from runshape.api.complexity import find_complexity as find_complexity
-    from runshape.api.estimate import estimate as estimate
-    from runshape.api.export import export as export
-    from runshape.api.infer import infer as infer
-    from runshape.api.loops import find_loops as find_loops
-    from runshape.api.phases import find_phases as find_phases
-    from runshape.api.report import write_report as write_report
-    from runshape.api.sample import sample as sample
-    from runshape.api.sampled_phases import find_sampled_phases as find_sampled_phases
-    from runshape.api.structures import compare_structures as compare_structures
-    from runshape.api.suite import run_suite as run_suite
-    from runshape.api.traced_build import compile_traced as compile_traced
-    from runshape.api.training import train_model as train_model
-    from runshape.formats.loops_json import load_loops as load_loops
-    from runshape.formats.loops_json import save_loops as save_loops
-    from runshape.formats.phases_json import load_phases as load_phases
-    from runshape.formats.phases_json import save_phases as save_phases
-    from runshape.formats.sampled_phases_json import load_sampled_phases as load_sampled_phases
-    from runshape.formats.sampled_phases_json import save_sampled_phases as save_sampled_phases
-    from runshape.model.complexity import Complexity as Complexity
-    from runshape.model.costs import Costs as Costs
-    from runshape.model.estimate import Estimate as Estimate
-    from runshape.model.loops import Loop as Loop
-    from runshape.model.loops import Loops as Loops
-    from runshape.model.phases import Phases as Phases
-    from runshape.model.phases import Point as Point
-    from runshape.model.profile import Profile as Profile
-    from runshape.model.recording import RecordingInfo as RecordingInfo
-    from runshape.model.sampled_phases import SampledPhases as SampledPhases
-    from runshape.model.samples import SamplesInfo as SamplesInfo
-    from runshape.model.structures import StructureComparison as StructureComparison
-    from runshape.model.suite import Suite as Suite
+    from runshape.complexity.api import find_complexity as find_complexity
+    from runshape.complexity.result import Complexity as Complexity
+    from runshape.engines.record import info as info
+    from runshape.engines.record import record as record
+    from runshape.engines.sample import sample as sample
+    from runshape.exports.api import export as export
+    from runshape.inference.api import infer as infer
+    from runshape.inference.costs import Costs as Costs
+    from runshape.inference.result import Profile as Profile
+    from runshape.loops.api import find_loops as find_loops
+    from runshape.loops.result.loops import Loop as Loop
+    from runshape.loops.result.loops import Loops as Loops
+    from runshape.loops.saved import load_loops as load_loops
+    from runshape.loops.saved import save_loops as save_loops
+    from runshape.loops.tracing.compiler import compile_traced as compile_traced
+    from runshape.loops.train import train_model as train_model
+    from runshape.phases.api import find_phases as find_phases
+    from runshape.phases.result import Phases as Phases
+    from runshape.phases.result import Point as Point
+    from runshape.phases.saved import load_phases as load_phases
+    from runshape.phases.saved import save_phases as save_phases
+    from runshape.phases.structures.api import compare_structures as compare_structures
+    from runshape.phases.structures.result import StructureComparison as StructureComparison
+    from runshape.report.api import write_report as write_report
+    from runshape.runs.recording.info import RecordingInfo as RecordingInfo
+    from runshape.runs.samples.data import SamplesInfo as SamplesInfo
+    from runshape.sampled_phases.api import find_sampled_phases as find_sampled_phases
+    from runshape.sampled_phases.result import SampledPhases as SampledPhases
+    from runshape.sampled_phases.saved import load_sampled_phases as load_sampled_phases
+    from runshape.sampled_phases.saved import save_sampled_phases as save_sampled_phases
+    from runshape.simulation.estimate.api import estimate as estimate
+    from runshape.simulation.estimate.result import Estimate as Estimate
+    from runshape.suite.api import run_suite as run_suite
+    from runshape.suite.result import Suite as Suite
 
 _HOMES = {
-    "Complexity": "model.complexity",
-    "Costs": "model.costs",
-    "Estimate": "model.estimate",
-    "Loop": "model.loops",
-    "Loops": "model.loops",
-    "Phases": "model.phases",
-    "Point": "model.phases",
-    "Profile": "model.profile",
-    "RecordingInfo": "model.recording",
-    "RunshapeError": "errors",
-    "SampledPhases": "model.sampled_phases",
-    "SamplesInfo": "model.samples",
-    "StructureComparison": "model.structures",
-    "Suite": "model.suite",
-    "compare_structures": "api.structures",
-    "compile_traced": "api.traced_build",
-    "estimate": "api.estimate",
-    "export": "api.export",
-    "find_complexity": "api.complexity",
-    "find_loops": "api.loops",
-    "find_phases": "api.phases",
-    "find_sampled_phases": "api.sampled_phases",
-    "infer": "api.infer",
-    "info": "api.capture",
-    "load_loops": "formats.loops_json",
-    "load_phases": "formats.phases_json",
-    "load_sampled_phases": "formats.sampled_phases_json",
-    "record": "api.capture",
-    "run_suite": "api.suite",
-    "sample": "api.sample",
-    "save_loops": "formats.loops_json",
-    "save_phases": "formats.phases_json",
-    "train_model": "api.training",
-    "save_sampled_phases": "formats.sampled_phases_json",
-    "write_report": "api.report",
+    "Complexity": "complexity.result",
+    "Costs": "inference.costs",
+    "Estimate": "simulation.estimate.result",
+    "Loop": "loops.result.loops",
+    "Loops": "loops.result.loops",
+    "Phases": "phases.result",
+    "Point": "phases.result",
+    "Profile": "inference.result",
+    "RecordingInfo": "runs.recording.info",
+    "RunshapeError": "base.errors",
+    "SampledPhases": "sampled_phases.result",
+    "SamplesInfo": "runs.samples.data",
+    "StructureComparison": "phases.structures.result",
+    "Suite": "suite.result",
+    "compare_structures": "phases.structures.api",
+    "compile_traced": "loops.tracing.compiler",
+    "estimate": "simulation.estimate.api",
+    "export": "exports.api",
+    "find_complexity": "complexity.api",
+    "find_loops": "loops.api",
+    "find_phases": "phases.api",
+    "find_sampled_phases": "sampled_phases.api",
+    "infer": "inference.api",
+    "info": "engines.record",
+    "load_loops": "loops.saved",
+    "load_phases": "phases.saved",
+    "load_sampled_phases": "sampled_phases.saved",
+    "record": "engines.record",
+    "run_suite": "suite.api",
+    "sample": "engines.sample",
+    "save_loops": "loops.saved",
+    "save_phases": "phases.saved",
+    "train_model": "loops.train",
+    "save_sampled_phases": "sampled_phases.saved",
+    "write_report": "report.api",
 }
 __all__ = list(_HOMES)
 

@@ -23,7 +23,7 @@ from recordings import record
 from support import cli, cli_json, refusal
 
 import runshape
-from runshape.formats.llvm_profile import llvm_discriminators
+from runshape.inference.writers.llvm import llvm_discriminators
 
 
 def advice(*arguments):

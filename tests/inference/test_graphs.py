@@ -15,9 +15,9 @@ from scipy.optimize import linprog
 from support import TESTS, cli, cli_json, refusal
 
 import runshape
-from runshape.formats.graphs_json import graphs_from
-from runshape.inference.flow_methods import optimal_counts
-from runshape.inference.network import Network
+from runshape.inference.graphs_json import graphs_from
+from runshape.inference.methods.flow_methods import optimal_counts
+from runshape.inference.methods.network import Network
 
 GRAPHS = TESTS / "data/graphs.json"
 

@@ -23,8 +23,8 @@ from support import IS_X86
 import runshape
 from runshape.binary.dwarf import source_lines
 from runshape.binary.elf import ElfFile
-from runshape.inference.observations import place_paths, recorded_paths
-from runshape.model.machine_code import Kind
+from runshape.binary.machine_code import Kind
+from runshape.inference.evidence.observations import place_paths, recorded_paths
 
 LLD = "-fuse-ld=lld"
 BARE = ("-DFREESTANDING", "-ffreestanding", "-nostdlib", LLD)

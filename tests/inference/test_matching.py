@@ -10,8 +10,8 @@ from recordings import record
 from support import cli, refusal
 
 import runshape
-from runshape.api.sampled_evidence import sampled_evidence
-from runshape.capture.sample_sources import open_samples
+from runshape.inference.evidence.sampled import sampled_evidence
+from runshape.runs.samples.reading import open_samples
 
 SHORT = ROUNDS // 4
 

@@ -10,9 +10,9 @@ from pgo_support import INTERPRETER, ROUNDS, all_code, calls_of, compiled, run
 from support import cli_json, refusal
 
 import runshape
-from runshape.capture.perf_data import read_through_perf
-from runshape.capture.sample_sources import open_samples
-from runshape.model.machine_code import Kind
+from runshape.binary.machine_code import Kind
+from runshape.runs.samples.perf_data import read_through_perf
+from runshape.runs.samples.reading import open_samples
 
 
 def perf_record(path, program, *flags):

@@ -4,7 +4,6 @@ import bz2
 import gzip
 import json
 import lzma
-import pkgutil
 import random
 import shutil
 import struct
@@ -15,7 +14,7 @@ import pytest
 import zstandard
 
 from runshape.binary.elf import ElfFile
-from runshape.cli import verbs
+from runshape.cli.main import verb_group
 
 SIMPOINT = "simpoint -k 2 -fixedLength on -saveSimpoints out"
 # The argument in brackets is the one that is spoilt.
@@ -211,7 +210,7 @@ def test_an_output_that_cannot_be_written_gets_one_clear_error(command, good, tm
 
 def test_every_verb_is_in_the_tables():
     tried = {command.split()[0] for command in INPUTS + OUTPUTS}
-    assert {each.name for each in pkgutil.iter_modules(verbs.__path__)} - tried == {"cc", "cxx", "doctor"}
+    assert set(verb_group.modules) - tried == {"cc", "c++", "doctor"}
 
 
 @pytest.mark.parametrize("verb", ["cc", "c++", "loops"])

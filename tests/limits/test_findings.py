@@ -7,9 +7,9 @@ import shutil
 import pytest
 from mutations import join_chunks, split_chunks
 
-from runshape.capture.address_spaces import AddressSpaces, Forked, Mapped
-from runshape.formats.remarks import read_remarks
-from runshape.formats.response_files import with_response_files
+from runshape.loops.clang.remarks import read_remarks
+from runshape.loops.clang.response_files import with_response_files
+from runshape.runs.samples.address_spaces import AddressSpaces, Forked, Mapped
 
 SERIES = "complexity series.csv"
 ACCELERATOR = "loops tiny.c --accelerator accelerator.toml"

@@ -10,7 +10,7 @@ from browser import chromium, visit
 from support import TESTS, cli, cli_json, refusal
 
 import runshape
-from runshape.capture.clang import find_clang
+from runshape.loops.clang.driver import find_clang
 
 HEAT = TESTS.parent / "examples/heat.c"
 SCALE = "void scale(int n, double *a) {\n  for (int i = 1; i < n; i++)\n    a[i] *= 2;\n}\n"

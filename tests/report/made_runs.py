@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from runshape.model.phases import FunctionShare, Phase, Phases, Point
-from runshape.model.recording import RecordingInfo, StreamInfo
+from runshape.phases.result import FunctionShare, Phase, Phases, Point
 from runshape.report.page import render_page
 from runshape.report.phase_sections import phase_sections
-from runshape.report.provenance import provenance_section
+from runshape.report.sections.provenance import provenance_section
+from runshape.runs.recording.info import RecordingInfo, StreamInfo
 
 LONG_NAME = "ns::Solver<" + "std::vector<std::pair<int, double>>, " * 8 + "true>::step(double const&)"
 NAMES = ("bt4_find_func", LONG_NAME, "lzma_lzma_optimum_normal", "rc_encode", "__memcpy_avx_unaligned")

@@ -10,8 +10,8 @@ from scipy.spatial.distance import cdist
 from runshape.report.page import Section, render_page
 from runshape.report.phase_sections import phase_sections
 from runshape.report.phase_style import phase_colour
-from runshape.report.provenance import MAX_STREAMS, provenance_section
-from runshape.report.similarity import MAX_CELLS, binned_similarity, similarity_section
+from runshape.report.sections.provenance import MAX_STREAMS, provenance_section
+from runshape.report.sections.similarity import MAX_CELLS, binned_similarity, similarity_section
 
 
 def test_findings_count_instructions_and_not_intervals():

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from runshape.model.suite import Workload
 from runshape.suite.job import Job
+from runshape.suite.result import Workload
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from suites import GATE, started_suite, statuses, until, working_in, write_suite
 from support import TESTS, build, cli, refusal
 
 import runshape
-from runshape.capture.recording import Recording
+from runshape.runs.recording.folder import Recording
 from runshape.suite.folder import SuiteFolder, read_receipt
 from runshape.suite.resemblance import compare_workloads
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from support import refusal
 
 from runshape import RunshapeError
-from runshape.formats.suite_toml import read_suite
+from runshape.suite.suite_toml import read_suite
 
 ONE = '[[workload]]\nname = "a"\ncommand = ["true"]\n'
 FULL = """

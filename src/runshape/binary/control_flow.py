@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from runshape.base.flow import Adjacency, Flags, Graphs, Integers
+from runshape.base.sparse import offsets_of
 from runshape.binary.jump_tables import JumpTables
+from runshape.binary.machine_code import Instructions, Kind, MachineCode
 from runshape.binary.no_return import calls_without_return
 from runshape.binary.program import Program
 from runshape.binary.unwinding import call_sites
-from runshape.model.flow import Adjacency, Flags, Graphs, Integers
-from runshape.model.machine_code import Instructions, Kind, MachineCode
-from runshape.model.sparse import offsets_of
 
 _MAX_GUESSED_EDGES = 100_000
 

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from runshape.base.flow import Integers
+from runshape.base.sparse import offsets_of
 from runshape.binary.elf import ElfFile
-from runshape.model.flow import Integers
-from runshape.model.machine_code import Instructions, Kind
-from runshape.model.sparse import offsets_of
+from runshape.binary.machine_code import Instructions, Kind
 
 _OPERAND_BYTES = 40
 _ROW = np.dtype([("id", "<u4"), ("size", "<u2"), ("op_str", f"S{_OPERAND_BYTES}")])

@@ -6,12 +6,12 @@ from contextlib import suppress
 
 import numpy as np
 
+from runshape.base.errors import RunshapeError
+from runshape.base.flow import Integers
+from runshape.base.native import kernels
 from runshape.binary.elf import ElfFile
+from runshape.binary.machine_code import SourceLines
 from runshape.binary.program import by_build_id
-from runshape.errors import RunshapeError
-from runshape.model.flow import Integers
-from runshape.model.machine_code import SourceLines
-from runshape.native import kernels
 
 _SECTIONS = ("info", "abbrev", "str", "line_str", "str_offsets", "addr", "ranges", "rnglists", "line")
 _SCOPE = np.dtype(

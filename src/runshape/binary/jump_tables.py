@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from runshape.base.flow import Integers
 from runshape.binary.elf import ElfFile
 from runshape.binary.linking import Linking
-from runshape.model.flow import Integers
-from runshape.model.machine_code import Instructions, Kind
+from runshape.binary.machine_code import Instructions, Kind
 
 MAX_ENTRIES = 1 << 16
 _LOOK_BACK = 16

@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
+from runshape.base.flow import Integers
 from runshape.binary.elf import ElfFile, string_at
+from runshape.binary.machine_code import AddressIndex
 from runshape.binary.symbols import SYMBOL
-from runshape.model.flow import Integers
-from runshape.model.machine_code import AddressIndex
 
 _RELOCATION = np.dtype([("address", "<i8"), ("kind", "<u4"), ("symbol", "<u4"), ("addend", "<i8")])
 _X86_STUB = re.compile(rb"(?:\xf3\x0f\x1e\xfa)?\xf2?\xff\x25(....)", re.DOTALL)

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from runshape.model.flow import Flags, Integers
-from runshape.model.machine_code import Instructions, Kind
+from runshape.base.flow import Flags, Integers
+from runshape.binary.machine_code import Instructions, Kind
 
 if TYPE_CHECKING:
     from runshape.binary.program import Program

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import capstone
 
-from runshape.errors import RunshapeError
+from runshape.base.errors import RunshapeError
 
 
 class Operands(NamedTuple):

@@ -5,8 +5,8 @@ import re
 import subprocess
 from collections.abc import Sequence
 
+from runshape.base.errors import RunshapeError
 from runshape.binary.elf import ElfFile
-from runshape.errors import RunshapeError
 
 _ADDRESS = re.compile(r"^0x[0-9a-f]{16}\n", re.MULTILINE)
 _PLACE = re.compile(r"(.+):(\d+)(?: \(discriminator \d+\))?\n", re.DOTALL)

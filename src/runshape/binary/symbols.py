@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
+from runshape.base.flow import Integers
 from runshape.binary.elf import ElfFile, Section, Segment, string_at
 from runshape.binary.unwinding import unwind_entries
-from runshape.model.flow import Integers
 
 SYMBOL = np.dtype(
     [

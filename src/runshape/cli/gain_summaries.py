@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Sequence
 
+from runshape.base.wording import count_text, percent_text, plural, shortened
 from runshape.cli.terminal import print_table, say
+from runshape.loops.learning.model import Model, Scores
 from runshape.loops.query import FIELDS
-from runshape.model.accelerator import CLASSES, Acceleration
-from runshape.model.ladtree import Model, Scores
-from runshape.model.loops import Loop, Loops
-from runshape.report.gain_wording import gain_facts, prediction_text, times_text, verdict_sentence
-from runshape.report.loop_wording import value_text
-from runshape.wording import count_text, percent_text, plural, shortened
+from runshape.loops.result.accelerator import CLASSES, Acceleration
+from runshape.loops.result.gain_wording import gain_facts, prediction_text, times_text, verdict_sentence
+from runshape.loops.result.loop_wording import value_text
+from runshape.loops.result.loops import Loop, Loops
 
 _IN_THE_TABLE = (
     "time-share",

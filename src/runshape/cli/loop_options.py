@@ -50,7 +50,7 @@ def _spread_traces(arguments: list[str]) -> list[str]:
     for word in arguments:
         follows_trace = spread[-2:-1] == ["--trace"] or "".join(spread[-1:]).startswith("--trace=")
         if follows_trace and not word.startswith("-"):
-            from runshape.capture.trace_file import is_trace
+            from runshape.loops.tracing.trace_file import is_trace
 
             spread += ["--trace"] * is_trace(word)
         spread.append(word)

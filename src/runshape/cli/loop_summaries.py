@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
+from runshape.base.wording import plural, shortened
 from runshape.cli.gain_summaries import print_gain_details, print_ranking
 from runshape.cli.terminal import print_table, say
 from runshape.loops.query import FIELDS, known_name
-from runshape.model.loops import VERDICTS, Loop, Loops
-from runshape.report.loop_wording import dependence_text, headline_of, simd_text, value_text
-from runshape.wording import plural, shortened
+from runshape.loops.result.loop_wording import dependence_text, headline_of, simd_text, value_text
+from runshape.loops.result.loops import VERDICTS, Loop, Loops
 
 _TABLE_ROWS = 30
 _IN_EVERY_TABLE = ("file", "line", "function", "verdict", "assumptions")

@@ -8,27 +8,31 @@ from typing import NoReturn
 
 import click
 
+from runshape.base.errors import LaunchError, RunshapeError
+from runshape.base.version import __version__
+from runshape.base.wording import printable
 from runshape.cli import verbs
 from runshape.cli.options import ProgramCommand
-from runshape.errors import LaunchError, RunshapeError
-from runshape.version import __version__
-from runshape.wording import printable
 
 _OWN_FAILURE = 125
 
 
+def _verb_modules() -> dict[str, str]:
+    """Each module in a folder of `verbs` is a verb. One that is no Python name has x for +, as in cxx."""
+    modules = pkgutil.walk_packages(verbs.__path__, f"{verbs.__name__}.")
+    return {each.name.rpartition(".")[2].replace("xx", "++"): each.name for each in modules if not each.ispkg}
+
+
 class _Verbs(click.Group):
-    """Each module in `verbs` is a verb. One that is no Python name is spelled with x for +, as in cxx."""
+    modules = _verb_modules()
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted(module.name.replace("xx", "++") for module in pkgutil.iter_modules(verbs.__path__))
+        return sorted(self.modules)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.list_commands(ctx):
+        if cmd_name not in self.modules:
             return None
-        command: click.Command = importlib.import_module(
-            f"{verbs.__name__}.{cmd_name.replace('+', 'x')}"
-        ).command
+        command: click.Command = importlib.import_module(self.modules[cmd_name]).command
         return command
 
     def invoke(self, ctx: click.Context) -> object:

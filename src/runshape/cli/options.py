@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import click
 
-from runshape.formats.counts import parse_count
+from runshape.base.counts import parse_count
 
 Callback = TypeVar("Callback", bound=Callable[..., Any])
 

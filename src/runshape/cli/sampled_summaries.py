@@ -1,8 +1,8 @@
 """The phases of samples as the terminal shows them."""
 
+from runshape.base.wording import duration_text, percent_text, plural, shortened
 from runshape.cli.terminal import print_table, say
-from runshape.model.sampled_phases import NOT_FOR_SIMULATORS, SampledPhases
-from runshape.wording import duration_text, percent_text, plural, shortened
+from runshape.sampled_phases.result import NOT_FOR_SIMULATORS, SampledPhases
 
 
 def print_sampled_phases(phases: SampledPhases) -> None:

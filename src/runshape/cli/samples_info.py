@@ -1,8 +1,8 @@
 """What `runshape info` prints about samples."""
 
+from runshape.base.wording import command_text, percent_text, plural
 from runshape.cli.terminal import print_table, say
-from runshape.model.samples import SamplesInfo
-from runshape.wording import command_text, percent_text, plural
+from runshape.runs.samples.data import SamplesInfo
 
 _MOST_ROWS = 20
 

@@ -2,14 +2,14 @@
 
 from typing import TYPE_CHECKING
 
+from runshape.base.wording import bytes_text, count_text, percent_text, plural, shortened
 from runshape.cli.terminal import print_table, say
-from runshape.wording import bytes_text, count_text, percent_text, plural, shortened
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from runshape import Phases, RecordingInfo
-    from runshape.model.phases import MetricCheck
+    from runshape.phases.result import MetricCheck
 
 
 def print_recorded(info: "RecordingInfo") -> None:

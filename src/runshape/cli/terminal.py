@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from runshape.model.progress import Progress, no_progress
-from runshape.wording import command_text, count_text, printable
+from runshape.base.progress import Progress, no_progress
+from runshape.base.wording import command_text, count_text, printable
 
 if TYPE_CHECKING:
     import rich.progress
@@ -35,7 +35,7 @@ def suggest(*arguments: object) -> None:
 
 def print_json(document: Any) -> None:
     """A dataclass or a dict, with schema 1 unless it has its own."""
-    from runshape.formats.plain_json import json_text, public_fields
+    from runshape.io.plain_json import json_text, public_fields
 
     fields = document if isinstance(document, dict) else public_fields(document)
     click.echo(json_text({"schema": 1, **fields}), nl=False)

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from functools import cache
 
-from runshape.model.loops import Loop
-from runshape.model.machine_code import SourceLines
+from runshape.binary.machine_code import SourceLines
+from runshape.loops.result.loops import Loop
 
 _CLONE_SUFFIX = re.compile(r"(?<=\w)\.[\w.]*$")
 

@@ -9,11 +9,11 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from runshape.errors import RunshapeError
-from runshape.model.accelerator import CLASSES
-from runshape.model.features import FEATURES
-from runshape.model.loops import VERDICTS, FeatureValue, Loop
-from runshape.wording import shortened
+from runshape.base.errors import RunshapeError
+from runshape.base.wording import shortened
+from runshape.loops.result.accelerator import CLASSES
+from runshape.loops.result.features import FEATURES
+from runshape.loops.result.loops import VERDICTS, FeatureValue, Loop
 
 
 class Field(NamedTuple):

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from runshape.model.phases import FunctionShare
-from runshape.model.vectors import VectorBatch
+from runshape.base.vectors import VectorBatch
+from runshape.phases.result import FunctionShare
 
 _FUNCTIONS_KEPT = 5
 _LEAST_SHARE = 1e-4

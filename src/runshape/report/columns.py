@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from runshape.model.phases import Phases
-from runshape.model.sparse import offsets_of
+from runshape.base.sparse import offsets_of
+from runshape.phases.result import Phases
 
 _MOST_COLUMNS = 1000
 

@@ -5,21 +5,7 @@ from dataclasses import dataclass
 from functools import singledispatch
 from itertools import groupby
 
-from runshape.model.complexity import Complexity
-from runshape.model.estimate import Estimate
-from runshape.model.loops import Loops
-from runshape.model.phases import Phases
-from runshape.model.profile import Profile
-from runshape.model.recording import RecordingInfo
-from runshape.model.sampled_phases import SampledPhases
-from runshape.model.samples import SamplesInfo
-from runshape.model.structures import StructureComparison
-from runshape.report.columns import Columns
-from runshape.report.gain_wording import times_text
-from runshape.report.loop_wording import headline_of
-from runshape.report.page import render_template
-from runshape.report.phase_style import phase_colour
-from runshape.wording import (
+from runshape.base.wording import (
     bytes_text,
     command_text,
     count_text,
@@ -28,6 +14,20 @@ from runshape.wording import (
     plural,
     shortened,
 )
+from runshape.complexity.result import Complexity
+from runshape.inference.result import Profile
+from runshape.loops.result.gain_wording import times_text
+from runshape.loops.result.loop_wording import headline_of
+from runshape.loops.result.loops import Loops
+from runshape.phases.result import Phases
+from runshape.phases.structures.result import StructureComparison
+from runshape.report.columns import Columns
+from runshape.report.page import render_template
+from runshape.report.phase_style import phase_colour
+from runshape.runs.recording.info import RecordingInfo
+from runshape.runs.samples.data import SamplesInfo
+from runshape.sampled_phases.result import SampledPhases
+from runshape.simulation.estimate.result import Estimate
 
 _MOST_ROWS = 40
 _MOST_STRIP_SLICES = 500

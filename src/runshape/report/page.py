@@ -14,10 +14,10 @@ from pathlib import Path
 import jinja2
 from markupsafe import Markup
 
-from runshape import wording
-from runshape.errors import RunshapeError
+from runshape.base import wording
+from runshape.base.errors import RunshapeError
 
-_ASSETS = resources.files("runshape.report") / "assets"
+_REPORT = resources.files("runshape.report")
 
 
 @dataclass(frozen=True)
@@ -103,7 +103,9 @@ def render_page(title: str, sections: Sequence[Section]) -> str:
 
 
 def asset(name: str) -> str | None:
-    file = _ASSETS / name
+    file = _REPORT / "sections" / Path(name).stem / name
+    if not file.is_file():
+        file = _REPORT / "assets" / name
     return file.read_text(encoding="utf-8") if file.is_file() else None
 
 

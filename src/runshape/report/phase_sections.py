@@ -1,10 +1,10 @@
 """The sections that show a phase analysis."""
 
-from runshape.model.phases import Phases
+from runshape.phases.result import Phases
 from runshape.report.page import Section
-from runshape.report.phase_table import phase_table_section
-from runshape.report.similarity import similarity_section
-from runshape.report.timeline import timeline_section
+from runshape.report.sections.phase_table import phase_table_section
+from runshape.report.sections.similarity import similarity_section
+from runshape.report.sections.timeline import timeline_section
 
 
 def phase_sections(phases: Phases) -> list[Section]:

@@ -2,9 +2,9 @@
 
 import colorsys
 
-from runshape.model.phases import Phase, Phases
-from runshape.model.sampled_phases import SampledPhases
-from runshape.wording import printable, shortened
+from runshape.base.wording import printable, shortened
+from runshape.phases.result import Phase, Phases
+from runshape.sampled_phases.result import SampledPhases
 
 _FIRST_COLOURS = (
     *("#2f6fce", "#ee8a1f", "#1f9e7a", "#d6455d", "#8460c9", "#3db7dc"),

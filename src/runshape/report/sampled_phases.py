@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from runshape.model.sampled_phases import NOT_FOR_SIMULATORS, SampledPhases
+from runshape.base.wording import duration_text, plural
 from runshape.report.page import Finding, Section, asset, build_section
 from runshape.report.phase_style import phase_colour, phase_label, phase_legend
-from runshape.report.phase_table import dominant_phases
-from runshape.report.similarity import similarity_section
-from runshape.report.timeline import lane_height_pixels
-from runshape.wording import duration_text, plural
+from runshape.report.sections.phase_table import dominant_phases
+from runshape.report.sections.similarity import similarity_section
+from runshape.report.sections.timeline import lane_height_pixels
+from runshape.sampled_phases.result import NOT_FOR_SIMULATORS, SampledPhases
 
 
 def sampled_phase_sections(phases: SampledPhases) -> list[Section]:

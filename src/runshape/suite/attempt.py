@@ -8,15 +8,15 @@ from dataclasses import replace
 from pathlib import Path
 
 import runshape
-from runshape.capture.recording import Recording
-from runshape.errors import RunshapeError
-from runshape.model.progress import no_progress
-from runshape.model.suite import Workload, WorkloadFigures, WorkloadResult
+from runshape.base.errors import RunshapeError
+from runshape.base.progress import no_progress
+from runshape.base.wording import shortened
+from runshape.runs.recording.folder import Recording
 from runshape.suite.fingerprint import MAX_FOLDER_FILES, Fingerprint
 from runshape.suite.folder import SCHEMA, Receipt, Vectors, write_receipt
 from runshape.suite.job import Job, parse_job
 from runshape.suite.keeper import run_kept
-from runshape.wording import shortened
+from runshape.suite.result import Workload, WorkloadFigures, WorkloadResult
 
 _RECORDING = Path("recording")
 _STDOUT, _STDERR = Path("stdout.log"), Path("stderr.log")
@@ -93,8 +93,8 @@ def _modules() -> set[str]:
 
 def _analyse(workload: Workload) -> tuple[WorkloadFigures, Vectors, tuple[str, ...]]:
     # Not at the top, since numpy starts threads, and the keeper must have none when it forks.
-    from runshape.api.run import analyse_into
-    from runshape.api.sources import open_recorded
+    from runshape.phases.sources.source import open_recorded
+    from runshape.run import analyse_into
     from runshape.suite.resemblance import whole_run_vectors
 
     phases = analyse_into(

@@ -9,11 +9,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from runshape.errors import RunshapeError
-from runshape.formats.suite_toml import QUEUE_CLASSES
-from runshape.formats.toml_file import check_keys
-from runshape.model.suite import BatchQueue
+from runshape.base.errors import RunshapeError
+from runshape.io.toml_file import check_keys
 from runshape.suite.cluster import cause_text
+from runshape.suite.result import BatchQueue
+from runshape.suite.suite_toml import QUEUE_CLASSES
 
 # Dask serves status pages even without a dashboard, by default to anyone.
 _STATUS_ADDRESS = "127.0.0.1:0"

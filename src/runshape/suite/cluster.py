@@ -7,11 +7,11 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from runshape.errors import RunshapeError
-from runshape.formats.plain_json import json_text
+from runshape.base.errors import RunshapeError
+from runshape.base.version import __version__
+from runshape.base.wording import shortened
+from runshape.io.plain_json import json_text
 from runshape.suite.job import MAX_ATTEMPTS, Ended, Job, parse_job, run_job
-from runshape.version import __version__
-from runshape.wording import shortened
 
 _CONNECT_SECONDS = 10
 _TICK_SECONDS = 1

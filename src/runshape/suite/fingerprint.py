@@ -14,9 +14,9 @@ from dataclasses import asdict, dataclass, replace
 from itertools import islice, pairwise
 from pathlib import Path
 
-from runshape.capture.launch import find_program
-from runshape.errors import LaunchError
-from runshape.model.suite import Workload
+from runshape.base.errors import LaunchError
+from runshape.engines.launch import find_program
+from runshape.suite.result import Workload
 
 MAX_FOLDER_FILES = 10_000
 

@@ -18,11 +18,11 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from runshape.errors import RunshapeError
-from runshape.files import write_text
-from runshape.formats.plain_json import from_json, json_text
-from runshape.model.suite import WorkloadResult
+from runshape.base.errors import RunshapeError
+from runshape.io.files import write_text
+from runshape.io.plain_json import from_json, json_text
 from runshape.suite.fingerprint import Fingerprint
+from runshape.suite.result import WorkloadResult
 
 SCHEMA = 1
 RECEIPT_NAME = "workload.json"

@@ -11,12 +11,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from runshape.errors import RunshapeError
-from runshape.formats.plain_json import from_json, json_text
-from runshape.model.suite import Workload
+from runshape.base.errors import RunshapeError
+from runshape.base.wording import shortened
+from runshape.io.plain_json import from_json, json_text
 from runshape.suite.fingerprint import Subject
 from runshape.suite.folder import SuiteFolder
-from runshape.wording import shortened
+from runshape.suite.result import Workload
 
 MAX_ATTEMPTS = 3
 

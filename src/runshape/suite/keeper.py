@@ -15,7 +15,7 @@ from multiprocessing.connection import Connection, wait
 from pathlib import Path
 from typing import NoReturn, TypeVar, cast
 
-from runshape.errors import RunshapeError
+from runshape.base.errors import RunshapeError
 
 T = TypeVar("T")
 

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 
-from runshape.errors import RunshapeError
+from runshape.base.errors import RunshapeError
 from runshape.suite.job import Ended, Job, run_job
 
 _TICK_SECONDS = 1

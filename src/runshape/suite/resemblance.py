@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from runshape.model.suite import Resemblance
 from runshape.suite.folder import Vectors
+from runshape.suite.result import Resemblance
 
 if TYPE_CHECKING:
-    from runshape.api.sources import RecordedSource
+    from runshape.phases.sources.source import RecordedSource
 
 STRUCTURES = ("opcodes", "register-uses", "register-defs", "local-stride", "global-stride")
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from runshape.model.trace import (
+from runshape.loops.tracing.trace import (
     CPU_CYCLES,
     NESTED_EVENT,
     PASS_EVENT,

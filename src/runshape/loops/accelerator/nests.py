@@ -9,8 +9,8 @@ import numpy as np
 
 from runshape.loops.accelerator.graph import KIND, UNTRACED, Graph, build_graph
 from runshape.loops.accelerator.scheduler import Scheduler
-from runshape.model.accelerator import Acceleration, Design, SweepPoint, sweep_designs
-from runshape.model.trace import LoopRecord, LoopSite, Trace
+from runshape.loops.result.accelerator import Acceleration, Design, SweepPoint, sweep_designs
+from runshape.loops.tracing.trace import LoopRecord, LoopSite, Trace
 
 _NOTICEABLE_GAIN = 1.1
 _MAX_NESTING = 100

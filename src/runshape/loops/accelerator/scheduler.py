@@ -18,9 +18,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from runshape.base.native import kernels
 from runshape.loops.accelerator.graph import Entry, Graph
-from runshape.model.accelerator import Delays, Design
-from runshape.native import kernels
+from runshape.loops.result.accelerator import Delays, Design
 
 
 class Scheduler:

@@ -9,11 +9,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+from runshape.base.graph import ControlFlowGraph
 from runshape.loops.ir.debug import DebugInfo, Location
 from runshape.loops.ir.instructions import Instruction, Value, take_operand
 from runshape.loops.ir.layout import Layout
 from runshape.loops.ir.tokens import Tokens, unquoted
-from runshape.model.graph import ControlFlowGraph
 
 _DEFINITION = re.compile(r'([%@](?:"[^"]*"|\S+)) = ')
 _SYMBOL = re.compile(r'@(?:"[^"]*"|[-\w.$]+)')

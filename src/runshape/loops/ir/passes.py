@@ -8,7 +8,7 @@ from typing import Any
 
 import llvmlite.binding as llvm
 
-from runshape.errors import RunshapeError
+from runshape.base.errors import RunshapeError
 from runshape.loops.ir.module import Module
 from runshape.loops.ir.newer_dialects import in_older_spelling
 

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from runshape.loops.accelerator.graph import ARRAY, ELEMENT, KIND, NESTED, PASS, UNTRACED, Graph
-from runshape.model.accelerator import Delays, Design
-from runshape.model.trace import Kind
+from runshape.loops.result.accelerator import Delays, Design
+from runshape.loops.tracing.trace import Kind
 
 BOUNDS = ("issue", "ports", "recurrence", "latency", "all")
 

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 from runshape.loops.accelerator.nests import Nest
 from runshape.loops.learning.ceilings import BOUNDS, least_cycles
-from runshape.model.accelerator import Design
-from runshape.model.loops import Loop
-from runshape.model.trace import KIND_NAMES
+from runshape.loops.result.accelerator import Design
+from runshape.loops.result.loops import Loop
+from runshape.loops.tracing.trace import KIND_NAMES
 
 _FROM_SOURCE = (
     *("innermost", "counted", "trip-count", "loop-exit", "instructions", "branches", "loads", "stores"),

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from runshape.model.ladtree import Rule, Tree
+from runshape.loops.learning.model import Rule, Tree
 
 Floats = NDArray[np.float64]
 

@@ -7,9 +7,9 @@ import numpy as np
 from runshape.loops.accelerator.nests import Nest
 from runshape.loops.learning import ladtree
 from runshape.loops.learning.features import STATIC_NAMES, TRACED_NAMES, static_features, traced_features
-from runshape.model.accelerator import CLASSES, Design, Prediction
-from runshape.model.ladtree import Model
-from runshape.model.loops import Loop, LoopId
+from runshape.loops.learning.model import Model
+from runshape.loops.result.accelerator import CLASSES, Design, Prediction
+from runshape.loops.result.loops import Loop, LoopId
 
 _SHOWN_RULES = 6
 

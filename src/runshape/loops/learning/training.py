@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from runshape.base.progress import Progress
 from runshape.loops.learning import ladtree
 from runshape.loops.learning.features import STATIC_NAMES, TRACED_NAMES
 from runshape.loops.learning.ladtree import Floats
-from runshape.model.accelerator import CLASSES
-from runshape.model.ladtree import Model, Scores, Tree
-from runshape.model.loops import LoopId
-from runshape.model.progress import Progress
+from runshape.loops.learning.model import Model, Scores, Tree
+from runshape.loops.result.accelerator import CLASSES
+from runshape.loops.result.loops import LoopId
 
 RULES = 40
 _FOLDS = 5

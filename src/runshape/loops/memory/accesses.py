@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from runshape.loops.evolution import Evolution
 from runshape.loops.ir.instructions import CALLS, Instruction, Value
-from runshape.loops.library import Effect, effect_of
-from runshape.loops.symbolic import Pointer, Polynomial
+from runshape.loops.ir.library import Effect, effect_of
+from runshape.loops.scalar.evolution import Evolution
+from runshape.loops.scalar.symbolic import Pointer, Polynomial
 
 _MAX_CHOICES = 8
 

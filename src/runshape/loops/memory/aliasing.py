@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from functools import cached_property
 
-from runshape.loops.evolution import Evolution
 from runshape.loops.ir.instructions import CALLS, Instruction
+from runshape.loops.ir.library import Effect, effect_of
 from runshape.loops.ir.module import Function
-from runshape.loops.library import Effect, effect_of
 from runshape.loops.memory.origins import Origins
-from runshape.loops.symbolic import Base
+from runshape.loops.scalar.evolution import Evolution
+from runshape.loops.scalar.symbolic import Base
 
 _TEMPORARY = re.compile(r"%(?:agg\.tmp|ref\.tmp|byval-temp|indirect-arg-temp|\.compoundliteral)")
 _KEEPS_NO_POINTER = (Effect.MARKER, Effect.COPY, Effect.FILL, Effect.READS_ARGUMENTS)

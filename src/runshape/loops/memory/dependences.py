@@ -5,18 +5,18 @@ from dataclasses import dataclass, field
 from itertools import combinations
 from typing import Any
 
-from runshape.loops.evolution import Evolution
-from runshape.loops.guards import Guards
 from runshape.loops.ir.instructions import Instruction
+from runshape.loops.ir.nests import IrLoop
 from runshape.loops.memory.accesses import Access, accesses_of
 from runshape.loops.memory.aliasing import Aliasing
 from runshape.loops.memory.origins import Origins
 from runshape.loops.memory.pairs import Meeting, PairTester, Premise
 from runshape.loops.memory.privatization import privatization
 from runshape.loops.memory.solver import TooHardError, dimensions, extremes, with_sign
-from runshape.loops.nests import IrLoop
-from runshape.loops.reductions import Fold, memory_reduction
-from runshape.loops.symbolic import Base, Pointer
+from runshape.loops.scalar.evolution import Evolution
+from runshape.loops.scalar.guards import Guards
+from runshape.loops.scalar.reductions import Fold, memory_reduction
+from runshape.loops.scalar.symbolic import Base, Pointer
 
 MAX_PAIRS = 100_000
 _MAX_DIRECTION_DEPTH = 4

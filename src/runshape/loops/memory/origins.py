@@ -3,10 +3,10 @@
 from functools import cached_property
 from typing import NamedTuple
 
-from runshape.loops.calls import CallGraph
+from runshape.loops.ir.calls import CallGraph
 from runshape.loops.ir.instructions import CALLS, Instruction, Parts, Value
+from runshape.loops.ir.library import Effect, effect_of
 from runshape.loops.ir.module import Function
-from runshape.loops.library import Effect, effect_of
 
 _CALL = "call "
 _MAX_PATH = 4

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from runshape.loops.memory.solver import is_satisfiable
-from runshape.loops.symbolic import (
+from runshape.loops.scalar.symbolic import (
     TRUE,
     ZERO,
     Formula,

@@ -8,14 +8,14 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from runshape.loops.evolution import Evolution
-from runshape.loops.guards import Guards
+from runshape.loops.ir.nests import IrLoop
 from runshape.loops.memory.accesses import Access
 from runshape.loops.memory.aliasing import Aliasing, Overlap
 from runshape.loops.memory.overlap import ONE, Extent, Overlaps
 from runshape.loops.memory.solver import as_outputs, has_few_cases, is_satisfiable, solutions, with_sign
-from runshape.loops.nests import IrLoop
-from runshape.loops.symbolic import (
+from runshape.loops.scalar.evolution import Evolution
+from runshape.loops.scalar.guards import Guards
+from runshape.loops.scalar.symbolic import (
     FALSE,
     ZERO,
     Base,

@@ -7,7 +7,7 @@ from typing import Any
 
 import islpy
 
-from runshape.loops.symbolic import Formula, Monomial, Polynomial, Symbol, all_of, with_antecedents
+from runshape.loops.scalar.symbolic import Formula, Monomial, Polynomial, Symbol, all_of, with_antecedents
 
 MAX_OPERATIONS = 2_000_000
 """For one loop, as isl counts them. Unlike a time limit, it gives the same result on every machine."""

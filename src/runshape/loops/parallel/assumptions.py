@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from runshape.loops.context import Context
 from runshape.loops.ir.instructions import CALLS
-from runshape.loops.library import Effect, effect_of
+from runshape.loops.ir.library import Effect, effect_of
+from runshape.loops.ir.names import line_of
 from runshape.loops.memory.dependences import MemoryUse
-from runshape.loops.names import line_of
+from runshape.loops.parallel.phrases import listed, quoted
 from runshape.loops.parallel.scalars import Scalar
-from runshape.loops.symbolic import Base
-from runshape.loops.words import listed, quoted
-from runshape.model.loops import Assumption
+from runshape.loops.result.loops import Assumption
+from runshape.loops.scalar.symbolic import Base
 
 _TEXTS = {
     "separate-rows": "the pointers in {} lead to separate memory",

@@ -5,15 +5,15 @@ from collections.abc import Iterator, Sequence
 
 from runshape.loops.context import Context
 from runshape.loops.ir.instructions import CALLS, Instruction
-from runshape.loops.library import Effect, effect_of
+from runshape.loops.ir.library import Effect, effect_of
+from runshape.loops.ir.nests import IrLoop
 from runshape.loops.memory.accesses import accesses_of
 from runshape.loops.memory.dependences import MemoryUse
-from runshape.loops.nests import IrLoop
 from runshape.loops.parallel.clauses import is_companion
 from runshape.loops.parallel.scalars import Scalar
 from runshape.loops.parallel.variables import is_in_statement
+from runshape.loops.result.loops import Clause
 from runshape.loops.source_text import for_header, pragma_lines, text_between
-from runshape.model.loops import Clause
 
 _INNER_DIRECTIVE = re.compile(r'(?:#\s*pragma\s+|_Pragma\s*\(\s*")omp\s+(?!parallel|simd|atomic)(\w+)')
 _SHARES_A_TEAM = re.compile(r"omp\s+(?:for|distribute|loop)\b")

@@ -4,21 +4,21 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from runshape.base.wording import plural
 from runshape.loops.context import Context
+from runshape.loops.ir.names import line_of
+from runshape.loops.ir.nests import IrLoop
 from runshape.loops.memory.dependences import Carried, MemoryUse, find_carried, settle_accesses
 from runshape.loops.memory.privatization import can_precede
 from runshape.loops.memory.solver import TooHardError, limited_work
-from runshape.loops.names import line_of
-from runshape.loops.nests import IrLoop
 from runshape.loops.parallel.assumptions import assumptions_of
 from runshape.loops.parallel.clauses import ClauseFinder
 from runshape.loops.parallel.control import aborting_exits, exit_obstacles, instruction_obstacles
+from runshape.loops.parallel.phrases import ACCESS_VERBS
 from runshape.loops.parallel.pragma import form_changes, pragma_text
 from runshape.loops.parallel.scalars import Scalar, classify_scalars
 from runshape.loops.parallel.variables import WrittenLoop
-from runshape.loops.words import ACCESS_VERBS
-from runshape.model.loops import Dependence, Obstacle, Parallel
-from runshape.wording import plural
+from runshape.loops.result.loops import Dependence, Obstacle, Parallel
 
 MAX_INSTRUCTIONS = 30_000
 

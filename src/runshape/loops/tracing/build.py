@@ -10,13 +10,13 @@ from collections.abc import Callable, Sequence
 
 import llvmlite.binding as llvm
 
-from runshape.loops.calls import CallGraph
+from runshape.loops.ir.calls import CallGraph
 from runshape.loops.ir.module import Function, Module
 from runshape.loops.ir.passes import Pipeline
 from runshape.loops.ir.tokens import unquoted
 from runshape.loops.tracing.instrument import Instrumenter
 from runshape.loops.tracing.probes import DECLARATIONS
-from runshape.model.trace import Point
+from runshape.loops.tracing.trace import Point
 
 Describe = Callable[[Sequence[Point]], bytes]
 """Gives the bytes that a function's program copies into its trace."""

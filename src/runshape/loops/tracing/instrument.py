@@ -5,15 +5,15 @@ from collections.abc import Callable
 
 from runshape.loops.ir.debug import Location
 from runshape.loops.ir.instructions import CALLS, Instruction, Value
+from runshape.loops.ir.library import Effect, effect_of
 from runshape.loops.ir.module import Function
+from runshape.loops.ir.nests import IrLoop, find_loops
 from runshape.loops.ir.tokens import unquoted
-from runshape.loops.library import Effect, effect_of
-from runshape.loops.nests import IrLoop, find_loops
 from runshape.loops.tracing.names import Names
 from runshape.loops.tracing.operations import Translator
 from runshape.loops.tracing.probes import Probes
 from runshape.loops.tracing.redundancy import Redundancy, lifetime_starts
-from runshape.model.trace import Kind, LoopSite, Operation, Place, Point, Site
+from runshape.loops.tracing.trace import Kind, LoopSite, Operation, Place, Point, Site
 
 _BY_VALUE = re.compile(r'\bbyval\((.*?)\)[^%]*(%(?:"[^"]*"|[-\w.$]+))')
 _SKIPS_DESTRUCTORS = re.compile(r"_[eE]xit|quick_exit|f?exec[lv]p?e?")

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
 
-from runshape.errors import RunshapeError
-from runshape.model.loops import Loop, LoopId
-from runshape.model.trace import LoopSite, Place, Trace
-from runshape.wording import plural
+from runshape.base.errors import RunshapeError
+from runshape.base.wording import plural
+from runshape.loops.result.loops import Loop, LoopId
+from runshape.loops.tracing.trace import LoopSite, Place, Trace
 
 _AGAIN = "Build it again with `runshape cc`, remove the old traces, and run it."
 

@@ -4,9 +4,9 @@ import re
 
 from runshape.loops.ir.instructions import CALLS, Instruction, Value
 from runshape.loops.ir.module import Function
+from runshape.loops.ir.nests import IrLoop
 from runshape.loops.ir.tokens import unquoted
-from runshape.loops.nests import IrLoop
-from runshape.model.trace import Kind, Operation
+from runshape.loops.tracing.trace import Kind, Operation
 
 _OPCODES = {
     Kind.INTEGER_ADD: "add sub",

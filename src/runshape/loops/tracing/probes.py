@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 
 from runshape.loops.ir.instructions import Value
 from runshape.loops.ir.layout import integer_bits
-from runshape.model.trace import COUNTED_KINDS, CPU_CYCLES, RUN_EVENT, Run
+from runshape.loops.tracing.trace import COUNTED_KINDS, CPU_CYCLES, RUN_EVENT, Run
 
 DECLARATIONS = [
     "declare ptr @runshape_enter(ptr) nounwind",

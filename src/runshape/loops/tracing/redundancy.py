@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from runshape.loops.ir.instructions import CASTS, INTEGER_ARITHMETIC, Instruction, Value
 from runshape.loops.ir.module import Function
-from runshape.loops.nests import IrLoop
+from runshape.loops.ir.nests import IrLoop
 
 _MAX_STEPS = 64
 

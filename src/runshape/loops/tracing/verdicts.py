@@ -6,10 +6,10 @@ from dataclasses import replace
 from pathlib import PurePath
 from typing import NamedTuple
 
-from runshape.loops.library import Effect
-from runshape.loops.words import ACCESS_VERBS, quoted
-from runshape.model.loops import Assumption, Dependence, Loop, Obstacle, Parallel
-from runshape.model.trace import DEPENDENCE_KINDS, LoopRecord, Place, Site
+from runshape.loops.ir.library import Effect
+from runshape.loops.parallel.phrases import ACCESS_VERBS, quoted
+from runshape.loops.result.loops import Assumption, Dependence, Loop, Obstacle, Parallel
+from runshape.loops.tracing.trace import DEPENDENCE_KINDS, LoopRecord, Place, Site
 
 _ORDERED_CALLS = {
     Effect.INPUT_OUTPUT.name: "did input or output, whose order matters, with `{}`",

@@ -1,0 +1,1 @@
+"""What every other folder uses: errors, progress, arrays, graphs, and loading the C code."""

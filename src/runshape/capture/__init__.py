@@ -1,1 +1,0 @@
-"""Starts the recorder, and reads what it writes."""

@@ -1,0 +1,104 @@
+"""`runshape loops`."""
+
+import re
+from typing import Any
+
+import click
+
+import runshape
+from runshape.cli.loop_options import FLAGS, WithCompilerFlags, build_option, clang_option, trace_options
+from runshape.cli.options import Count, json_option
+from runshape.cli.terminal import print_json, progress_bar, suggest, warn
+
+
+@click.command("loops", cls=WithCompilerFlags)
+@click.argument("sources", nargs=-1, metavar="[SOURCE...]")
+@build_option
+@trace_options
+@click.option("--model", metavar="FILE.json", help="A learned model from `runshape train`.")
+@click.option(
+    "-o", "--output", "outputs", multiple=True, metavar="FILE", help="Save as .json, .csv or .html."
+)
+@click.option("--details", is_flag=True, help="Print each loop's dependences, blockers and assumptions.")
+@click.option("--groups", is_flag=True, help="Print one row for each group of similar loops.")
+@click.option("--query", "query_file", metavar="FILE", help="A query in JSON.")
+@click.option("--preset", metavar="NAME", help="A ready query: simd, threads, gpu or fixed-function.")
+@click.option("--be-true", multiple=True, metavar="FIELD", help="Keep loops where it is true, or not 0.")
+@click.option("--be-false", multiple=True, metavar="FIELD", help="Keep loops where it is false, or 0.")
+@click.option("--where", multiple=True, metavar="TEST", help="Such as 'fp-ops>=8' or 'function=solve*'.")
+@click.option("--order-by", multiple=True, metavar="FIELD[:asc]", help="Largest first, unless :asc.")
+@click.option("--limit", type=Count(0), help="Keep the first N.  [default: all; the table shows 30]")
+@click.option("--system-headers", is_flag=True, help="Include the loops of system headers.")
+@click.option("--optimize", is_flag=True, help="Take the features from optimised code.")
+@clang_option
+@click.option(
+    "-j", "--jobs", type=click.IntRange(1, 4096), metavar="N", help="Files at a time.  [default: all CPUs]"
+)
+@json_option
+@click.pass_context
+def command(
+    ctx: click.Context,
+    /,
+    outputs: tuple[str, ...],
+    details: bool,
+    groups: bool,
+    query_file: str | None,
+    as_json: bool,
+    **settings: Any,
+) -> None:
+    """List loops: what each does, and whether it can run in parallel.
+
+    SOURCE is a C or C++ file, a .ll or .bc file, or loops that were saved with -o.
+    With -p, SOURCE chooses among the build's files and folders.
+    With --run or --trace, the loops are ranked by what the program gains if they are accelerated.
+    """
+    from runshape.cli.loop_summaries import print_failures, print_loops
+    from runshape.loops.saved import loops_document
+
+    typed = _typed_query(
+        *(settings.pop(name) for name in ("be_true", "be_false", "where", "order_by", "limit"))
+    )
+    with progress_bar() as progress:
+        queries: list[Any] = [query_file, typed] if query_file else [typed]
+        loops = runshape.find_loops(flags=ctx.meta[FLAGS], query=queries, progress=progress, **settings)
+    for output in outputs if loops.files else ():
+        if output.lower().endswith(".html"):
+            runshape.write_report(loops, output)
+        else:
+            runshape.save_loops(loops, output)
+    if as_json:
+        print_json(loops_document(loops))
+    elif loops.files:
+        shown_fields = [name for each in (*typed["where"], *typed["order-by"]) for name in each]
+        print_loops(
+            loops, details=details, groups=groups, show_all=typed["limit"] is not None, fields=shown_fields
+        )
+    warn(loops.warnings)
+    print_failures(loops)
+    if loops.failures:
+        ctx.exit(1)
+    saved = [each for each in outputs if each.lower().endswith(".json")]
+    if saved and not as_json:
+        suggest("report", saved[0], "-o", "loops.html")
+
+
+def _typed_query(
+    be_true: tuple[str, ...],
+    be_false: tuple[str, ...],
+    where: tuple[str, ...],
+    order_by: tuple[str, ...],
+    limit: int | None,
+) -> dict[str, Any]:
+    """The flags as the query that they stand for."""
+    tests = []
+    for test in where:
+        if not (found := re.fullmatch(r"([^<>=!]+)([<>=]=?|!=)\s*(.*)", test)):
+            raise click.UsageError(
+                f"--where {test!r} compares nothing. Write it like 'fp-ops>=8', in quotes."
+            )
+        tests.append({found[1]: {found[2]: found[3]}})
+    true, false, order = (
+        [name for each in names for name in each.split(",")] for names in (be_true, be_false, order_by)
+    )
+    directions = [{each.partition(":")[0]: each.partition(":")[2] or True} for each in order]
+    return {"be-true": true, "be-false": false, "where": tests, "order-by": directions, "limit": limit}

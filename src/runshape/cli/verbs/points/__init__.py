@@ -1,0 +1,1 @@
+"""Which slices of a run to simulate."""

@@ -1,0 +1,103 @@
+"""`runshape estimate`."""
+
+import re
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import runshape
+from runshape.base.wording import percent_text, plural
+from runshape.cli.options import Count, json_option
+from runshape.cli.terminal import print_json, print_table, say, warn
+
+if TYPE_CHECKING:
+    from runshape.simulation.estimate.result import Estimate, Figure
+
+
+class _Estimate(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        # A shell pattern after --versus gives many files, and an option of click takes only one.
+        words: list[str] = []
+        for word in args:
+            follows = words[-2:-1] == ["--versus"] or (words and words[-1].startswith("--versus="))
+            words += ["--versus", word] if follows and not word.startswith("-") else [word]
+        return super().parse_args(ctx, words)
+
+
+def _ratio(text: str) -> tuple[str, tuple[str, str]]:
+    if not (found := re.fullmatch(r"(?:([^=/]+)=)?([^=/]+)/([^=/]+)", text)):
+        raise ValueError(f"{text!r} does not read NAME=COUNT/COUNT.")
+    return found[1] or text, (found[2].strip(), found[3].strip())
+
+
+def _precision(text: str) -> float:
+    share = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+    if not 1e-9 <= share < (1 if text.endswith("%") else 0.5):
+        raise ValueError(f"{text!r} is not a precision such as 1% or 0.01.")
+    return share
+
+
+@click.command("estimate", cls=_Estimate)
+@click.argument("points", metavar="POINTS")
+@click.argument("results", nargs=-1, required=True)
+@click.option("--weights", metavar="FILE", help="SimPoint's weights, if POINTS is its file of points.")
+@click.option("--versus", multiple=True, metavar="RESULTS...", help="A second design's, for the speed-up.")
+@click.option("--ratio", multiple=True, type=_ratio, metavar="NAME=A/B", help="Add a ratio of two counts.")
+@click.option("--stat", "stats", multiple=True, metavar="PATTERN", help="Add these counts of gem5.")
+@click.option(
+    "--precision", type=_precision, default="1%", metavar="SHARE", show_default=True, help="To aim for."
+)
+@click.option("--interval", type=Count(), help="The instructions that each region should have.")
+@click.option("--any-length", is_flag=True, help="Only warn of a region whose length is wrong.")
+@json_option
+def command(as_json: bool, versus: tuple[str, ...], ratio: Any, **settings: Any) -> None:
+    """Combine simulated points into whole-run figures.
+
+    POINTS is phases.json, or SimPoint's points with --weights. RESULTS is a CSV file with an `interval`
+    column, or gem5's stats.txt or ChampSim's output for each point, in the order in which they start.
+    """
+    found = runshape.estimate(versus=versus or None, ratios=dict(ratio), **settings)
+    warn(found.warnings)
+    if as_json:
+        print_json(found)
+        return
+    of_run = f" of a run of {found.instructions:,} instructions" if found.instructions else ""
+    say(f"Estimated from {plural(found.points, 'simulated point')}{of_run}.")
+    _print_figures("Metric", {name: each for name, each in found.metrics.items() if name != "speedup"})
+    if found.versus:
+        say()
+        _print_figures("Second design", {**found.versus, "speedup": found.metrics["speedup"]})
+    say()
+    _print_precision(found)
+
+
+def _print_figures(title: str, figures: Mapping[str, "Figure"]) -> None:
+    def text(value: float | None) -> str:
+        return "" if value is None else f"{value:,.0f}" if 1e4 <= abs(value) < 1e18 else f"{value:.5g}"
+
+    rows = [[title, ">Estimate", ">95% from", ">to", "Unit"]]
+    rows += (
+        [name, *map(text, (each.estimate, each.low, each.high)), each.unit] for name, each in figures.items()
+    )
+    if all(each.low is None for each in figures.values()):
+        rows = [[*row[:2], row[4]] for row in rows]
+    print_table(rows[0], rows[1:])
+
+
+def _print_precision(found: "Estimate") -> None:
+    name = next(name for name in ("speedup", "cpi", *found.metrics) if name in found.metrics)
+    figure = found.metrics[name]
+    if figure.high is None:
+        say("These points give no bounds. For bounds, choose them with `runshape phases --error-bars`.")
+        return
+    if figure.more_points is not None:
+        known = f"{name} is known to ±{percent_text((figure.high - figure.estimate) / abs(figure.estimate))}"
+        wanted = f"±{100 * found.precision:g}%"
+        if more := figure.more_points:
+            say(
+                f"{known}. {wanted} needs about {plural(more, 'more point')}: --points {found.points + more}."
+            )
+        else:
+            say(f"{known}, so {wanted} needs no more points.")
+    say("The bounds cover sampling alone, not the simulator's own error or its warm-up bias.")

@@ -1,0 +1,78 @@
+"""`runshape phases`."""
+
+from typing import Any
+
+import click
+
+import runshape
+from runshape.cli.options import (
+    check_point_options,
+    json_option,
+    point_options,
+    sample_options,
+    structure_option,
+)
+from runshape.cli.summaries import print_phases
+from runshape.cli.terminal import print_json, progress_bar, suggest, warn
+
+
+@click.command("phases")
+@click.argument("source", metavar="INPUT")
+@click.option("-o", "--output", metavar="FILE.json", help="Save the phases.")
+@point_options
+@structure_option
+@click.option("--metrics", metavar="CSV", help="Figures per interval that the points should reproduce.")
+@sample_options
+@json_option
+def command(source: str, output: str | None, as_json: bool, **settings: Any) -> None:
+    """Find phases and simulation points.
+
+    INPUT is a recording, samples or a BBV file; `-` reads a BBV file from standard input.
+    Samples give slices of time, which a simulator cannot use.
+    """
+    from runshape.phases.saved import phases_document
+    from runshape.runs.samples.reading import holds_samples
+
+    check_point_options(settings["points"], settings["max_points"])
+    if holds_samples(source):
+        _of_samples(source, output, as_json, **settings)
+        return
+    if settings.pop("binary"):
+        raise click.UsageError("--binary goes with samples.")
+    with progress_bar() as progress:
+        phases = runshape.find_phases(source, progress=progress, **settings)
+    if output:
+        runshape.save_phases(phases, output)
+    if as_json:
+        print_json(phases_document(phases))
+    else:
+        print_phases(phases)
+    warn(phases.warnings)
+    if output and not as_json:
+        suggest("export", output, "--format", "simpoint" if phases.stream is None else "gem5", "-o", "points")
+
+
+def _of_samples(source: str, output: str | None, as_json: bool, **settings: Any) -> None:
+    from runshape.cli.sampled_summaries import print_sampled_phases
+    from runshape.runs.samples.reading import keep_samples
+    from runshape.sampled_phases.saved import sampled_phases_document
+
+    if output:
+        keep_samples(output)
+    for name in ("structure", "metrics", "error_bars"):
+        if (value := settings.pop(name)) and (name, value) != ("structure", "blocks"):
+            raise runshape.RunshapeError(
+                f"--{name.replace('_', '-')} needs intervals of instructions, "
+                f"and {source} gives slices of time. Leave it out, or record the program."
+            )
+    with progress_bar() as progress:
+        phases = runshape.find_sampled_phases(source, progress=progress, **settings)
+    if output:
+        runshape.save_sampled_phases(phases, output)
+    if as_json:
+        print_json(sampled_phases_document(phases))
+    else:
+        print_sampled_phases(phases)
+    warn(phases.warnings)
+    if output and not as_json:
+        suggest("report", source, output, "-o", "report.html")

@@ -1,0 +1,72 @@
+"""`runshape run`."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+import runshape
+from runshape.cli.options import (
+    ProgramCommand,
+    check_point_options,
+    json_option,
+    point_options,
+    recording_options,
+)
+from runshape.cli.summaries import print_phases, print_recorded
+from runshape.cli.terminal import print_json, progress_bar, say, warn
+
+
+@click.command("run", cls=ProgramCommand)
+@click.option(
+    "-o", "--output", required=True, metavar="DIR", help="The folder for the recording and results."
+)
+@recording_options
+@point_options
+@json_option
+@click.argument("program", nargs=-1, required=True, metavar="-- CMD...")
+def command(
+    output: str,
+    points: int | None,
+    max_points: int | None,
+    error_bars: bool,
+    seed: int,
+    as_json: bool,
+    program: tuple[str, ...],
+    **settings: Any,
+) -> None:
+    """Record a program; write its phases, points and report."""
+    from runshape.run import analyse_into, clear_results
+
+    check_point_options(points, max_points)
+    folder = Path(output)
+    with progress_bar() as progress:
+        stdout = sys.stderr if as_json else None
+        info = runshape.record(program, folder / "recording", stdout=stdout, progress=progress, **settings)
+        clear_results(folder)
+        if info.instructions or not info.exit_status:
+            phases = analyse_into(
+                folder,
+                points=points,
+                max_points=max_points,
+                error_bars=error_bars,
+                seed=seed,
+                progress=progress,
+            )
+    if not info.instructions:
+        warn((*info.warnings, "No whole interval was recorded, so there is nothing to analyse."))
+        sys.exit(info.exit_status)
+
+    if as_json:
+        from runshape.phases.saved import phases_document
+
+        print_json({**phases_document(phases), "exit_status": info.exit_status, "complete": info.complete})
+    else:
+        # Standard output is the program's own.
+        print_recorded(info)
+        print_phases(phases, err=True)
+        say(f"Wrote phases.json, points.simpoints and points.weights in {folder}.", err=True)
+        say(f"Next: open {folder / 'report.html'}", err=True)
+    warn(phases.warnings)
+    sys.exit(info.exit_status)

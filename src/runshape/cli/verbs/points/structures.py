@@ -1,0 +1,52 @@
+"""`runshape structures`."""
+
+from typing import Any
+
+import click
+
+import runshape
+from runshape.base.wording import bytes_text, count_text, percent_text, plural
+from runshape.cli.options import json_option, merge_option, seed_option, stream_option
+from runshape.cli.terminal import print_json, print_table, progress_bar, say, suggest, warn
+
+
+@click.command("structures")
+@click.argument("recording", metavar="RECORDING")
+@click.option("--metrics", metavar="CSV", help="Your own cycles, CPI or IPC per interval, to score by.")
+@click.option("--points", type=click.IntRange(1, 10_000), metavar="N", help="Phases of each.  [default: 10]")
+@click.option(
+    "--structure",
+    "structures",
+    multiple=True,
+    metavar="NAME",
+    help="Compare only these, such as loops+reuse or blocks:bits. Repeat it for more.",
+)
+@merge_option
+@stream_option
+@seed_option
+@json_option
+def command(recording: str, as_json: bool, **settings: Any) -> None:
+    """Compare the structures by which phases can be found."""
+    with progress_bar() as progress:
+        compared = runshape.compare_structures(recording, progress=progress, **settings)
+    warn(compared.warnings)
+    if as_json:
+        print_json(compared)
+        return
+    say(
+        f"{plural(compared.points, 'phase')} in {plural(compared.intervals, 'interval')} of "
+        f"{count_text(compared.interval_length)} instructions, scored by {compared.cpi_origin} CPI "
+        f"({compared.cpi:.3f} over the run). Means of {plural(compared.trials, 'seed')}; lower is better."
+    )
+    rows = [
+        (
+            each.name + f" (only {plural(each.phases, 'phase')})" * (each.phases < compared.points),
+            f"{each.dimensions:,}" if each is not compared.random else "",
+            bytes_text(each.bytes) if each is not compared.random else "",
+            percent_text(each.cov),
+            percent_text(each.error),
+        )
+        for each in (*compared.structures, compared.random)
+    ]
+    print_table(["Structure", ">Dimensions", ">Size", ">CoV of CPI", ">CPI error"], rows)
+    suggest("phases", recording, "--structure", min(compared.structures, key=lambda each: each.cov).name)

@@ -1,0 +1,61 @@
+"""The wavelet complexity of a run or a series."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from runshape.base.notebook import Shown
+
+
+@dataclass(frozen=True)
+class ComplexityClass:
+    """Intervals of like complexity. Classes are numbered from 0 by first appearance."""
+
+    label: int
+    share: float
+    intervals: int
+    typical_interval: int
+    mean: float
+    """Of the statistic."""
+    variation: float
+    """Its standard deviation within an interval, over its mean size. XCOR does not tell this."""
+    xcor: tuple[float, ...]
+    """The mean at each scale."""
+    scale: int
+    """The coarsest at which that mean reaches the target."""
+    period: float
+    """The time between samples at that scale, in the result's `unit`."""
+    kept_share: float
+    """Of its intervals, those that reach the target themselves at that scale."""
+
+
+@dataclass(frozen=True)
+class Classification:
+    """One way of grouping the intervals, scored against the others at equal k."""
+
+    method: str
+    cov: Mapping[str, float]
+    """By statistic: the weighted CoV of its XCOR within the classes, averaged over the scales."""
+
+
+@dataclass(frozen=True)
+class Complexity(Shown):
+    source: str
+    statistic: str
+    origin: str
+    """Of the statistic: "modelled", "measured" (the code signature) or "given"."""
+    wavelet: str
+    by: str
+    """What was clustered: "xcor" or "coefficients"."""
+    samples_per_interval: int
+    interval_length: float
+    unit: str
+    """Of `interval_length` and each `period`: "instructions", "seconds" or "rows"."""
+    target_xcor: float
+    scales: tuple[int, ...]
+    """The coefficients that are kept: 2, 4 and so on."""
+    xcor: tuple[tuple[float, ...], ...]
+    """A row per interval, with a value per scale."""
+    labels: tuple[int, ...]
+    classes: tuple[ComplexityClass, ...]
+    comparison: tuple[Classification, ...]
+    warnings: tuple[str, ...]

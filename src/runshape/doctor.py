@@ -1,0 +1,77 @@
+"""Tries each part of the installation."""
+
+import subprocess
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import runshape
+from runshape.base.errors import RunshapeError
+from runshape.base.extras import require_extra
+from runshape.base.native import kernels
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    ok: bool
+    required: bool
+    """Whether `runshape run` needs it."""
+    detail: str
+    """What was found, or what to install."""
+
+
+def run_checks() -> list[Check]:
+    return [
+        _check("C kernels", _kernels, required=True),
+        _check("recorder", _recorder, required=True),
+        _check("sampler", _sampler, required=False),
+        _check("inference", _inference, required=False),
+        _check("loops", _loops, required=False),
+        _check("cluster", _cluster, required=False),
+    ]
+
+
+def _check(name: str, probe: Callable[[], str], *, required: bool) -> Check:
+    try:
+        return Check(name, True, required, probe())
+    except (RunshapeError, OSError) as error:
+        return Check(name, False, required, str(error))
+
+
+def _kernels() -> str:
+    kernels()
+    return "they load"
+
+
+def _recorder() -> str:
+    with tempfile.TemporaryDirectory() as folder:
+        info = runshape.record(["/bin/sh", "-c", ":"], folder, stdin=subprocess.DEVNULL)
+    if not info.complete:
+        raise RunshapeError(info.warnings[0])
+    return f"{info.recorder}; a trial recorded {info.instructions:,} instructions"
+
+
+def _sampler() -> str:
+    with tempfile.TemporaryDirectory() as folder:
+        info = runshape.sample(["/bin/sh", "-c", ":"], f"{folder}/samples", stdin=subprocess.DEVNULL)
+    return f"it samples {info.event}"
+
+
+def _loops() -> str:
+    from runshape.loops.api import usable_clang
+
+    clang = usable_clang()
+    return f"llvmlite and islpy are there, and clang {clang.version} is {clang.path}"
+
+
+def _inference() -> str:
+    from runshape.inference.methods.circulation import flow_solver
+
+    flow_solver()
+    return "OR-Tools loads"
+
+
+def _cluster() -> str:
+    require_extra("cluster")
+    return "Dask and dask-jobqueue are there"

@@ -1,0 +1,1 @@
+"""Starts programs, to record or sample them."""

@@ -1,0 +1,1 @@
+"""Samples a program through the kernel's perf events."""

@@ -1,0 +1,148 @@
+"""The kernel's sampling events: one ring buffer per CPU, opened through perf_event_open."""
+
+import ctypes
+import errno
+import mmap
+import os
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from runshape.base.errors import RunshapeError
+from runshape.base.native import kernels
+from runshape.runs.samples.perf_records import Identify, Layout, read_records
+from runshape.runs.samples.samples_file import Notes
+
+CALLER = 0
+"""In place of a thread: the children that the calling thread starts, from their exec."""
+
+_RING_BYTES = 1 << 19
+"""What an unprivileged user may lock per CPU by default: 16,000 samples."""
+
+
+class Events:
+    """Samples `threads` and all that they start. Raises OSError if the kernel refuses."""
+
+    def __init__(self, event: str, frequency_hz: int, threads: Sequence[int]) -> None:
+        self.event = event
+        self._descriptors: list[int] = []
+        self._rings: list[mmap.mmap] = []
+        self._buffer = ctypes.create_string_buffer(_RING_BYTES)
+        try:
+            for cpu in _online_cpus():
+                self._open_on(cpu, frequency_hz, threads)
+            if not self._rings:
+                raise OSError(errno.ESRCH, os.strerror(errno.ESRCH))
+            for descriptor in self._descriptors if CALLER not in threads else ():
+                _checked(kernels().rs_sampler_enable(descriptor))
+        except BaseException:
+            self.close()
+            raise
+
+    def _open_on(self, cpu: int, frequency_hz: int, threads: Sequence[int]) -> None:
+        open_event = kernels().rs_sampler_open
+        open_event.argtypes = [ctypes.c_int, ctypes.c_uint64, ctypes.c_int, ctypes.c_int, ctypes.c_int]
+        owner = -1
+        for thread in threads:
+            with suppress(ProcessLookupError):  # The thread has ended since it was listed.
+                descriptor = _checked(open_event(self.event == "cycles", frequency_hz, thread, cpu, owner))
+                self._descriptors.append(descriptor)
+                if owner < 0:
+                    owner = descriptor
+                    self._rings.append(_map_ring(descriptor))
+
+    def close(self) -> None:
+        while self._rings:
+            self._rings.pop().close()
+        while self._descriptors:
+            os.close(self._descriptors.pop())
+
+    def drain(self, identify: Identify) -> tuple[Notes, bytes]:
+        """What has arrived: notes, and rows of SAMPLE_ROW."""
+        take = kernels().rs_sampler_drain
+        take.argtypes, take.restype = [ctypes.c_void_p, ctypes.c_void_p], ctypes.c_int64
+        pieces = []
+        for ring in self._rings:
+            size_bytes = take(ctypes.addressof(ctypes.c_char.from_buffer(ring)), self._buffer)
+            pieces.append(ctypes.string_at(self._buffer, size_bytes))
+        notes, rows, _ = read_records(b"".join(pieces), Layout(), identify)
+        return notes, rows.tobytes()
+
+
+def open_events(event: str | None, frequency_hz: int, threads: Sequence[int]) -> Events:
+    """Without an `event`: cycles where the processor counts them, and else the kernel's clock."""
+    # On a processor with two kinds of core, plain cycles are counted on one kind only.
+    if event is None and not Path("/sys/devices/cpu_atom").exists():
+        with suppress(OSError):
+            return Events("cycles", frequency_hz, threads)
+    try:
+        return Events(event or "cpu-clock", frequency_hz, threads)
+    except OSError as error:
+        raise RunshapeError(explain_refusal(error, event, frequency_hz, threads)) from error
+
+
+def explain_refusal(error: OSError, event: str | None, frequency_hz: int, threads: Sequence[int]) -> str:
+    paranoid, most_hz = kernel_setting("perf_event_paranoid"), kernel_setting("perf_event_max_sample_rate")
+    if error.errno == errno.ESRCH:
+        return "Cannot sample the process: it has ended. Check the pid."
+    if error.errno == errno.EMFILE:
+        return "Cannot sample: each thread needs an open file per CPU. Raise the limit with `ulimit -n`."
+    if error.errno == errno.EINVAL and most_hz is not None and frequency_hz > most_hz:
+        return (
+            f"Cannot sample at {frequency_hz:,} Hz: kernel.perf_event_max_sample_rate is {most_hz:,}. "
+            "Lower --frequency."
+        )
+    if error.errno in (errno.EACCES, errno.EPERM, errno.ENOSYS):
+        if paranoid is not None and paranoid > 2:
+            return (
+                f"Cannot sample: kernel.perf_event_paranoid is {paranoid}, which forbids it. "
+                "Run `sudo sysctl kernel.perf_event_paranoid=2`."
+            )
+        if error.errno == errno.EACCES and CALLER not in threads:
+            return (
+                "Cannot sample the process: it is another user's, or has changed its user. "
+                "Run this as its user, or with sudo."
+            )
+        return (
+            f"Cannot sample: perf_event_open is blocked ({error.strerror}), though "
+            f"kernel.perf_event_paranoid is {'absent' if paranoid is None else paranoid}. Containers do "
+            "this: start yours with `--cap-add PERFMON`, or with a seccomp profile that allows the call."
+        )
+    if event == "cycles":
+        return "Cannot sample cycles: this machine has no hardware counters. Use --event cpu-clock."
+    return f"Cannot sample: perf_event_open failed ({error.strerror}). It needs Linux 4.1 or newer."
+
+
+def kernel_setting(name: str) -> int | None:
+    try:
+        return int(Path("/proc/sys/kernel", name).read_text())
+    except (OSError, ValueError):
+        return None
+
+
+def _checked(result: int) -> int:
+    if result < 0:
+        raise OSError(-result, os.strerror(-result))
+    return result
+
+
+def _online_cpus() -> list[int]:
+    try:
+        spans = re.findall(r"(\d+)(?:-(\d+))?", Path("/sys/devices/system/cpu/online").read_text())
+    except OSError:
+        return list(range(os.cpu_count() or 1))
+    return [cpu for first, last in spans for cpu in range(int(first), int(last or first) + 1)]
+
+
+def _map_ring(descriptor: int) -> mmap.mmap:
+    """As large as the user's share of locked memory allows, which other samplers draw on too."""
+    size_bytes = _RING_BYTES
+    while size_bytes >= mmap.PAGESIZE:
+        with suppress(PermissionError):
+            return mmap.mmap(descriptor, mmap.PAGESIZE + size_bytes)
+        size_bytes //= 2
+    raise RunshapeError(
+        "Cannot sample: no locked memory is left for the buffers. Stop other samplers, "
+        "or raise `ulimit -l` or kernel.perf_event_mlock_kb."
+    )

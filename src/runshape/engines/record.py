@@ -1,0 +1,89 @@
+"""Making and describing recordings."""
+
+import os
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from runshape.base.arguments import command_words, whole_number, working_folder
+from runshape.base.errors import RunshapeError
+from runshape.base.progress import Progress, no_progress
+from runshape.base.version import __version__
+from runshape.engines.launch import Redirect, program_environment
+from runshape.engines.valgrind.recorder import run_recorder, valgrind_version
+from runshape.io.files import StrPath
+from runshape.runs.machine_toml import read_machine
+from runshape.runs.recording.folder import Recording
+from runshape.runs.recording.info import RecordingInfo
+from runshape.runs.recording.manifest import RunStart
+
+if TYPE_CHECKING:
+    from runshape.runs.samples.data import SamplesInfo
+
+
+def record(
+    command: Sequence[StrPath],
+    output: StrPath,
+    *,
+    interval: int = 10_000_000,
+    detail: str = "memory",
+    machine: StrPath | None = None,
+    skip: int = 0,
+    length: int | None = None,
+    from_function: str | None = None,
+    force: bool = False,
+    one_core: bool = False,
+    cwd: StrPath | None = None,
+    env: Mapping[str, str] | None = None,
+    stdin: Redirect = None,
+    stdout: Redirect = None,
+    stderr: Redirect = None,
+    progress: Progress = no_progress,
+) -> RecordingInfo:
+    """Run `command` and record it into the folder `output`, in intervals of `interval` instructions.
+
+    `detail` is `memory`, or `code` for block and edge counts alone. `machine` is a TOML file that describes
+    the modelled caches and branch predictor. Unless `one_core` is set, the models may use a second core.
+
+    The region of interest starts at the first call of `from_function`, if given. From there each thread
+    skips `skip` instructions and records `length`. `cwd`, `env` and the three streams are as for
+    `subprocess.run`. A program that fails is no error here: see the result's `exit_status`.
+    """
+    if detail not in ("code", "memory"):
+        raise RunshapeError(f"There is no detail called {detail}. Choose code or memory.")
+    if detail == "code" and machine is not None:
+        raise RunshapeError("A machine is only modelled with --detail memory. Leave out one of the two.")
+    start = RunStart(
+        command=command_words(command),
+        directory=str(working_folder(cwd)),
+        started=datetime.now(UTC).isoformat(timespec="seconds"),
+        architecture=os.uname().machine,
+        recorder=f"Runshape {__version__} on Valgrind {valgrind_version()}",
+        detail=detail,
+        interval_length=whole_number("interval", interval),
+        skip_instructions=whole_number("skip", skip, least=0),
+        length_instructions=None if length is None else whole_number("length", length),
+        from_function=from_function or None,
+        machine=read_machine(machine) if detail == "memory" else None,
+    )
+    recording = run_recorder(
+        start,
+        Path(output),
+        force=force,
+        one_core=one_core,
+        environment=program_environment() if env is None else env,
+        streams=(stdin, stdout, stderr),
+        progress=progress,
+    )
+    return recording.info
+
+
+def info(recording: StrPath, *, progress: Progress = no_progress) -> "RecordingInfo | SamplesInfo":
+    """Check every chunk of a recording, or of a file of samples, and describe it."""
+    # Not at the top, since numpy would add a tenth of a second to every recording.
+    from runshape.runs.samples.reading import holds_samples, open_samples
+
+    if holds_samples(recording):
+        return open_samples(recording, progress=progress).info
+    return Recording(recording, progress).info

@@ -1,0 +1,1 @@
+"""Records a program with the Valgrind tool in native/recorder."""

@@ -1,0 +1,1 @@
+"""Profiles and traces for pprof, KCachegrind and Perfetto."""

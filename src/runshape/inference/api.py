@@ -1,0 +1,203 @@
+"""Inferring profiles."""
+
+import os
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from runshape.base.errors import RunshapeError
+from runshape.base.extras import require_extra
+from runshape.base.flow import Counts
+from runshape.base.progress import Progress, no_progress
+from runshape.base.wording import plural
+from runshape.inference.costs import METHODS, Costs
+from runshape.inference.graphs_json import MAX_BYTES, GivenGraphs, graphs_from, parse_graphs
+from runshape.inference.methods.dispatch import infer_counts
+from runshape.inference.methods.network import Network
+from runshape.inference.result import Accuracy, Profile
+from runshape.inference.saved import given_functions, machine_functions, profile_document
+from runshape.io.compression import first_bytes, input_name, open_input, text_of, wide_encoding
+from runshape.io.files import StrPath, atomic_output, write_text
+from runshape.io.plain_json import json_text
+
+if TYPE_CHECKING:
+    from runshape.inference.evidence.placed import Evidence
+    from runshape.runs.recording.folder import Recording
+    from runshape.runs.samples.data import Samples
+
+FORMATS = ("json", "llvm", "gcc", "bolt")
+_FORMAT_BY_SUFFIX = {".prof": "llvm", ".afdo": "gcc", ".fdata": "bolt"}
+
+
+def infer(
+    inputs: StrPath | Sequence[StrPath] | Mapping[str, Any],
+    output: StrPath | None = None,
+    *,
+    format: str | None = None,
+    method: str | None = None,
+    costs: Costs | None = None,
+    binary: StrPath | None = None,
+    debug_file: StrPath | None = None,
+    truth: StrPath | None = None,
+    progress: Progress = no_progress,
+) -> Profile:
+    """Infer how often each block and edge ran, and write the profile to `output` if one is given.
+
+    `inputs` are samples (ours, perf.data or `perf script` text) or recordings, which add up; or graphs with
+    weights, as a JSON file or the same shapes in Python. `format` is json, llvm, gcc or bolt; by default that
+    of the suffix .prof, .afdo or .fdata, and else json. `method` is by default `likelihood` for timer
+    samples, and else `profi`, whose settings are `costs`. `binary` is the program or library to profile, by
+    default the busiest that is not the system's. With a recording as `truth`, every method is scored.
+    """
+    require_extra("pgo")
+    format = format or _FORMAT_BY_SUFFIX.get(Path(output or "").suffix, "json")
+    for kind, name, choices in (("format", format, FORMATS), ("method", method or "profi", METHODS)):
+        if name not in choices:
+            raise RunshapeError(f"There is no {kind} called {name}. Choose one of {', '.join(choices)}.")
+    if output is None and format != "json":
+        raise RunshapeError(f"The format {format} needs a file to write. Give one with -o.")
+    if isinstance(inputs, Mapping):
+        opened: list[GivenGraphs | Samples | Recording] = [graphs_from(inputs, "The graphs")]
+    else:
+        paths = [inputs] if isinstance(inputs, str | os.PathLike) else list(inputs)
+        _check_output(output, [*paths, binary, debug_file])
+        opened = [_open(path, binary, progress) for path in paths]
+    if len({type(each) for each in opened}) != 1 or (len(opened) > 1 and isinstance(opened[0], GivenGraphs)):
+        raise RunshapeError(
+            "Give samples, or recordings, or one file of graphs. Different kinds do not add up."
+        )
+
+    if not isinstance(opened[0], GivenGraphs):
+        evidence = _evidence(opened, binary, debug_file, progress)
+        _check_output(output, [evidence.program.elf.path, evidence.program.debug.path])
+        profile = _profile_of_binary(evidence, method, costs, format, output, truth, progress)
+    elif format != "json" or binary or debug_file or truth:
+        raise RunshapeError("Graphs have no binary, so they give JSON only. For anything else, give samples.")
+    else:
+        profile = _profile_of_graphs(opened[0], method or "profi", costs)
+    if costs and profile.method != "profi" and not truth:
+        profile = replace(profile, warnings=(*profile.warnings, "Costs only change the method profi."))
+    if output is not None and format == "json":
+        write_text(output, json_text(profile_document(profile)))
+    return profile
+
+
+def _check_output(output: StrPath | None, inputs: Sequence[StrPath | None]) -> None:
+    for path in inputs if output else ():
+        with suppress(OSError):
+            if path and output and Path(path).is_file() and Path(path).samefile(output):
+                raise RunshapeError(f"{output} is an input, and would be lost. Name another output.")
+
+
+def _open(path: StrPath, binary: StrPath | None, progress: Progress) -> "GivenGraphs | Samples | Recording":
+    # The readers of runs are imported late, as graphs need none of them.
+    if Path(path).is_dir():
+        from runshape.runs.recording.folder import Recording
+
+        return Recording(path, progress)
+    with open_input(path, progress) as file:
+        head = first_bytes(file)
+        if (
+            head.decode(wide_encoding(head) or "utf-8", "replace")
+            .lstrip("\ufeff \t\r\n")
+            .startswith(("{", "[{", "[]"))
+        ):
+            return parse_graphs(text_of(file, input_name(path), MAX_BYTES), input_name(path))
+        from runshape.runs.samples.reading import read_samples
+
+        return read_samples(file, path, binary)
+
+
+def _evidence(
+    opened: list[Any], binary: StrPath | None, debug_file: StrPath | None, progress: Progress
+) -> "Evidence":
+    from runshape.inference.evidence.exact import exact_evidence
+    from runshape.inference.evidence.sampled import sampled_evidence
+    from runshape.runs.samples.data import Samples
+
+    progress("Reading machine code", 0, None)
+    if isinstance(opened[0], Samples):
+        return sampled_evidence(opened, binary, debug_file)
+    return exact_evidence(opened, binary, debug_file, progress)
+
+
+def _profile_of_graphs(given: GivenGraphs, method: str, costs: Costs | None) -> Profile:
+    network = Network(given.graphs)
+    counts = infer_counts(network, given.weights, method, costs)
+    warnings = []
+    if len(lost := ((given.weights.block > 0) & ~network.is_reached).nonzero()[0]):
+        warnings.append(
+            f"No path from the entry leads to {plural(len(lost), 'weighted block')}, such as "
+            f"{given.ids[lost[0]]} in {given.names[given.graphs.function[lost[0]]]}. "
+            "Add the missing edges, or put the entry first."
+        )
+    return Profile(
+        method=method,
+        evidence="given weights",
+        _functions=lambda: given_functions(given, counts, network.graphs.may_leave),
+        function_count=len(given.names),
+        warnings=tuple(warnings),
+    )
+
+
+def _profile_of_binary(
+    evidence: "Evidence",
+    method: str | None,
+    costs: Costs | None,
+    format: str,
+    output: StrPath | None,
+    truth: StrPath | None,
+    progress: Progress,
+) -> Profile:
+    from runshape.inference.truth import exact_counts, score_methods
+    from runshape.inference.writers.compiler_profiles import compiler_profile
+    from runshape.runs.recording.folder import Recording
+
+    progress("Inferring counts", 0, None)
+    method = method or evidence.default_method
+    counts = evidence.counts(method, costs)
+    if not counts.block.any():
+        raise RunshapeError(
+            f"The method {method} found no counts in these samples. Take more, or use likelihood."
+        )
+    profile = described_profile(evidence, method, counts, ())
+    if truth:
+        recording = Recording(truth, progress)
+        accuracy = score_methods(evidence, exact_counts(evidence, recording, progress), costs, progress)
+        profile = replace(profile, accuracy=accuracy, warnings=profile.warnings + recording.info.warnings)
+    if output is None or format == "json":
+        return profile
+    written = compiler_profile(evidence, counts, format, os.fspath(output))
+    with atomic_output(output) as file:
+        file.write(written.data)
+    return replace(
+        profile,
+        placed_samples=evidence.placed - sum(each.samples for each in written.unplaced),
+        unplaced=tuple(sorted(profile.unplaced + written.unplaced, key=lambda each: -each.samples)),
+        format=format,
+        next_step=written.next_step,
+        warnings=profile.warnings + written.warnings,
+    )
+
+
+def described_profile(
+    evidence: "Evidence", method: str, counts: Counts, accuracy: tuple[Accuracy, ...]
+) -> Profile:
+    elf = evidence.program.elf
+    return Profile(
+        method=method,
+        evidence=evidence.kind,
+        _functions=lambda: machine_functions(
+            evidence.code, evidence.weights, counts, evidence.network.graphs.may_leave, evidence.samples
+        ),
+        function_count=len(evidence.code.names),
+        binary=str(elf.path),
+        build_id=elf.build_id or None,
+        samples=evidence.total,
+        placed_samples=evidence.placed,
+        unplaced=evidence.unplaced,
+        accuracy=accuracy,
+        warnings=evidence.warnings,
+    )

@@ -1,0 +1,1 @@
+"""Lays what was observed of a binary on its control-flow graphs."""

@@ -1,0 +1,102 @@
+"""What was observed of one binary, laid on its control-flow graphs."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from runshape.base.errors import RunshapeError
+from runshape.base.flow import Counts, Integers, Weights
+from runshape.base.wording import percent_text
+from runshape.binary.control_flow import machine_code
+from runshape.binary.elf import ElfFile
+from runshape.binary.machine_code import Calls, MachineCode
+from runshape.binary.program import Program
+from runshape.inference.costs import Costs
+from runshape.inference.methods.dispatch import infer_counts
+from runshape.inference.methods.network import Network
+from runshape.inference.methods.timer import TimerModel
+from runshape.inference.result import Unplaced
+from runshape.runs.binaries import is_build_of
+from runshape.runs.code import Module
+from runshape.runs.samples.data import Samples
+
+
+@dataclass(frozen=True)
+class Evidence:
+    kind: str
+    program: Program
+    code: MachineCode
+    weights: Weights
+    samples: Integers | None
+    """Of each instruction, if the evidence is timer samples."""
+    calls: Calls | None
+    """As observed, which timer samples cannot do."""
+    total: int
+    unplaced: tuple[Unplaced, ...]
+    warnings: tuple[str, ...]
+
+    @property
+    def placed(self) -> int:
+        return self.total - sum(each.samples for each in self.unplaced)
+
+    @property
+    def default_method(self) -> str:
+        return "profi" if self.samples is None else "likelihood"
+
+    @cached_property
+    def network(self) -> Network:
+        return Network(self.code.graphs)
+
+    @cached_property
+    def timer_model(self) -> TimerModel:
+        """Its `counts` takes any subset of the samples, such as a slice of time, counted by instruction."""
+        return TimerModel(self.code)
+
+    def counts(self, method: str, costs: Costs | None = None) -> Counts:
+        if method == "likelihood" and self.samples is not None:
+            return self.timer_model.counts(self.samples)
+        return infer_counts(self.network, self.weights, method, costs)
+
+    def instruction_of(self, samples: Samples) -> Integers:
+        """Each sample's place in `code.instructions`, or -1."""
+        ours = [number for number, each in enumerate(samples.modules) if is_build_of(each, self.program.elf)]
+        addresses = self.program.elf.code_addresses(
+            np.where(np.isin(samples.module, ours), samples.offset, -1)
+        )
+        return self.code.instructions.index.find(addresses)
+
+
+def code_at(program: Program, addresses: Integers) -> MachineCode:
+    if not len(functions := program.functions_at(addresses)):
+        raise RunshapeError(
+            f"What ran is in no function of {program.elf.path}: it is stripped, or another build. "
+            "Give the unstripped program that ran with --binary."
+        )
+    return machine_code(program, functions)
+
+
+def not_what_ran(elf: ElfFile, sign: str) -> RunshapeError:
+    return RunshapeError(
+        f"{elf.path} has changed since it ran: {sign}. Give the build that ran with --binary."
+    )
+
+
+def unplaced_amounts(
+    activity: Counter[Module], ours: set[Module], *others: tuple[str, int]
+) -> tuple[Unplaced, ...]:
+    reasons = Counter(dict(others))
+    for module in activity.keys() - ours:
+        reasons[f"in {module.name}" if module.path else "in the kernel or generated code"] += activity[module]
+    return tuple(Unplaced(*each) for each in sorted((+reasons).items(), key=lambda each: (-each[1], each[0])))
+
+
+def other_builds_warning(activity: Counter[Module], ours: set[Module], elf: ElfFile) -> list[str]:
+    """A word on other builds of the same program, which merging must not hide."""
+    names = {module.name for module in ours}
+    others = sum(amount for module, amount in activity.items() if module.name in names and module not in ours)
+    share = percent_text(others / activity.total())
+    return [
+        f"{share} is in another build of {elf.path.name}, and is left out. Give runs of one build."
+    ] * bool(others)

@@ -1,0 +1,1 @@
+"""From weights on graphs to consistent counts."""

@@ -1,0 +1,26 @@
+"""Every method behind one call, and the measure that compares them."""
+
+import numpy as np
+
+from runshape.base.flow import Counts, Integers, Weights
+from runshape.inference.costs import Costs
+from runshape.inference.methods import baselines
+from runshape.inference.methods.flow_methods import mcf, profi
+from runshape.inference.methods.likelihood import likelihood
+from runshape.inference.methods.network import Network
+
+
+def infer_counts(network: Network, weights: Weights, method: str, costs: Costs | None = None) -> Counts:
+    """One network serves any number of calls, such as one per slice of time."""
+    if method == "profi":
+        return profi(network, weights, costs or Costs())
+    if method in ("likelihood", "mcf"):
+        return {"likelihood": likelihood, "mcf": mcf}[method](network, weights)
+    simple = {"propagate": baselines.propagate, "static": baselines.static, "raw": baselines.raw}
+    return simple[method](network.graphs, weights)
+
+
+def overlap(counts: Integers, exact: Integers, exact_elsewhere: int = 0) -> float:
+    """The sum of the smaller of two shares. `exact_elsewhere` counts what has no place among `counts`."""
+    total, exact_total = counts.sum(dtype=float), exact.sum(dtype=float) + exact_elsewhere
+    return float(np.minimum(counts / total, exact / exact_total).sum()) if total and exact_total else 0.0

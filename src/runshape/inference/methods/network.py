@@ -1,0 +1,65 @@
+"""The flow network of control-flow graphs, on which `profi`, `mcf` and `likelihood` differ only in costs."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from runshape.base.flow import Adjacency, Counts, Flags, Graphs, Integers, Weights
+from runshape.inference.methods.circulation import ConvexCosts, cheapest_circulation
+from runshape.inference.methods.connect import connect
+
+
+class Network:
+    """Each block is an arc, from its way in to its way out. Exits return to the entry at no cost."""
+
+    def __init__(self, graphs: Graphs) -> None:
+        self.is_reached = graphs.reached(graphs.entries)
+        self.graphs = replace(graphs, may_leave=_with_virtual_exits(graphs, self.is_reached))
+        blocks, exits = np.arange(graphs.size), np.flatnonzero(self.graphs.may_leave)
+        # All exits meet in one more node per function, so that those of an if and its else contract.
+        way_in, meeting = 2 * blocks + graphs.function, 2 * graphs.block_offsets[1:] + np.arange(len(graphs))
+        way_out = way_in + 1
+        self._tails = np.concatenate((way_in, way_out[graphs.source], way_out[exits], meeting))
+        self._heads = np.concatenate(
+            (way_out, way_in[graphs.target], meeting[graphs.function[exits]], way_in[graphs.entries])
+        )
+        self._node_offsets = np.append(0, meeting + 1)
+        self._returns = ConvexCosts.linear(np.zeros(len(exits) + len(graphs), np.int64))
+
+    def unlikely_edges(self, weights: Weights) -> Flags:
+        """Samples outweigh the mark. LLVM keeps it, and so empties a hot arm that ends in `abort`."""
+        return self.graphs.is_unlikely & (weights.block[self.graphs.target] <= 0) & (weights.edge <= 0)
+
+    def cheapest(self, blocks: ConvexCosts, edges: ConvexCosts) -> Counts:
+        """Counts that conserve flow at the least cost. They may circle in loops that no flow enters."""
+        blocks = replace(blocks, ends=np.where(self.is_reached[blocks.arc], blocks.ends, 0))
+        costs = ConvexCosts.joined((blocks, edges, self._returns))
+        flow = cheapest_circulation(self._tails, self._heads, costs, self._node_offsets)
+        return Counts(*np.split(flow, (self.graphs.size, self.graphs.size + len(self.graphs.source)))[:2])
+
+    def connected(self, counts: Counts, weights: Weights) -> Counts:
+        return connect(self.graphs, counts, self.unlikely_edges(weights))
+
+    def prohibitive(self, blocks: ConvexCosts) -> Integers:
+        """For each edge, a cost that outweighs all the blocks of its function. More only slows the solver."""
+        function = self.graphs.function
+        gains = np.bincount(function[blocks.arc], (-blocks.slopes).clip(0), len(self.graphs))
+        return gains.astype(np.int64)[function[self.graphs.source]] + 1
+
+
+def _with_virtual_exits(graphs: Graphs, is_reached: Flags) -> Flags:
+    """Lets control leave one block of each endless loop. LLVM gives such a function no counts at all."""
+    ends = graphs.reached(np.flatnonzero(graphs.may_leave), backwards=True)
+    candidates = np.flatnonzero(is_reached & ~ends)[::-1].tolist()
+    predecessors = Adjacency(graphs.size, graphs.target, graphs.source)
+    # The second pass drops each candidate that leads on to one that was chosen after it.
+    for _ in range(2):
+        marks, chosen = bytearray(ends.tobytes()), []
+        for block in candidates:
+            if not marks[block]:
+                chosen.append(block)
+                predecessors.mark([block], marks)
+        candidates = chosen[::-1]
+    may_leave = graphs.may_leave.copy()
+    may_leave[candidates] = True
+    return may_leave

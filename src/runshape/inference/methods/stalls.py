@@ -1,0 +1,76 @@
+"""How many timer samples an instruction draws each time it runs.
+
+A sample lands just after whatever held the processor up, so an instruction that retires with its neighbours
+draws next to none, and one behind a cache miss draws hundreds of times its share. That factor is unknown for
+any one instruction. It is taken to come from a mixture of gamma distributions, whose odds depend on the kinds
+of the instruction and of the three before it; so its samples are a mixture of negative binomials.
+"""
+
+import math
+
+import numpy as np
+
+from runshape.base.flow import Flags, Integers
+from runshape.binary.machine_code import Kind, MachineCode
+
+MEANS = np.array([0.002, 0.03, 0.3, 1, 3, 10, 40, 250])
+"""Of the components, in about quarters of a cycle."""
+SHAPES = np.array([0.5, 1, 2, 3, 3, 2, 1.5, 0.7])
+CLASSES = (
+    "plain", "padding", "load", "store", "slow", "call", "push or pop", "branch", "jump", "indirect jump",
+    "near load", "near store", "indexed load", "vector", "vector memory", "fall", "entry", "none",
+)  # fmt: skip
+"""Near is on the stack or in static data. Before a block's first instruction stands the way into it."""
+DISTANCES = 4
+_NEAR = (b"[rsp", b"[rip", b"[sp")
+
+
+def contexts(code: MachineCode) -> Integers:
+    """For each instruction and each distance back from it, a row of the table of odds."""
+    named, graphs, kind = CLASSES.index, code.graphs, code.instructions.kind
+    own = kind.copy()
+    own[kind == Kind.INDIRECT_CALL], own[kind > Kind.INDIRECT_JUMP] = named("call"), named("indirect jump")
+    operands = code.instructions.operands
+
+    def mentioning(rows: Integers, *texts: bytes) -> Integers:
+        is_found: Flags = np.logical_or.reduce([np.char.find(operands[rows], each) >= 0 for each in texts])
+        return rows[is_found]
+
+    loads, stores = np.flatnonzero(kind == Kind.LOAD), np.flatnonzero(kind == Kind.STORE)
+    memory = np.append(loads, stores)
+    own[mentioning(loads, b"*", b" + r")] = named("indexed load")
+    own[mentioning(loads, *_NEAR)], own[mentioning(stores, *_NEAR)] = named("near load"), named("near store")
+    own[memory[np.char.find(operands[memory], b"[") < 0]] = named("push or pop")
+    own[mentioning(np.flatnonzero(kind == Kind.PLAIN), b"mm")] = named("vector")
+    own[mentioning(memory, b"mm")] = named("vector memory")
+
+    way_in, ending = np.full(graphs.size, named("fall")), kind[code.last_instruction[graphs.source]]
+    for each in (Kind.JUMP, Kind.BRANCH, Kind.INDIRECT_JUMP):
+        way_in[graphs.target[ending == each]] = each
+    way_in[graphs.entries] = named("entry")
+    place = np.arange(len(kind)) - code.instruction_offsets[code.block]
+    before = [
+        np.where(
+            place >= back, np.roll(own, back), np.where(place == back - 1, way_in[code.block], named("none"))
+        )
+        for back in range(DISTANCES)
+    ]
+    return np.column_stack([classes + back * len(CLASSES) for back, classes in enumerate(before)])
+
+
+def log_gamma_terms(samples: Integers, shapes: np.ndarray) -> np.ndarray:
+    """The part of each component's log-probability that does not depend on the count."""
+    distinct, places = np.unique(samples, return_inverse=True)
+    table = [
+        [math.lgamma(s + k) - math.lgamma(k) - math.lgamma(s + 1) for s in distinct.tolist()] for k in shapes
+    ]
+    return np.array(table)[:, places]
+
+
+def count_terms(count: np.ndarray, shapes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The rest, a row per component: a constant, and a factor of the samples. Then how far to trust them.
+
+    The trust is near 1 while chance is the larger doubt, and falls once the unknown factor is.
+    """
+    trust = shapes[:, None] / (shapes[:, None] + MEANS[:, None] * count)
+    return shapes[:, None] * np.log(trust), np.log1p(-trust), trust

@@ -1,0 +1,1 @@
+"""The profiles that clang, GCC and BOLT read."""

@@ -1,0 +1,55 @@
+"""BOLT's .fdata: a line per branch, as if it came from branch stacks."""
+
+import numpy as np
+
+from runshape.base.flow import Integers, sums_by
+from runshape.binary.machine_code import Calls, Kind, MachineCode
+from runshape.binary.symbols import Symbols
+
+
+def bolt_fdata(
+    code: MachineCode, symbols: Symbols, edge_counts: Integers, call_counts: Integers, calls: Calls
+) -> str:
+    """Calls from unknown places make up each function's `call_counts`."""
+    graphs, instructions = code.graphs, code.instructions
+    last = code.last_instruction[graphs.source]
+    # To BOLT, a landing pad is no successor of its call.
+    is_branch = ~np.isin(instructions.kind[last], (Kind.CALL, Kind.INDIRECT_CALL)) | (
+        graphs.target == graphs.source + 1
+    )
+    source = np.concatenate((instructions.address[last[is_branch]], instructions.address[calls.instruction]))
+    target = np.concatenate((code.block_address[graphs.target[is_branch]], calls.target))
+    count = np.concatenate((edge_counts[is_branch], calls.count))
+    pieces = symbols.piece_at(source), symbols.piece_at(target)
+    is_kept = (count > 0) & (pieces[1] >= 0) & symbols.has_name(pieces[0]) & symbols.has_name(pieces[1])
+    entry_pieces = symbols.piece_at(code.block_address[graphs.entries])
+    names = {
+        piece: _name(symbols, piece) for piece in np.unique(np.concatenate((*pieces, entry_pieces))).tolist()
+    }
+    columns = (
+        pieces[0],
+        source - symbols.start[pieces[0]],
+        pieces[1],
+        target - symbols.start[pieces[1]],
+        count,
+    )
+    lines = [
+        f"1 {names[caller]} {offset:x} 1 {names[callee]} {target_offset:x} 0 {times}\n"
+        for caller, offset, callee, target_offset, times in zip(
+            *(c[is_kept].tolist() for c in columns), strict=True
+        )
+    ]
+
+    callees = symbols.piece_at(calls.target)
+    explained = sums_by(callees[callees >= 0], calls.count[callees >= 0], len(symbols.start))[entry_pieces]
+    lines += (
+        f"0 [unknown] 0 1 {names[piece]} 0 0 {times}\n"
+        for piece, times in zip(entry_pieces.tolist(), (call_counts - explained).tolist(), strict=True)
+        if times > 0
+    )
+    return "".join(lines)
+
+
+def _name(symbols: Symbols, piece: int) -> str:
+    name, number = symbols.name(piece).replace("\\", "\\\\").replace(" ", "\\ "), symbols.local_number(piece)
+    return f"{name}/{number}" if number else name

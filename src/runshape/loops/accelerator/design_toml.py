@@ -1,0 +1,43 @@
+"""An accelerator's TOML file. Whatever it leaves out keeps its default."""
+
+from dataclasses import fields
+from typing import Any
+
+from runshape.base.errors import RunshapeError
+from runshape.base.wording import shortened
+from runshape.io.compression import input_name
+from runshape.io.files import StrPath
+from runshape.io.toml_file import check_keys, read_toml
+from runshape.loops.result.accelerator import MOST, Delays, Design
+
+_LEAST, _LARGEST = 0.01, 1e6
+
+
+def read_accelerator(path: StrPath) -> Design:
+    settings, name = read_toml(path), input_name(path)
+    check_keys(settings, [each.name for each in fields(Design)], name)
+    delays = settings.pop("delay_ns", {})
+    if not isinstance(delays, dict):
+        raise RunshapeError(
+            f"{name}: delay_ns must be a table. Write [delay_ns], and then lines like load = 2."
+        )
+    check_keys(delays, [each.name for each in fields(Delays)], f"[delay_ns] in {name}")
+    return Design(
+        **{key: checked_setting(key, value, name) for key, value in settings.items()},
+        delay_ns=Delays(**{key: checked_setting(key, value, name) for key, value in delays.items()}),
+    )
+
+
+def checked_setting(key: str, value: Any, where: str) -> Any:
+    if key in ("pipelining", "regroup"):
+        is_valid, wanted = isinstance(value, bool), "true or false"
+    elif key in MOST:
+        is_valid = type(value) is int and 1 <= value <= MOST[key] and value.bit_count() == 1
+        wanted = f"a power of two from 1 to {MOST[key]}"
+    else:
+        least = 0 if key == "launch_ns" else _LEAST
+        is_valid = type(value) in (int, float) and least <= value <= _LARGEST
+        wanted, value = f"a number from {least} to {_LARGEST:,.0f}", float(value) if is_valid else value
+    if not is_valid:
+        raise RunshapeError(f"{where}: {key} is {shortened(repr(value), 40)}. Make it {wanted}.")
+    return value

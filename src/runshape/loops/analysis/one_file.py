@@ -1,0 +1,116 @@
+"""The loops of one file: compiling it, analysing it, and asking clang about the results."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+from runshape.base.errors import RunshapeError
+from runshape.io.compression import open_input, read_text
+from runshape.loops.analysis.optimizer_results import with_optimized_features, with_remarks
+from runshape.loops.analysis.survey import survey
+from runshape.loops.clang.checks import openmp_errors, optimized_ir, vectorizer_records
+from runshape.loops.clang.compilation import Compilation
+from runshape.loops.clang.driver import Clang, compile_to_ir, system_folders
+from runshape.loops.clang.remarks import read_remarks
+from runshape.loops.context import Context
+from runshape.loops.ir.passes import is_bitcode
+from runshape.loops.ir.views import Views
+from runshape.loops.parallel.pragma_check import texts_with_pragmas, without_refused_pragmas
+from runshape.loops.result.loops import Loop
+
+MAX_IR_BYTES = 512 << 20
+MAX_SOURCE_BYTES = 128 << 20
+_USUAL_SYSTEM_FOLDERS = ("/usr/include/", "/usr/lib/", "/usr/local/include/")
+
+
+@dataclass(frozen=True)
+class FileJob:
+    compilation: Compilation
+    is_ir: bool
+    clang: Clang | None
+    """IR can be analysed without one."""
+    system_headers: bool
+    optimize: bool
+
+
+@dataclass
+class FileResult:
+    rows: list[Loop] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    dropped_flags: tuple[str, ...] = ()
+
+
+def analyse_file(job: FileJob) -> FileResult:
+    clang, compilation, result = job.clang, job.compilation, FileResult()
+    folders: tuple[str, ...] = _USUAL_SYSTEM_FOLDERS
+    ir: bytes | str
+    if job.is_ir or clang is None:
+        # On some broken modules LLVM prints pages and aborts. That ends only this process, and is reported.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+        ir = _read_ir(compilation.source)
+    else:
+        compiled = compile_to_ir(clang, compilation)
+        ir, compilation, result.dropped_flags = compiled.bitcode, compiled.compilation, compiled.dropped_flags
+        folders = tuple(
+            each for each in system_folders(clang, compilation) if not compilation.source.startswith(each)
+        )
+    data = ir if isinstance(ir, bytes) else ir.encode()
+    with ThreadPoolExecutor(1) as background:
+        context = Context(Views(ir), source_lines, folders)
+        if not context.has_loops(with_system=job.system_headers):
+            return result
+        records = background.submit(vectorizer_records, clang, data, compilation) if clang else None
+        rows = survey(context, system_headers=job.system_headers)
+        del context
+        if any(row.line == 0 for row in rows):
+            result.warnings.append(
+                f"{compilation.source} has loops without debug information. Compile it with -g."
+            )
+        if clang and not job.is_ir and (texts := texts_with_pragmas(rows, source_lines)):
+            rows = without_refused_pragmas(rows, openmp_errors(clang, compilation, texts))
+        try:
+            if records:
+                rows = with_remarks(rows, read_remarks(records.result()))
+        except RunshapeError as error:
+            result.warnings.append(f"It is not known what LLVM vectorises in {compilation.source}: {error}.")
+    if job.optimize and clang:
+        optimized = Views(optimized_ir(clang, data, compilation))
+        rows = with_optimized_features(rows, Context(optimized, source_lines, folders))
+    result.rows = rows
+    return result
+
+
+@cache
+def source_lines(file: str) -> list[str]:
+    """Cached for the life of the process that analyses one file."""
+    return read_source_lines(file)
+
+
+def read_source_lines(file: str) -> list[str]:
+    """With one character for each byte. Empty if the file cannot be read."""
+    path = Path(file)
+    try:
+        if not path.is_file() or path.stat().st_size > MAX_SOURCE_BYTES:
+            return []
+        return [line.decode("latin-1") for line in path.read_bytes().splitlines()]
+    except (OSError, ValueError):
+        return []
+
+
+def _read_ir(path: str) -> bytes | str:
+    with open_input(path) as file:
+        if not is_bitcode(head := file.read(4)):
+            text = read_text(path, MAX_IR_BYTES)
+            if "\0" in text or not text.strip():
+                raise RunshapeError("This is not LLVM IR. Make it with `clang -g -emit-llvm`.")
+            return text.replace("\r\n", "\n")
+        data = bytearray(head)
+        while chunk := file.read(1 << 20):
+            data += chunk
+            if len(data) > MAX_IR_BYTES:
+                raise RunshapeError(
+                    f"It is larger than {MAX_IR_BYTES:,} bytes. Give each source's IR by itself."
+                )
+    return bytes(data)

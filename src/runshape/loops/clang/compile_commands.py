@@ -1,0 +1,54 @@
+"""compile_commands.json, as CMake, Meson, Bear and others write it."""
+
+import os
+import shlex
+from pathlib import Path
+
+from runshape.base.errors import RunshapeError
+from runshape.loops.clang.compilation import Compilation
+from runshape.loops.clang.response_files import with_response_files
+
+FILE_NAME = "compile_commands.json"
+MAX_BYTES = 512 << 20
+_LAUNCHERS = ("ccache", "sccache", "distcc", "icecc", "env")
+_HOW = "Make one with `cmake -DCMAKE_EXPORT_COMPILE_COMMANDS=ON` or `bear -- make`."
+
+
+def find_database(build: Path) -> Path:
+    path = build / FILE_NAME if build.is_dir() else build
+    if not path.exists():
+        raise RunshapeError(f"There is no {path}. {_HOW}")
+    return path
+
+
+def compilations_in(document: object, path: Path) -> list[Compilation]:
+    """`document` is the parsed file at `path`."""
+    if not isinstance(document, list) or not document:
+        raise RunshapeError(f"{path} lists no compiler commands. {_HOW}")
+    compilations = []
+    for number, entry in enumerate(document, 1):
+        try:
+            compilations.append(_compilation(entry, path.absolute().parent))
+        except ValueError as error:
+            raise RunshapeError(f"{path}, entry {number}: {error}. {_HOW}") from error
+    return compilations
+
+
+def _compilation(entry: object, folder: Path) -> Compilation:
+    if not isinstance(entry, dict) or not isinstance(entry.get("file"), str):
+        raise ValueError("it names no file")
+    command = entry.get("command")
+    arguments = entry.get("arguments") or (shlex.split(command) if isinstance(command, str) else None)
+    directory = entry.get("directory", "")
+    if not isinstance(arguments, list) or not all(isinstance(each, str) for each in [*arguments, directory]):
+        raise ValueError("it has no command")
+    if any("\0" in each for each in [*arguments, directory, entry["file"]]):
+        raise ValueError("it has a null character")
+    while arguments and (Path(arguments[0]).name in _LAUNCHERS or "=" in arguments[0]):
+        arguments = arguments[1:]
+    if not arguments:
+        raise ValueError("it has no command")
+    directory, driver = os.path.normpath(folder / directory), Path(arguments[0]).name
+    flags = tuple(with_response_files(arguments[1:], directory))
+    is_cxx_driver = "++" in driver or driver.endswith(("cxx", "CC", "icpx", "icpc"))
+    return Compilation(os.path.normpath(Path(directory, entry["file"])), flags, directory, is_cxx_driver)

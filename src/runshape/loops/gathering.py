@@ -1,0 +1,111 @@
+"""From what the user names to the files that `find_loops` analyses."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from runshape.base.errors import RunshapeError
+from runshape.io.compression import start_of
+from runshape.io.files import StrPath
+from runshape.io.json_input import read_json
+from runshape.loops.clang.compilation import Compilation
+from runshape.loops.clang.compile_commands import FILE_NAME, MAX_BYTES, compilations_in, find_database
+from runshape.loops.clang.flags import C_SUFFIXES, CXX_SUFFIXES, analysis_flags
+from runshape.loops.clang.response_files import with_response_files
+from runshape.loops.result.loops import Loops
+from runshape.loops.saved import holds_loops, loops_from
+
+_FORTRAN_SUFFIXES = (".f", ".for", ".ftn", ".fpp", ".f77", ".f90", ".f95", ".f03", ".f08")
+_IR_STARTS = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b", b"; ModuleID", b"source_filename", b"target datalayout")
+_KINDS = f"Name C or C++ sources, .ll or .bc files, or a {FILE_NAME}."
+
+
+@dataclass
+class Inputs:
+    sources: list[Compilation] = field(default_factory=list)
+    modules: list[Compilation] = field(default_factory=list)
+    """Files of IR."""
+    saved: Loops | None = None
+    warnings: list[str] = field(default_factory=list)
+
+
+def gather_inputs(names: Sequence[StrPath], build: StrPath | None, flags: Sequence[str]) -> Inputs:
+    """With a build, the names choose among its files, and `flags` are added to its own."""
+    here, inputs = str(Path.cwd()), Inputs()
+    try:
+        flags = tuple(with_response_files(list(flags), here))
+    except ValueError as error:
+        raise RunshapeError(f"Cannot read the compiler flags: {error}.") from error
+    if not names and build is None:
+        build = next((each for each in (".", "build") if Path(each, FILE_NAME).is_file()), None)
+        if build is None:
+            raise RunshapeError("Name source files, or a build folder with -p.")
+    database = None if build is None else find_database(Path(build))
+    listed = compilations_in(_read(database), database) if database else []
+    chosen = [] if names else listed
+    for name in names:
+        path = Path(name)
+        own = Compilation(os.path.normpath(path.absolute()), tuple(flags), here)
+        if not path.exists():
+            raise RunshapeError(f"Cannot read {path}: there is no such file. Compiler flags go after `--`.")
+        if matching := [
+            each for each in listed if Path(os.path.realpath(each.source)).is_relative_to(path.resolve())
+        ]:
+            chosen += matching
+        elif path.is_dir():
+            if database:
+                raise RunshapeError(f"{database} has no file under {path}. Name a folder of its sources.")
+            chosen += compilations_in(_read(find_database(path)), find_database(path))
+        elif path.name.endswith(C_SUFFIXES + CXX_SUFFIXES) or any(each.startswith("-x") for each in flags):
+            inputs.sources.append(own)
+            if database:
+                inputs.warnings.append(
+                    f"{path} is not in {database}, so it is compiled without the build's flags."
+                )
+        elif path.suffix.lower() in _FORTRAN_SUFFIXES:
+            chosen.append(own)
+        elif (head := _head(path)).startswith(_IR_STARTS) or {".ll", ".bc"} & set(path.suffixes):
+            inputs.modules.append(own)
+        elif not head.startswith((b"[", b"{")):
+            raise RunshapeError(f"Cannot tell what {path} is. {_KINDS}")
+        elif not holds_loops(document := _read(path)):
+            chosen += compilations_in(document, path)
+        elif len(names) > 1 or database:
+            raise RunshapeError(
+                f"{path} holds saved loops, which cannot be joined with others. Name it alone."
+            )
+        else:
+            return Inputs(saved=loops_from(document, str(path)))
+    _add_supported([replace(each, flags=(*each.flags, *flags)) for each in chosen], inputs)
+    return inputs
+
+
+def _add_supported(compilations: list[Compilation], inputs: Inputs) -> None:
+    """A file that the build compiles twice with the same flags is taken once."""
+    supported = [each for each in compilations if each.source.endswith(C_SUFFIXES + CXX_SUFFIXES)]
+    distinct = {
+        (each.source, each.directory, *analysis_flags(each)): each for each in [*inputs.sources, *supported]
+    }
+    inputs.sources = list(distinct.values())
+    others = sorted({each.source for each in compilations} - {each.source for each in supported})
+    fortran = [each for each in others if each.lower().endswith(_FORTRAN_SUFFIXES)]
+    notes = [
+        f"{reason}: {Path(files[0]).name}{f' and {len(files) - 1} more' * (len(files) > 1)} left out."
+        for reason, files in (
+            ("Fortran is not supported", fortran),
+            ("Only C and C++ are supported", [each for each in others if each not in fortran]),
+        )
+        if files
+    ]
+    if not inputs.sources and not inputs.modules:
+        raise RunshapeError(f"{' '.join(notes)} {_KINDS}")
+    inputs.warnings += notes
+
+
+def _read(path: Path) -> object:
+    return read_json(path, MAX_BYTES, "Have the tool that made it write it again.")
+
+
+def _head(path: Path) -> bytes:
+    return start_of(path).lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")

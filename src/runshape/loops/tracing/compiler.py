@@ -1,0 +1,117 @@
+"""Standing in for the compiler, so that the program that is built writes a trace of its loops."""
+
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from importlib import util
+from pathlib import Path
+
+from runshape.base.errors import RunshapeError
+from runshape.base.extras import require_extra
+from runshape.base.native import find_native
+from runshape.io.files import write_together
+from runshape.loops.clang.command_line import Argument, CompilerCommand
+from runshape.loops.clang.compilation import Compilation
+from runshape.loops.clang.driver import Clang, CompileError, compile_to_ir, find_clang, refused_flags
+from runshape.loops.tracing.trace_code import CodeWriter
+
+# Traced objects are plain machine code, whatever the build asks for.
+_NOT_FOR_LINKING = ("-flto", "-fsanitize", "-fprofile", "--coverage", "-fwhole-program", "-M")
+
+
+def compile_traced(arguments: Sequence[str], *, cxx: bool = False, clang: str | None = None) -> None:
+    """Do what `clang` or `clang++` would with these arguments, but with the loops of C and C++ traced.
+
+    A failure raises `RunshapeError` with the compiler's message.
+    """
+    command = CompilerCommand(arguments)
+    compiler = _find_compiler(clang, reads_ir=command.makes_code)
+    mode = ["--driver-mode=g++"] if cxx else []
+    if not command.makes_code:
+        status = subprocess.run([compiler.path, *mode, *arguments]).returncode
+        if status:
+            raise CompileError(f"clang ended with status {status}.")
+    elif not command.has("-c"):
+        with tempfile.TemporaryDirectory(prefix="runshape-") as folder:
+            words = list(mode)
+            for number, argument in enumerate(command.arguments):
+                if argument.is_source:
+                    words.append(f"{folder}/{number}.o")
+                    Path(words[-1]).write_bytes(_object(compiler, command, argument, cxx))
+                elif not argument.words[0].startswith(_NOT_FOR_LINKING):
+                    words += argument.spelled
+            _drive(compiler, [*words, *_libraries(command), "-o", command.output or "a.out"])
+    elif command.output and len(command.inputs) > 1:
+        raise CompileError("-o names one file, and -c would make several. Compile each source by itself.")
+    else:
+        for argument in command.inputs:
+            if argument.is_source:
+                write_together([(_target(command, argument), _object(compiler, command, argument, cxx))])
+            else:
+                _drive(compiler, [*mode, *command.flags, *argument.spelled, "-o", _target(command, argument)])
+
+
+def _find_compiler(name: str | None, *, reads_ir: bool) -> Clang:
+    if util.find_spec("llvmlite") is None:
+        if reads_ir:
+            require_extra("loops", "llvmlite")
+        return find_clang(name)
+    from llvmlite.binding import llvm_version_info
+
+    return find_clang(name, newest_readable=llvm_version_info[0])
+
+
+def _target(command: CompilerCommand, source: Argument) -> str:
+    return command.output or Path(source.words[0]).stem + ".o"
+
+
+def _object(compiler: Clang, command: CompilerCommand, source: Argument, cxx: bool) -> bytes:
+    from runshape.loops.tracing.build import traced_object
+
+    language = ["-x", source.language] if source.language else []
+    with tempfile.NamedTemporaryFile(prefix="runshape-stdin-") as piped:
+        path = source.words[0]
+        if path == "-":
+            path = piped.name
+            Path(path).write_bytes(sys.stdin.buffer.read())
+        compilation = Compilation(path, (*language, *command.flags), str(Path.cwd()), cxx)
+        compiled = compile_to_ir(compiler, compilation, command.dependency_flags(_target(command, source)))
+    try:
+        return traced_object(compiled.bitcode, CodeWriter(), keep_debug_info=command.wants_debug_info)
+    except (RuntimeError, RunshapeError) as error:
+        cause = " ".join(str(error).split())[:300]
+        raise RunshapeError(f"Cannot trace {path}: {cause}\nCompile this file with clang itself.") from error
+
+
+def _libraries(command: CompilerCommand) -> list[str]:
+    if command.has("-r", "-Wl,-r"):
+        return []
+    tracer, heap = find_native("librunshape_looptrace.a"), find_native("librunshape_loopheap.a")
+    if tracer is None or heap is None:
+        raise RunshapeError("Runshape's tracer is not built. Run `pip install .` in its source folder.")
+    libraries = [str(tracer), "-pthread", "-Wno-unused-command-line-argument"]
+    if command.has("-shared"):
+        return [*libraries, "-Wl,-z,nodelete"]
+    if command.has("-static", "-static-pie"):
+        return libraries
+    # A library that is loaded later finds the program's tracer, and shares its stack of loops.
+    exports = ["-Wl,-u,runshape_heap", "-Wl,--export-dynamic-symbol=runshape_*"]
+    return [*exports, str(heap), *libraries, "-ldl"]
+
+
+def _drive(compiler: Clang, words: list[str]) -> None:
+    """Flags that only GCC knows are left out, and so is OpenMP's library if it is not installed."""
+    while True:
+        done = compiler.run(words)
+        message = done.stderr.decode(errors="replace")
+        if done.returncode == 0:
+            sys.stdout.write(done.stdout.decode(errors="replace"))
+            sys.stderr.write(message)
+            return
+        refused = refused_flags(message, words)
+        if "-lomp" in message:
+            refused += [each for each in words if each.startswith("-fopenmp")]
+        if not refused:
+            raise CompileError(message.strip() or f"clang ended with status {done.returncode}.")
+        words = [each for each in words if each not in refused]

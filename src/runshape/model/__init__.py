@@ -1,1 +1,0 @@
-"""Plain data that the rest of the package shares."""

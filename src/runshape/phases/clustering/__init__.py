@@ -1,0 +1,1 @@
+"""Groups vectors into phases."""

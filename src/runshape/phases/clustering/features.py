@@ -1,0 +1,76 @@
+"""Puts code vectors and metrics on one scale."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from runshape.phases.metrics import IntervalMetrics
+
+Floats = NDArray[np.float64]
+
+_STEADY = 0.1
+"""What varies by less than this share of its size is not magnified further: it may be noise."""
+_CODE_IN_CLUSTERS = 0.5
+_CODE_IN_BALANCE = 0.15
+_TIME_IN_BALANCE = 0.3
+_TIME_WAVES = np.arange(1, 9)
+_MAX_METRIC_DIMENSIONS = 64
+_ASSUMED_CYCLES = {"base": 0.6, "last level": 150, "other": 13}
+"""They only say which parts of the miss curve matter most, so they need not be any machine's."""
+
+
+@dataclass(frozen=True)
+class Features:
+    rows: NDArray[np.floating]
+    """To be clustered: the code vector as it is, then the metrics."""
+    gaps: Floats
+    """To be balanced. Each column's mean over the run is 0, and their variances add up to about 1."""
+
+
+def describe(
+    vectors: NDArray[np.float32], lengths: NDArray[np.int64], metrics: Sequence[IntervalMetrics]
+) -> Features:
+    shares = lengths / max(int(lengths.sum()), 1)
+    code = vectors - shares @ vectors
+    size = _size(vectors, shares) or 1.0
+    spread = max(_size(code, shares), _STEADY * size)
+    if not metrics:
+        return Features(vectors, np.hstack((code / spread, _TIME_IN_BALANCE * _time(shares))))
+    gaps = np.hstack([_scaled(table, shares) for table in metrics]) / np.sqrt(len(metrics))
+    if gaps.shape[1] > _MAX_METRIC_DIMENSIONS:
+        axes = np.linalg.svd(gaps * np.sqrt(shares)[:, None], full_matrices=False)[2]
+        gaps = gaps @ axes[:_MAX_METRIC_DIMENSIONS].T
+    return Features(
+        np.hstack((vectors, gaps * max(spread / _CODE_IN_CLUSTERS, 3 * _STEADY * size))),
+        np.hstack((code * (_CODE_IN_BALANCE / spread), gaps)),
+    )
+
+
+def _time(shares: Floats) -> Floats:
+    """Slow waves over the run. Data grows as a program runs, which its code does not show."""
+    waves = np.cos(np.pi * np.outer(np.cumsum(shares) - shares / 2, _TIME_WAVES)) / _TIME_WAVES
+    waves -= shares @ waves
+    return np.asarray(waves / max(_size(waves, shares), _STEADY))
+
+
+def _scaled(table: IntervalMetrics, shares: Floats) -> Floats:
+    """Standardised. Given metrics count equally, and modelled misses by how much they could move CPI."""
+    rates = np.column_stack(list(table.rates.values()))
+    peaks = np.maximum(np.abs(rates).max(axis=0), 1e-300)
+    means = shares @ (rates / peaks)
+    gaps = rates / peaks - means
+    deviations = np.sqrt(shares @ np.square(gaps))
+    stakes = np.ones(len(means))
+    if table.origin == "modelled":
+        kinds = ("last level" if name.startswith("ll_") else "other" for name in table.rates)
+        cycles = peaks * [_ASSUMED_CYCLES[kind] for kind in kinds]
+        stakes = deviations * cycles / (_ASSUMED_CYCLES["base"] + means * cycles)
+    spreads = np.maximum(deviations, _STEADY * np.abs(means))
+    return np.asarray(gaps / np.where(spreads > 0, spreads, 1) * np.sqrt(stakes / (stakes.sum() or 1)))
+
+
+def _size(rows: NDArray[np.floating], shares: Floats) -> float:
+    """The root mean square of the rows' lengths."""
+    return float(np.sqrt(shares @ np.square(rows).sum(axis=1)))

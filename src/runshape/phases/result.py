@@ -1,0 +1,160 @@
+"""The result of phase analysis."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from runshape.base.notebook import Shown
+
+
+@dataclass(frozen=True)
+class Marker:
+    """A moment of a run that another tool can find again, even if its instruction counts differ."""
+
+    module: str
+    """A path; empty for generated code."""
+    address: int
+    """At link time."""
+    count: int
+    """Which execution of that address by this thread it is, from 1."""
+    offset: int
+    """Instructions between the interval's boundary and the marker, which follows it."""
+
+
+@dataclass(frozen=True)
+class Point:
+    """A simulation point: one interval that stands for `weight` of the run's instructions."""
+
+    interval: int
+    phase: int
+    weight: float
+    start: int
+    """Instructions that its thread executed before it."""
+    length: int
+    start_marker: Marker | None = None
+    """Only a recording has markers."""
+    end_marker: Marker | None = None
+    """None also where the run ends."""
+    repeats_before: int = 0
+    """What `start` gains if each iteration of a `rep` instruction counts."""
+    repeats: int = 0
+    """What `length` gains."""
+
+
+@dataclass(frozen=True)
+class MetricCheck:
+    """How well the weighted points reproduce a metric that is known for every interval."""
+
+    name: str
+    origin: str
+    """Either "modelled" or "given"."""
+    used: bool
+    """Whether the points were chosen to reproduce it. If so, it flatters them."""
+    whole_run: float
+    from_points: float
+
+    @property
+    def error(self) -> float:
+        """As a share of the whole run's value."""
+        return abs(self.from_points / self.whole_run - 1) if self.whole_run else 0.0
+
+
+@dataclass(frozen=True)
+class Sample:
+    """How the points were drawn at random, in their order. Error bars follow from it."""
+
+    chances: tuple[float, ...]
+    """Of being drawn."""
+    gaps: tuple[tuple[float, ...], ...]
+    """Each point's code vector and metrics, scaled, less the whole run's."""
+    ridge: float
+    """The penalty with which the weights were fitted to the gaps."""
+
+
+@dataclass(frozen=True)
+class FunctionShare:
+    """A function's measured share of one phase's instructions."""
+
+    name: str
+    module: str
+    share: float
+
+
+@dataclass(frozen=True)
+class Phase:
+    """A group of intervals that behave alike. Phases are numbered from 0 by first appearance."""
+
+    phase: int
+    name: str
+    """Made from its hottest functions; empty if the input names none."""
+    share: float
+    """Its measured share of the run's instructions."""
+    intervals: int
+    functions: tuple[FunctionShare, ...]
+    """The hottest few, hottest first."""
+
+
+@dataclass(frozen=True)
+class Phases(Shown):
+    """A run's phases and simulation points."""
+
+    source: str
+    """The input's path."""
+    stream: int | None
+    """Which stream of a recording was analysed."""
+    structure: str
+    seed: int
+    method: str
+    """How the number of phases and the points were chosen, in words."""
+    interval_length: int
+    """Nominal; `lengths` has the exact ones."""
+    labels: tuple[int, ...]
+    """The phase of each interval. An idle interval has no weight, and takes its neighbour's phase."""
+    lengths: tuple[int, ...]
+    """The instructions of each interval."""
+    skipped_instructions: int
+    """Executed before the first interval."""
+    phases: tuple[Phase, ...]
+    points: tuple[Point, ...]
+    warnings: tuple[str, ...]
+    checks: tuple[MetricCheck, ...] = ()
+    sample: Sample | None = None
+    """Only with error bars."""
+    repeats: int | None = None
+    """What the run and all before it gain if each iteration of `rep` counts. None for a BBV file."""
+    _vectors: NDArray[np.float32] | None = field(default=None, repr=False, compare=False)
+    """The projected vector of each interval, for the report's similarity matrix. Not saved."""
+
+    @property
+    def intervals(self) -> int:
+        return len(self.labels)
+
+    @property
+    def instructions(self) -> int:
+        return sum(self.lengths)
+
+
+@dataclass(frozen=True)
+class Region:
+    """A point as one simulator counts it, in instructions from the start of the thread."""
+
+    point: Point
+    start: int
+    length: int
+    warmup: int
+    """As asked, but never more than `start`."""
+    warmup_marker: Marker | None = None
+    """At an interval's start, so it may give a longer warm-up."""
+
+
+@dataclass(frozen=True)
+class Regions:
+    """What a simulator is to run."""
+
+    regions: tuple[Region, ...]
+    """By start."""
+    interval_length: int
+    warmup: int
+    thread: int
+    """From 0."""

@@ -1,0 +1,1 @@
+"""Where interval vectors come from."""

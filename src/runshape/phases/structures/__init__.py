@@ -1,0 +1,1 @@
+"""What an interval's vector counts."""

@@ -1,0 +1,134 @@
+"""Which source loops each phase of a run spends its instructions in."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+
+import numpy as np
+from numpy.typing import NDArray
+
+from runshape.base.errors import RunshapeError
+from runshape.base.sparse import ranges
+from runshape.binary.demangling import demangled
+from runshape.binary.dwarf import source_lines
+from runshape.binary.program import Program
+from runshape.io.files import StrPath
+from runshape.loops.placing import LoopFinder
+from runshape.loops.result.loops import Loops
+from runshape.phases.naming import short_name
+from runshape.phases.result import Phase, Phases
+from runshape.phases.sources.source import IntervalSource, RecordedSource
+from runshape.runs.binaries import choose_binary
+from runshape.runs.code import BasicBlocks
+
+PhaseLoops = list[dict[int, float | None]]
+"""For each phase, its loops by their place in the list, with their share of it if that is known."""
+
+_LEAST_SHARE = 0.005
+
+
+def loops_of_phases(
+    phases: Phases, source: IntervalSource | None, loops: Loops, binary: StrPath | None
+) -> PhaseLoops:
+    """By line where the recorded binaries are at hand with debug information; else by hottest function."""
+    finder = LoopFinder(loops.loops)
+    by_line: PhaseLoops = [{} for _ in phases.phases]
+    located: set[str] = set()
+    if isinstance(source, RecordedSource):
+        blocks, totals = source.counts.blocks, _block_shares(phases, source)
+        for module, program in _programs(blocks, totals, source.name, binary).items():
+            if _add_module(by_line, finder, blocks, totals, module, program):
+                located.add(blocks.modules[module].name)
+    return [
+        others | {index: share for index, share in found.items() if (share or 0) >= _LEAST_SHARE}
+        for found, others in zip(by_line, loops_of_functions(phases.phases, loops, located), strict=True)
+    ]
+
+
+def loops_of_functions(phases: Sequence[Phase], loops: Loops, left_out: Collection[str] = ()) -> PhaseLoops:
+    """Those in each phase's hottest functions, but for the modules that are `left_out`."""
+    finder = LoopFinder(loops.loops)
+    return [
+        {
+            index: None
+            for function in phase.functions
+            if function.module not in left_out and function.share >= _LEAST_SHARE
+            for index in finder.in_function(short_name(function.name))
+        }
+        for phase in phases
+    ]
+
+
+def _block_shares(phases: Phases, source: RecordedSource) -> list[Counter[int]]:
+    """Each phase's executions of each block, per instruction of the phase."""
+    labels, sizes = np.array(phases.labels), source.counts.blocks.instructions
+    instructions = np.bincount(labels, phases.lengths)
+    totals: list[Counter[int]] = [Counter() for _ in phases.phases]
+    done = 0
+    for batch in source.vectors():
+        owners = np.repeat(labels[done : done + len(batch)], np.diff(batch.offsets))
+        for phase in np.unique(owners).tolist():
+            sums = np.bincount(batch.columns[owners == phase], batch.values[owners == phase])
+            ran = np.flatnonzero(sums)
+            totals[phase].update(
+                dict(zip(ran.tolist(), (sums[ran] / sizes[ran] / instructions[phase]).tolist(), strict=True))
+            )
+        done += len(batch)
+    return totals
+
+
+def _programs(
+    blocks: BasicBlocks, totals: list[Counter[int]], name: str, binary: StrPath | None
+) -> dict[int, Program]:
+    """The very builds that ran, of the modules that matter to some phase."""
+    shares = np.zeros(len(blocks.modules))
+    for executions in totals:
+        ran = np.array(list(executions), np.int64)
+        weights = np.array(list(executions.values())) * blocks.instructions[ran]
+        shares = np.maximum(shares, np.bincount(blocks.module[ran], weights, len(shares)))
+    found = {}
+    for module in np.flatnonzero(shares >= _LEAST_SHARE).tolist():
+        for given in (binary, None) if binary else (None,):
+            with suppress(RunshapeError):
+                elf, _ = choose_binary(Counter([blocks.modules[module]]), given, [name])
+                found[module] = Program(elf)
+                break
+    return found
+
+
+def _add_module(
+    by_line: PhaseLoops,
+    finder: LoopFinder,
+    blocks: BasicBlocks,
+    totals: list[Counter[int]],
+    module: int,
+    program: Program,
+) -> bool:
+    """Whether it has debug information."""
+    own = np.flatnonzero(blocks.module == module)
+    owners, addresses = _instructions(blocks, own)
+    distinct, places = np.unique(addresses, return_inverse=True)
+    lines = source_lines(program.debug, distinct)
+    around = finder.of_instructions(lines, [short_name(demangled(name)) for name in lines.scope_name])
+    inside: dict[int, Counter[int]] = {}
+    for block, place in zip(owners.tolist(), places.tolist(), strict=True):
+        if around[place]:
+            inside.setdefault(block, Counter()).update(around[place])
+    for found, executions in zip(by_line, totals, strict=True):
+        for block in executions.keys() & inside.keys():
+            for loop, instructions in inside[block].items():
+                found[loop] = (found.get(loop) or 0) + instructions * executions[block]
+    return bool(lines.line.any())
+
+
+def _instructions(
+    blocks: BasicBlocks, chosen: NDArray[np.intp]
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """The block and the link-time address of each of these blocks' instructions."""
+    owners = np.repeat(chosen, blocks.instructions[chosen])
+    offsets = blocks.instruction_offsets[
+        ranges(blocks.first_instruction[chosen], blocks.instructions[chosen])
+    ]
+    return owners, blocks.address[owners] + offsets - blocks.instruction_offsets[
+        blocks.first_instruction[owners]
+    ]

@@ -1,0 +1,59 @@
+"""Modelled CPI and misses over the timeline, and the miss curve."""
+
+import numpy as np
+
+from runshape.phases.metrics import IntervalMetrics
+from runshape.phases.result import Phases
+from runshape.report.columns import Columns, phase_means, rounded
+from runshape.report.page import Finding, Section, build_section
+from runshape.report.phase_style import phase_legend
+from runshape.runs.machine import Machine
+
+_EVENT_NAMES = {
+    "l1i_misses": "L1 instruction misses",
+    "l1d_misses": "L1 data misses",
+    "l2_misses": "L2 misses",
+    "ll_misses": "Last-level misses",
+    "mispredictions": "Mispredictions",
+}
+_CURVE_NAMES = {"l1i": "Instruction cache", "l1d": "Data cache", "ll": "Last level"}
+
+
+def timing_section(
+    phases: Phases, machine: Machine, timing: IntervalMetrics, curve: IntervalMetrics
+) -> Section:
+    columns, cpi = Columns(phases), timing.mean("cpi")
+    costs = {name: cycles * timing.mean(name) for name, cycles in machine.event_cycles.items()}
+    dearest = max(costs, key=costs.__getitem__)
+    return build_section(
+        "timing",
+        "Modelled CPI and misses",
+        {"machine": machine, "step": columns.step},
+        data={
+            "columns": columns.layout,
+            "phases": phase_legend(phases),
+            "cpi": columns.means(timing.rates["cpi"]),
+            "events": [
+                {"name": _EVENT_NAMES[name], "values": columns.means(1000 * timing.rates[name])}
+                for name in costs
+            ],
+            "curves": [_curve(phases, curve, level, title) for level, title in _CURVE_NAMES.items()],
+        },
+        findings=[
+            Finding(
+                f"CPI {cpi:.2f}", f"Modelled, not measured. {_EVENT_NAMES[dearest]} add {costs[dearest]:.2f}"
+            )
+        ],
+        uses_plotly=True,
+    )
+
+
+def _curve(phases: Phases, curve: IntervalMetrics, level: str, title: str) -> dict[str, object]:
+    names = [name for name in curve.rates if name.startswith(f"{level}_")]
+    by_phase = np.column_stack([phase_means(phases, 1000 * curve.rates[name]) for name in names])
+    return {
+        "name": title,
+        "sizes": [name.partition("_")[2].upper() for name in names],
+        "run": rounded(np.array([1000 * curve.mean(name) for name in names])),
+        "phases": [rounded(row) for row in by_phase],
+    }

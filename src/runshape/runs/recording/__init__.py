@@ -1,0 +1,1 @@
+"""Reads a recording: exact counts for each interval of each thread."""

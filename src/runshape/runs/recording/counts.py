@@ -1,0 +1,103 @@
+"""Reads one stream's counts, a batch of intervals at a time."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import numpy as np
+
+from runshape.base.errors import RunshapeError
+from runshape.base.progress import Progress, no_progress
+from runshape.base.sparse import offsets_of
+from runshape.base.vectors import VectorBatch
+from runshape.runs.code import EdgeKind, ExactCounts
+from runshape.runs.recording.blocks import exit_places, split_blocks
+from runshape.runs.recording.folder import Stream
+from runshape.runs.recording.process import Part
+from runshape.runs.recording.varints import decode_numbers, undo_deltas
+
+_BATCH_BYTES = 1 << 20
+
+
+class StreamCounts:
+    def __init__(self, stream: Stream) -> None:
+        self.stream = stream
+        with reading(self.stream):
+            self.blocks, self.exits = split_blocks(stream.process)
+
+    def exit_batches(
+        self, progress: Progress = no_progress, parts: Sequence[Part] | None = None
+    ) -> Iterator[VectorBatch]:
+        """How often each interval, or each of `parts`, took each exit."""
+        parts = self.stream.thread.intervals if parts is None else parts
+        with reading(self.stream), self.stream.process.path.open("rb") as file:
+            batch: list[Part] = []
+            size_bytes = 0
+            for done, part in enumerate(parts, 1):
+                batch.append(part)
+                size_bytes += part.size_bytes
+                if size_bytes >= _BATCH_BYTES or done == len(parts):
+                    data = b"".join(os.pread(file.fileno(), each.size_bytes, each.offset) for each in batch)
+                    yield self._decode(batch, data)
+                    progress("Reading intervals", done, len(parts))
+                    batch, size_bytes = [], 0
+
+    def totals(self, progress: Progress = no_progress) -> ExactCounts:
+        """Block and edge counts over all of the stream's intervals."""
+        exits, blocks = self.exits, self.blocks
+        taken = np.zeros(len(exits), np.int64)
+        for batch in self.exit_batches(progress):
+            np.add.at(taken, batch.columns, batch.values.astype(np.int64))
+        steps = np.repeat(taken, np.diff(exits.path_offsets))
+        block_counts = np.zeros(len(blocks), np.int64)
+        np.add.at(block_counts, exits.path_blocks, steps)
+
+        # Within a superblock each block falls into the next.
+        falls = block_counts.copy()
+        source = exits.last_block
+        np.subtract.at(falls, source[source >= 0], taken[source >= 0])
+        is_edge = (source >= 0) | (exits.kind >= EdgeKind.ARRIVE)
+        kind = np.where(exits.kind == EdgeKind.REPEAT, EdgeKind.FALL, exits.kind)
+        inner = (
+            np.arange(len(blocks)),
+            np.zeros_like(falls),
+            blocks.module,
+            blocks.address + blocks.size_bytes,
+        )
+        outer = (source, kind, exits.target_module, exits.target_address)
+        edges = np.concatenate((np.column_stack(inner), np.column_stack(outer)[is_edge]))
+        counts = np.concatenate((falls, taken[is_edge]))
+        distinct, places = np.unique(edges[counts > 0], axis=0, return_inverse=True)
+        edge_counts = np.zeros(len(distinct), np.int64)
+        np.add.at(edge_counts, places.ravel(), counts[counts > 0])
+        source, kind, module, address = distinct.T
+        return ExactCounts(blocks, block_counts, source, kind, module, address, edge_counts)
+
+    def _decode(self, parts: list[Part], data: bytes) -> VectorBatch:
+        numbers = decode_numbers(data)
+        sizes = np.array([min(part.exits, len(data)) for part in parts], np.int64)
+        if 2 * sizes.sum() != len(numbers):
+            raise ValueError("an interval has the wrong size")
+        offsets, counts = offsets_of(sizes), numbers[1::2]
+        columns = exit_places(self.exits, undo_deltas(numbers[::2], offsets))
+
+        # The recorder counts an interval's length apart from its exits, so each checks the other.
+        instructions = np.array([part.instructions for part in parts], np.int64)
+        running = offsets_of(counts * self.exits.instructions[columns])
+        if np.any(np.diff(running[offsets]) != instructions) or np.any(counts < 0):
+            raise ValueError("an interval's counts do not add up to its length")
+        return VectorBatch(
+            offsets, columns.astype(np.int32), counts.astype(np.float64), instructions, len(self.exits)
+        )
+
+
+@contextmanager
+def reading(stream: Stream) -> Iterator[None]:
+    """Names the stream's file in an OSError, or in a ValueError about its content."""
+    path = stream.process.path
+    try:
+        yield
+    except OSError as error:
+        raise RunshapeError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+    except ValueError as error:
+        raise RunshapeError(f"{path} is damaged: {error}. Copy it again, or record again.") from error

@@ -1,0 +1,94 @@
+"""A recording's `run` file: how the run was started and, once it is over, how it ended."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from runshape.base.errors import RunshapeError
+from runshape.io.chunks import ChunkReader, FileKind, encode_chunk
+from runshape.io.plain_json import from_json
+from runshape.runs.machine import Machine
+from runshape.runs.machine_toml import machine_problems
+
+RECORDING = FileKind("part of a Runshape recording", b"\x89RUNREC\n", version=1)
+MANIFEST_NAME = "run"
+
+
+@dataclass(frozen=True)
+class RunStart:
+    command: list[str]
+    directory: str
+    started: str
+    architecture: str
+    recorder: str
+    detail: str
+    interval_length: int
+    skip_instructions: int
+    length_instructions: int | None
+    from_function: str | None
+    machine: Machine | None = None
+    """The modelled one, if there is memory detail."""
+
+
+@dataclass(frozen=True)
+class RunEnd:
+    exit_status: int
+    interrupted_by: str | None
+    """The signal, such as SIGINT, with which the user stopped the run."""
+
+
+@dataclass(frozen=True)
+class Manifest:
+    version: int
+    start: RunStart
+    end: RunEnd | None
+    damage: str | None
+
+
+def is_recording(folder: Path) -> bool:
+    try:
+        with (folder / MANIFEST_NAME).open("rb") as file:
+            return file.read(len(RECORDING.magic)) == RECORDING.magic
+    except (OSError, ValueError):
+        return False
+
+
+def write_start(folder: Path, start: RunStart) -> None:
+    chunk = encode_chunk(b"RUN ", json.dumps(asdict(start)).encode())
+    try:
+        (folder / MANIFEST_NAME).write_bytes(RECORDING.header() + chunk)
+    except OSError:
+        (folder / MANIFEST_NAME).unlink(missing_ok=True)
+        raise
+
+
+def append_end(folder: Path, end: RunEnd) -> None:
+    with (folder / MANIFEST_NAME).open("ab") as file:
+        file.write(encode_chunk(b"DONE", json.dumps(asdict(end)).encode()))
+
+
+def read_manifest(folder: Path) -> Manifest:
+    reader = ChunkReader(folder / MANIFEST_NAME, RECORDING)
+    start = end = None
+    for chunk in reader:
+        try:
+            if chunk.tag == b"RUN ":
+                start = _read_start(chunk.payload)
+            elif chunk.tag == b"DONE":
+                end = from_json(RunEnd, json.loads(chunk.payload))
+        except (ValueError, RecursionError):
+            reader.mark_damaged("malformed")
+            break
+    if start is None:
+        cause = reader.damage or f"{reader.path} is cut short"
+        raise RunshapeError(f"{cause}. Copy the recording again, or record again.")
+    return Manifest(reader.version, start, end, reader.damage)
+
+
+def _read_start(payload: bytes) -> RunStart:
+    start = from_json(RunStart, json.loads(payload))
+    if not 0 < start.interval_length < 1 << 63:
+        raise ValueError("the interval is impossible")
+    if start.machine and (problem := next(machine_problems(start.machine), None)):
+        raise ValueError(problem)
+    return start

@@ -1,0 +1,1 @@
+"""Reads samples: Runshape's own file, perf.data, and the text of `perf script`."""

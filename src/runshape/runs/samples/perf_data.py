@@ -1,0 +1,104 @@
+"""perf.data files.
+
+The plain kind, of one event, is read here, as printing it would take perf longer than all of inference takes.
+Every other kind is read through `perf script`.
+"""
+
+import mmap
+import re
+import shutil
+import struct
+import subprocess
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+from runshape.base.errors import RunshapeError
+from runshape.runs.samples.data import Samples
+from runshape.runs.samples.perf_records import Layout, read_records, text_at
+from runshape.runs.samples.perf_script import read_perf_script
+from runshape.runs.samples.samples_file import located_samples
+
+MAGIC = b"PERFILE2"
+
+_HEADER = struct.Struct("<8xQQQQQQ16xQ24x")
+_ATTRIBUTES = struct.Struct("<I4xQQQ8xQ")
+_ADDRESS_THREAD_TIME, _BRANCH_STACK, _IDENTIFIER = 0b111, 1 << 11, 1 << 16
+_AFTER_TIME = 1 << 6 | 1 << 7 | 1 << 9 | _IDENTIFIER
+_IS_FREQUENCY, _IS_ALL_TIMED = 1 << 10, 1 << 18
+_BUILD_IDS, _TRACES, _FOLDER, _COMPRESSED = 1 << 2, 1 << 18, 1 << 24, 1 << 27
+_HAS_SIZE = 1 << 15
+_EVENTS = {(0, 0): "cycles", (0, 1): "instructions", (1, 0): "cpu-clock", (1, 1): "task-clock"}
+_DUMMY = (1, 9)
+
+
+def read_perf_data(path: Path, name: str) -> Samples:
+    with path.open("rb") as file:
+        data = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+    try:
+        plain = _read_plain(data, name)
+    except (struct.error, ValueError, IndexError, OverflowError):
+        plain = None  # perf says what is wrong with it.
+    return read_through_perf(path, name) if plain is None else plain
+
+
+def _read_plain(data: memoryview, name: str) -> Samples | None:
+    size, item_bytes, items_at, items_bytes, start, length, features = _HEADER.unpack_from(data)
+    if size != _HEADER.size or not length or features & (_TRACES | _FOLDER | _COMPRESSED):
+        return None
+    items = [_ATTRIBUTES.unpack_from(data, at) for at in range(items_at, items_at + items_bytes, item_bytes)]
+    ((kind, event, rate, fields, flags),) = (item for item in items if item[:2] != _DUMMY)
+    if (
+        (kind, event) not in _EVENTS
+        or fields & (_ADDRESS_THREAD_TIME | _BRANCH_STACK) != _ADDRESS_THREAD_TIME
+        or any((item[3] ^ fields) & (_AFTER_TIME | _ADDRESS_THREAD_TIME) for item in items)
+        or not flags & _IS_ALL_TIMED
+    ):
+        return None
+    build_ids = _build_ids(data, start + length, features)
+    layout = Layout(1 + bool(fields & _IDENTIFIER), (fields & _AFTER_TIME).bit_count())
+    notes, rows, done = read_records(
+        data[start : start + length], layout, lambda _, path: build_ids.get(path, "")
+    )
+    if done < length:
+        return None
+    samples = located_samples(name, _EVENTS[kind, event], rows, [notes], ())
+    return replace(samples, info=replace(samples.info, frequency_hz=rate if flags & _IS_FREQUENCY else None))
+
+
+def _build_ids(data: memoryview, features_at: int, features: int) -> dict[str, str]:
+    if not features & _BUILD_IDS:
+        return {}
+    start, length = struct.unpack_from(
+        "<QQ", data, features_at + 16 * (features & _BUILD_IDS - 1).bit_count()
+    )
+    table, found = bytes(data[start : start + length]), {}
+    while table:
+        flags, size = struct.unpack_from("<4xHH", table)
+        found[text_at(table[:size], 36)] = table[12:][: table[32] if flags & _HAS_SIZE else 20].hex()
+        table = table[max(size, 36) :]
+    return found
+
+
+def read_through_perf(path: Path, name: str) -> Samples:
+    if not (perf := shutil.which("perf")):
+        raise RunshapeError(f"Reading {name} needs perf. Run: sudo apt install linux-perf")
+    source = ["--force", "--input", str(path.absolute())]
+
+    def listing(*arguments: str) -> str:
+        done = subprocess.run([perf, *arguments, *source], stdin=subprocess.DEVNULL, capture_output=True)
+        return done.stdout.decode(errors="surrogateescape")
+
+    build_ids = {
+        file: build_id for build_id, file in re.findall(r"(?m)^(\w+) +(.*)$", listing("buildid-list"))
+    }
+    fields = "comm,pid,tid,time,event,ip" + ",brstack" * ("BRANCH_STACK" in listing("evlist", "-v"))
+    shown = ["--show-mmap-events", "--show-task-events", "--show-lost-events", "--hide-call-graph", "--ns"]
+    with tempfile.TemporaryFile() as text:
+        command = [perf, "script", *source, *shown, "--fields", fields]
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=text, stderr=subprocess.PIPE)
+        if done.returncode or not text.tell():
+            complaint = " ".join(done.stderr.decode(errors="replace").split())[:200] or "it finds no samples"
+            raise RunshapeError(f"perf cannot read {name}: {complaint}. Copy it again, or record again.")
+        text.seek(0)
+        return read_perf_script(text, name, build_ids=build_ids)

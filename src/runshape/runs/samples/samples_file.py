@@ -1,0 +1,182 @@
+"""The file that `runshape sample` writes. docs/sampling.md describes its chunks."""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from runshape.base.errors import RunshapeError
+from runshape.base.flow import Integers
+from runshape.base.wording import percent_text
+from runshape.io.chunks import ChunkReader, FileKind, encode_chunk
+from runshape.io.files import StrPath
+from runshape.io.plain_json import from_json, json_text
+from runshape.runs.code import Module
+from runshape.runs.recording.manifest import RunEnd
+from runshape.runs.samples.address_spaces import AddressSpaces, Forked, Mapped
+from runshape.runs.samples.data import ModuleSamples, Samples, SamplesInfo, ThreadSamples
+
+SAMPLES = FileKind("a Runshape samples file", b"\x89RUNSMP\n", version=1)
+SAMPLE_ROW = np.dtype([("address", "<i8"), ("pid", "<i4"), ("thread", "<i4"), ("time_ns", "<i8")])
+
+
+@dataclass(frozen=True)
+class SamplingStart:
+    command: tuple[str, ...]
+    started: str
+    architecture: str
+    event: str
+    frequency_hz: int
+
+
+@dataclass(frozen=True)
+class Named:
+    thread: int
+    name: str
+
+
+@dataclass(frozen=True)
+class Notes:
+    """What the kernel told of besides samples."""
+
+    mapped: tuple[Mapped, ...] = ()
+    forked: tuple[Forked, ...] = ()
+    named: tuple[Named, ...] = ()
+    lost: int = 0
+    throttled: int = 0
+
+    @property
+    def changes(self) -> tuple[Mapped | Forked, ...]:
+        return (*self.forked, *self.mapped)
+
+
+def is_samples_file(path: StrPath) -> bool:
+    """Whether `path` is a file that starts like one. A pipe is left unread."""
+    try:
+        if not Path(path).is_file():
+            return False
+        with Path(path).open("rb") as file:
+            return file.read(len(SAMPLES.magic)) == SAMPLES.magic
+    except OSError:
+        return False
+
+
+def encode_start(start: SamplingStart) -> bytes:
+    return SAMPLES.header() + _json_chunk(b"RUN ", start)
+
+
+def encode_batch(notes: Notes, rows: bytes) -> bytes:
+    """The notes come first, so that a file that is cut anywhere has the mappings of its samples."""
+    return _json_chunk(b"NOTE", notes) * (notes != Notes()) + encode_chunk(b"SMPL", rows) * bool(rows)
+
+
+def encode_end(end: RunEnd | None) -> bytes:
+    return _json_chunk(b"DONE", end)
+
+
+def _json_chunk(tag: bytes, data: Any) -> bytes:
+    return encode_chunk(tag, json_text(data).encode())
+
+
+def read_samples_file(path: StrPath, name: str | None = None) -> Samples:
+    """All whole chunks. If any are missing, the result says so in its warnings."""
+    reader, name = ChunkReader(Path(path), SAMPLES), name or str(path)
+    start, end, has_ended = None, None, False
+    notes: list[Notes] = []
+    batches = [np.empty(0, SAMPLE_ROW)]
+    for chunk in reader:
+        try:
+            if chunk.tag == b"SMPL":
+                batches.append(np.frombuffer(chunk.payload, SAMPLE_ROW))
+            elif chunk.tag == b"NOTE":
+                notes.append(from_json(Notes, json.loads(chunk.payload)))
+            elif chunk.tag == b"RUN ":
+                start = from_json(SamplingStart, json.loads(chunk.payload))
+            elif chunk.tag == b"DONE":
+                stored = json.loads(chunk.payload)
+                end, has_ended = stored and from_json(RunEnd, stored), True
+        except (ValueError, RecursionError):
+            reader.mark_damaged("malformed")
+            break
+    if start is None:
+        raise RunshapeError(f"{reader.damage or f'{name} is cut short'}. Copy it again, or sample again.")
+
+    cut = (
+        f"{name} is incomplete: sampling is still going, `runshape` was killed, or it is cut short. "
+        "Its whole chunks are used."
+    )
+    damaged = f"{reader.damage}. What follows it is left out; copy the file again, or sample again."
+    faults = () if has_ended and not reader.damage else (damaged if reader.damage else cut,)
+    samples = located_samples(name, start.event, np.concatenate(batches), notes, faults)
+    info = replace(
+        samples.info,
+        format_version=reader.version,
+        command=start.command,
+        started=start.started,
+        architecture=start.architecture,
+        frequency_hz=start.frequency_hz,
+        exit_status=end.exit_status if end else None,
+    )
+    return replace(samples, info=info)
+
+
+def located_samples(
+    name: str, event: str, rows: np.ndarray, notes: Sequence[Notes], faults: tuple[str, ...]
+) -> Samples:
+    """Rows of SAMPLE_ROW, with the module that each one fell into."""
+    address, pid, thread, time_ns = (rows[column].astype(np.int64) for column in SAMPLE_ROW.names or ())
+    spaces = AddressSpaces(change for each in notes for change in each.changes)
+    module, offset = spaces.locate(pid, time_ns, address)
+    columns = (spaces.modules, module, offset, time_ns, pid, thread)
+    return Samples(
+        describe(name, event, spaces.modules, module, time_ns, pid, thread, notes, faults), *columns
+    )
+
+
+def describe(
+    name: str,
+    event: str,
+    modules: tuple[Module, ...],
+    module: Integers,
+    time_ns: Integers,
+    pid: Integers,
+    thread: Integers,
+    notes: Sequence[Notes],
+    faults: tuple[str, ...],
+) -> SamplesInfo:
+    """What every kind of samples file says."""
+    names = {named.thread: named.name for each in notes for named in each.named}
+    for fork in sorted((fork for each in notes for fork in each.forked), key=lambda fork: fork.time_ns):
+        names.setdefault(fork.pid, names.get(fork.parent, ""))
+    keys, counts = np.unique(pid << 32 | thread & 0xFFFFFFFF, return_counts=True)
+    threads = zip((keys >> 32).tolist(), keys.astype(np.int32).tolist(), counts.tolist(), strict=True)
+    by_module = Counter(dict(zip(modules, np.bincount(module).tolist(), strict=False))).most_common()
+    warnings = list(faults)
+    if lost := sum(each.lost for each in notes):
+        share = percent_text(lost / (lost + len(pid)))
+        warnings.append(
+            f"The kernel lost {lost:,} samples ({share}), its buffer being full. Lower the frequency."
+        )
+    if any(each.throttled for each in notes):
+        warnings.append("The kernel paused sampling at times, as it took too long. Lower the frequency.")
+    return SamplesInfo(
+        path=name,
+        format_version=None,
+        command=(),
+        started=None,
+        architecture=None,
+        event=event,
+        frequency_hz=None,
+        samples=len(pid),
+        lost_samples=lost,
+        seconds=(int(time_ns.max()) - int(time_ns.min())) / 1e9 if len(pid) else 0.0,
+        complete=not faults,
+        exit_status=None,
+        streams=tuple(ThreadSamples(p, t, names.get(t) or names.get(p, ""), n) for p, t, n in threads),
+        modules=tuple(ModuleSamples(each.path, each.build_id, n) for each, n in by_module if n),
+        warnings=tuple(warnings),
+    )

@@ -1,0 +1,1 @@
+"""Phases of a run that was sampled, not recorded."""

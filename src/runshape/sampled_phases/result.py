@@ -1,0 +1,74 @@
+"""Phases of a sampled run. They are slices of time, so nothing here is in instructions."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from runshape.base.notebook import Shown
+from runshape.phases.result import Phase
+
+NOT_FOR_SIMULATORS = "These are slices of time, not instruction offsets, so a simulator cannot use them."
+
+
+@dataclass(frozen=True)
+class TypicalSlice:
+    """The slice that is most like the rest of its phase."""
+
+    interval: int
+    phase: int
+    weight: float
+    """Its phase's share of the samples."""
+    start_ns: int
+    """By the wall clock, from the file's first sample."""
+    end_ns: int
+
+
+@dataclass(frozen=True)
+class VectorBasis:
+    """What stands for some of the samples in the slices' vectors."""
+
+    basis: str
+    """Either "inferred block counts" or "samples by address"."""
+    samples: int
+
+
+@dataclass(frozen=True)
+class SampledPhases(Shown):
+    """A run cut into slices of equal CPU time, and their phases. All shares are of samples."""
+
+    source: str
+    stream: int | None
+    """The thread that was analysed, or None for all of them together."""
+    seed: int
+    method: str
+    sample_period_ns: int
+    """The CPU time that one sample stands for."""
+    slice_samples: int
+    """Of every slice but the last, which takes the remainder."""
+    samples: int
+    labels: tuple[int, ...]
+    """The phase of each slice."""
+    starts_ns: tuple[int, ...]
+    """Each slice's first sample: by the wall clock, from the file's first sample."""
+    ends_ns: tuple[int, ...]
+    """Its last."""
+    phases: tuple[Phase, ...]
+    points: tuple[TypicalSlice, ...]
+    bases: tuple[VectorBasis, ...]
+    warnings: tuple[str, ...]
+    _vectors: NDArray[np.float32] | None = field(default=None, repr=False, compare=False)
+    """The projected vector of each slice, for the report's similarity matrix. Not saved."""
+
+    @property
+    def intervals(self) -> int:
+        return len(self.labels)
+
+    @property
+    def slice_cpu_ns(self) -> int:
+        return self.slice_samples * self.sample_period_ns
+
+    @property
+    def samples_per_slice(self) -> tuple[int, ...]:
+        whole = (self.slice_samples,) * (self.intervals - 1)
+        return (*whole, self.samples - sum(whole))

@@ -1,0 +1,1 @@
+"""What simulators are told, and what follows from their results."""

@@ -1,0 +1,1 @@
+"""What ChampSim is given, and what it prints."""

@@ -1,0 +1,1 @@
+"""Whole-run figures from the results of simulated points."""

@@ -1,0 +1,1 @@
+"""What gem5 is given, and what it prints."""

@@ -1,0 +1,73 @@
+"""Places points in a simulator's own instruction counts."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from runshape.base.errors import RunshapeError
+from runshape.base.progress import Progress
+from runshape.base.sparse import offsets_of
+from runshape.base.wording import percent_text
+from runshape.io.files import StrPath
+from runshape.phases.result import Phases, Region, Regions
+from runshape.runs.recording.counts import StreamCounts
+from runshape.runs.recording.folder import Recording, Stream, find_recording
+from runshape.runs.recording.markers import boundaries_at
+
+_TOLERATED_DRIFT = 0.1
+"""As a share of the interval."""
+
+
+def plan_regions(
+    phases: Phases, warmup: int, each_rep: bool, places: Iterable[StrPath], progress: Progress
+) -> tuple[Regions, tuple[str, ...]]:
+    """The regions, and warnings. `places` are where the recording may be, for the warm-ups' markers."""
+    regions = []
+    for point in sorted(phases.points, key=lambda point: point.start):
+        start, length = point.start + each_rep * point.repeats_before, point.length + each_rep * point.repeats
+        regions.append(Region(point, start, length, min(warmup, start)))
+    plan = Regions(tuple(regions), phases.interval_length, warmup, 0)
+    if phases.repeats is None:
+        return plan, ()
+    stream = next(filter(None, (_stream_in(place, phases, progress) for place in places)), None)
+    if stream is None:
+        return plan, (
+            f"The recording {phases.source} was not found, so the warm-ups have no markers, and the points "
+            "are taken to be the first thread's. Export from the folder where the phases were found.",
+        )
+    parts = stream.thread.intervals
+    starts = phases.skipped_instructions + offsets_of(np.array([part.instructions for part in parts]))
+    # An interval overshoots by part of a block, which must not cost the warm-up a whole interval more.
+    wanted = [region.point.start - warmup * 0.999 for region in regions]
+    intervals = np.maximum(np.searchsorted(starts, wanted, "right") - 1, 0).tolist()
+    found = boundaries_at(StreamCounts(stream), intervals, progress)
+    marked = (replace(each, warmup_marker=at.marker) for each, at in zip(regions, found, strict=True))
+    warning = f"The counts are those of thread {stream.info.thread} alone, not of its whole process."
+    warnings = (warning,) if len(stream.process.threads) > 1 else ()
+    return replace(plan, regions=tuple(marked), thread=stream.info.thread - 1), warnings
+
+
+def compare_totals(phases: Phases, each_rep: bool, theirs: int) -> tuple[str, bool]:
+    """How a simulator's count of the whole run differs from ours, and whether that matters."""
+    once = phases.skipped_instructions + phases.instructions
+    ours, other = once + each_rep * (phases.repeats or 0), once + (not each_rep) * (phases.repeats or 0)
+    gap, tolerance = abs(theirs - ours), _TOLERATED_DRIFT * phases.interval_length
+    text = (
+        f"The simulator counts {theirs:,} instructions and Runshape {ours:,}: "
+        f"{percent_text(gap / ours)} apart, or {gap / phases.interval_length:,.2f} intervals."
+    )
+    if gap <= tolerance:
+        return text, False
+    if abs(theirs - other) < gap / 2:
+        return f"{text} With --rep {'once' if each_rep else 'each'}, Runshape counts {other:,}.", True
+    return f"{text} The points may have drifted as far. Use the same static binary, or the markers.", True
+
+
+def _stream_in(place: StrPath, phases: Phases, progress: Progress) -> Stream | None:
+    try:
+        stream = Recording(place, progress).stream(phases.stream) if find_recording(place) else None
+    except RunshapeError:
+        return None
+    ours = phases.instructions, phases.skipped_instructions
+    return stream if stream and (stream.info.instructions, stream.info.skipped_instructions) == ours else None

@@ -1,0 +1,159 @@
+"""`runshape simpoint`. tests/data/simpoint holds what SimPoint 3.2 wrote for tests/data/runs/bzip2.bb.gz."""
+
+import gzip
+import struct
+from pathlib import Path
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from support import TESTS, cli, cli_json, refusal
+
+from runshape.base.errors import RunshapeError
+from runshape.cli.verbs.points.simpoint import command
+
+RUN = TESTS / "data/runs/bzip2.bb.gz"
+BBV = TESTS / "data/bbv"
+CASES = {
+    "search": "-maxK 30",
+    "variable": "-maxK 20 -fixedLength off",
+    "farthest": "-k 8,12 -initkm ff",
+    "seeds": "-maxK 10 -dim 8 -seedkm 7 -seedproj 11 -numInitSeeds 3 -bicThreshold 0.8",
+    "sample": "-maxK 10 -sampleSize 100",
+    "coverage": "-maxK 30 -coveragePct 0.9",
+}
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def simpoint(flags, source=RUN):
+    """Runs in this process, and gives the text of the points, the weights and the labels."""
+    words = [*(["-loadFVFile", str(source)] if source else []), *flags.split()]
+    outputs = ["-saveSimpoints", "p", "-saveSimpointWeights", "w", "-saveLabels", "l"]
+    done = CliRunner().invoke(command, words + outputs, catch_exceptions=False)
+    assert done.exit_code == 0, done.output
+    return [text(name) for name in "pwl"]
+
+
+def text(name):
+    return Path(name).read_text()
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_the_same_bytes_as_simpoint(tmp_path, case):
+    simpoint(CASES[case] + " -inputVectorsGzipped")
+    expected = list((TESTS / "data/simpoint").glob(f"bzip2-{case}.*"))
+    assert len(expected) == (4 if case == "coverage" else 2)
+    for path in expected:
+        ours = path.name.partition(".")[2].replace("simpoints", "p").replace("weights", "w")
+        assert (tmp_path / ours).read_bytes() == path.read_bytes()
+
+
+def test_every_saved_file_loads_back_to_the_same_answer(tmp_path):
+    first = simpoint(
+        "-k 6 -fixedLength off -saveVectorsTxtFmt vt -saveVectorsBinFmt vb -saveProjMatrixTxtFmt mt "
+        "-saveProjMatrixBinFmt mb -saveVectorWeights vw -saveInitCtrs ic -saveFinalCtrs fc"
+    )
+    (tmp_path / "labels").write_text(first[2])
+    for flags in ("-loadVectorsTxtFmt vt -fixedLength off", "-loadVectorsBinFmt vb -fixedLength off"):
+        assert simpoint(f"-k 6 {flags}", None) == first
+    for flags in (
+        "-k 6 -fixedLength off -seedproj 1 -loadProjMatrixTxtFmt mt",
+        "-k 6 -fixedLength off -seedproj 1 -loadProjMatrixBinFmt mb",
+        "-k 6 -loadVectorWeights vw",
+        "-fixedLength off -loadInitCtrs ic",
+        "-fixedLength off -loadInitCtrs fc -iters 1",
+        "-fixedLength off -loadInitLabels labels -iters off",
+    ):
+        assert simpoint(flags) == first, flags
+    assert simpoint("-k 6 -fixedLength off -seedproj 1") != first
+    header, row = text("vt").splitlines()[:2]
+    weight, size, *values = row.split()
+    assert (header, size, len(values)) == ("361:w", "15:", 15)
+    assert struct.unpack_from("=IIdId", (tmp_path / "vb").read_bytes()) == (
+        (361, 1, float(weight), 15, float(values[0]))
+    )
+
+
+def test_save_all_names_each_run(tmp_path):
+    simpoint("-k 6:-2:2,9 -saveAll -coveragePct 0.5")
+    for run, k in enumerate((6, 4, 2, 9), 1):
+        assert len(text(f"p.run_{run}_k_{k}").splitlines()) <= k
+        assert np.loadtxt(f"w.lpt0.5.run_{run}_k_{k}", ndmin=2)[:, 0].sum() == pytest.approx(1, abs=1e-5)
+
+
+def test_no_projection_gives_true_distances(tmp_path):
+    (tmp_path / "a.bb").write_text("T:1:10\nT:3:5\n")
+    assert simpoint("-k 1 -dim noProject", "a.bb") == ["0 0\n", "1 0\n", "0 0.707107\n0 0.707107\n"]
+
+
+@pytest.mark.parametrize("path", sorted(BBV.glob("same-*")), ids=lambda path: path.name)
+def test_every_dialect_gives_the_same_groups(path):
+    def groups(source):
+        return [line.split()[0] for line in simpoint("-maxK 4", source)[2].splitlines()]
+
+    assert len(groups(path)) == 12
+    assert groups(path) == groups(BBV / "clean.bb")
+
+
+def test_an_idle_interval_keeps_later_numbers(tmp_path):
+    (tmp_path / "a.bb").write_text("T:1:10\nT\nT:2:10\n")
+    points, weights, labels = simpoint("-k 2 -initkm ff", "a.bb")
+    assert sorted(line.split()[0] for line in points.splitlines()) == ["0", "2"]
+    assert (weights, len(labels.splitlines())) == ("0.5 0\n0.5 1\n", 3)
+
+
+def test_one_row():
+    assert simpoint("-maxK 5", BBV / "one-row.bb")[:2] == ["0 0\n", "1 0\n"]
+
+
+def test_a_pipe_and_json():
+    rows = gzip.decompress(RUN.read_bytes()).decode()
+    found = cli_json("simpoint", "-loadFVFile", "-", "-maxK", "30", input=rows)
+    expected = np.loadtxt(TESTS / "data/simpoint/bzip2-search.simpoints", int).tolist()
+    assert [[point["interval"], point["cluster"]] for point in found["points"]] == expected
+    assert [run["k"] for run in found["runs"][:3]] == [1, 30, 15]
+
+
+@pytest.mark.parametrize("path", sorted(BBV.glob("bad-*")), ids=lambda path: path.name)
+def test_bad_input_fails_and_writes_nothing(tmp_path, path):
+    assert path.name in refusal("simpoint", "-loadFVFile", path, "-maxK", 3, "-saveSimpoints", "p")
+    assert not list(tmp_path.iterdir())
+
+
+def test_one_unwritable_output_leaves_the_others_alone(tmp_path):
+    (tmp_path / "p").write_text("old")
+    with pytest.raises(RunshapeError, match="Cannot write p/w"):
+        simpoint("-k 2 -saveVectorWeights v -saveFinalCtrs p/w")
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("p", "old")]
+
+
+@pytest.mark.parametrize(
+    ("flags", "content", "message"),
+    [
+        ("-loadVectorWeights x -k 2", "1\n2\n", "2 weights for 12 intervals"),
+        ("-loadVectorWeights x -k 2", "1\n-2\n", "line 2: '-2' is not a weight"),
+        ("-loadInitLabels x", "0\n1.5\n", "line 2: '1.5' is not a label"),
+        ("-loadInitCtrs x", "1:\n2: 0 1\n", "2 dimensions, and the vectors have 15"),
+        ("-loadInitCtrs x", "2:\n2: 0 1\n", "states 2 rows but has 1"),
+        ("-loadInitCtrs x", "2:w\n1 2: 0 1\n1 2: 0\n", "line 3: every row must read WEIGHT DIM"),
+        ("-loadProjMatrixTxtFmt x -k 2", "1:\n1: nan\n", "row 1: a value is not finite"),
+        ("-loadProjMatrixTxtFmt x -k 2", "1:\n1: 1\n", "has 1 row, but the ids go up to"),
+        ("-loadProjMatrixBinFmt x -k 2", "1:\n1: 1\n" * 9, "not a SimPoint binary matrix"),
+    ],
+)
+def test_files_that_do_not_fit_are_named(tmp_path, flags, content, message):
+    (tmp_path / "x").write_text(content)
+    with pytest.raises(RunshapeError, match=message):
+        simpoint(flags, BBV / "clean.bb")
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [("-maxk 3", "-maxK"), ("", "Give -maxK"), ("-k 0", "from 1"), ("-k 2 -coveragePct 90", "fraction")],
+)
+def test_bad_flags_are_bad_usage(flags, message):
+    assert message in cli("simpoint", "-loadFVFile", RUN, *flags.split(), status=2).stderr
