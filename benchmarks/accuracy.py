@@ -17,10 +17,10 @@ from phases import check
 import runshape
 from runshape.base.progress import no_progress
 from runshape.io.csv_output import write_csv
+from runshape.phases.api import open_source
 from runshape.phases.simpoint.api import Outputs, run_simpoint
 from runshape.phases.simpoint.driver import Settings
 from runshape.phases.simpoint.vectors import Inputs
-from runshape.phases.sources.source import open_source
 
 # No cache here has a size or an associativity of the miss curve, and neither predictor is the default one.
 DESIGNS = (

@@ -14,8 +14,8 @@ from runshape.base.progress import no_progress
 from runshape.inference.evidence.sampled import sampled_evidence
 from runshape.inference.methods import stalls
 from runshape.inference.truth import exact_counts
+from runshape.inputs import Input
 from runshape.runs.recording.folder import Recording
-from runshape.runs.samples.reading import open_samples
 
 ROWS = stalls.DISTANCES * len(stalls.CLASSES)
 RIDGE = 2e-3
@@ -24,7 +24,7 @@ LEAST_EXPECTED_SAMPLES = 0.5
 
 def observations(sample_paths: list[str], recording: str, quarter_cycle_seconds: float):
     """For each busy instruction: its rows of the table, its likelihood under each component, its weight."""
-    runs = [open_samples(path) for path in sample_paths]
+    runs = [Input(path).samples() for path in sample_paths]
     evidence = sampled_evidence(runs, None, None)
     exact = exact_counts(evidence, Recording(recording), no_progress).weights.block[evidence.code.block]
     count = exact * quarter_cycle_seconds * sum(run.info.frequency_hz for run in runs)

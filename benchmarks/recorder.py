@@ -16,7 +16,7 @@ from measure import describe_machine, measure
 
 from runshape.base.native import find_native
 from runshape.base.progress import no_progress
-from runshape.phases.sources.source import open_recorded
+from runshape.phases.sources.recorded import open_recorded
 
 PROGRAMS = ["xz", "perl", "sqlite3", "python3", "cc1"]
 RECORD = [sys.executable, "-m", "runshape", "record", "--force", "-o"]

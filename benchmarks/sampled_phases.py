@@ -22,8 +22,11 @@ from sklearn.metrics import adjusted_rand_score
 
 import runshape
 from runshape.base.progress import no_progress
-from runshape.phases.sources.source import open_recorded
-from runshape.sampled_phases.api import SampledRun
+from runshape.phases.pipeline import Settings
+from runshape.phases.sources.recorded import open_recorded
+from runshape.sampled_phases.api import sampled_phases_of
+from runshape.sampled_phases.slice_vectors import SliceVectors
+from runshape.sampled_phases.source import SampledRun
 
 STEPS = 600
 """Both runs are laid on a grid of this many equal parts."""
@@ -65,7 +68,7 @@ def function_shares(run: SampledRun, sizes, recording: Path) -> tuple[np.ndarray
     slices = np.zeros((len(sizes), len(numbers)))
     np.add.at(slices, (np.repeat(np.arange(len(sizes)), sizes), sampled[run.code.function[run.code.site]]), 1)
     intervals, done = np.zeros((len(source.lengths), len(numbers))), 0
-    for batch in source.vectors():
+    for batch in source.blocks():
         rows = done + np.repeat(np.arange(len(batch)), np.diff(batch.offsets))
         np.add.at(intervals, (rows, exact[source.counts.blocks.function[batch.columns]]), batch.values)
         done += len(batch)
@@ -100,7 +103,8 @@ def score(name: str, recording: Path, samples: Path) -> dict[str, float]:
     started = time.process_time()
     phases = runshape.find_sampled_phases(samples)
     seconds = time.process_time() - started
-    run = SampledRun(samples, None, None, no_progress, infer=False)
+    run = SampledRun(samples, None, None, no_progress)
+    run.vectors = SliceVectors(run.samples, run.code, infer=False)
     slices, intervals = on_grid(phases.samples_per_slice), on_grid(exact.lengths)
     ours, theirs = function_shares(run, phases.samples_per_slice, recording)
     distances = np.array([np.abs(theirs - row).sum(axis=1) for row in ours])
@@ -121,7 +125,7 @@ def score(name: str, recording: Path, samples: Path) -> dict[str, float]:
         "chance": np.mean([adjusted_rand_score(aligned, np.roll(labels, by)) for by in range(0, STEPS, 5)]),
         "ceiling": adjusted_rand_score(aligned, [commonest[each] for each in slices]),
         "at even speed": adjusted_rand_score(truth, labels),
-        "without inference": agreement(run.phases()),
+        "without inference": agreement(sampled_phases_of(run, None, Settings(), no_progress)),
         "CPU s": seconds,
     }
 

@@ -36,7 +36,7 @@ def mean_percent(shares: Iterable[float]) -> str:
 
 def compare_structures(paths: dict) -> None:
     runs = [
-        runshape.compare_structures(path, points=POINTS, structures=STRUCTURES + OTHERS)
+        runshape.compare_structures(path, points=POINTS, structures=(*STRUCTURES, *OTHERS))
         for path in paths.values()
     ]
     intervals = [run.intervals for run in runs]

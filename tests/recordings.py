@@ -5,7 +5,8 @@ from collections import Counter
 
 import runshape
 from runshape.base.progress import no_progress
-from runshape.phases.sources.source import RecordedSource
+from runshape.phases.sources.recorded import RecordedSource
+from runshape.phases.structures.parts import Part
 from runshape.runs.code import EdgeKind
 from runshape.runs.recording.counts import StreamCounts
 from runshape.runs.recording.folder import Recording
@@ -64,8 +65,9 @@ def source_of(recording, stream=None, interval=None):
 
 def vector_of(source, structure):
     """A structure's vector over the whole run, by the names of its dimensions or else their numbers."""
-    names, found = [name for _, name in source.dimensions(structure)], Counter()
-    for batch in source.vectors(structure):
+    vectors, found = Part(structure).read(source), Counter()
+    names = vectors.names
+    for batch in vectors.batches:
         for column, value in zip(batch.columns.tolist(), batch.values.tolist(), strict=True):
             found[names[column] if names else column] += value
     return found

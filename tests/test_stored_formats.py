@@ -9,8 +9,9 @@ from recordings import assert_flow_is_conserved, function_instructions, source_o
 from support import TESTS
 
 import runshape
+from runshape.complexity.recorded_series import recorded_series
+from runshape.inputs import Input
 from runshape.runs.recording.folder import Recording
-from runshape.runs.samples.reading import open_samples
 
 
 def test_recording_version_1():
@@ -29,7 +30,7 @@ def test_recording_version_1_with_memory_detail():
     assert vector_of(source, "global-stride") == {"0": 399, "8": 2, "16777216+": 1}
     assert vector_of(source, "working-set") == {0: 402}
     assert vector_of(source, "reuse")["l1i_8k"] == source.totals["l1i_misses"].sum() == 1
-    cpi = next(source.series(["cpi"]))["cpi"]
+    cpi = next(recorded_series(source, ["cpi"]))["cpi"]
     assert cpi.mean(axis=1) == pytest.approx(source.timing().rates["cpi"], rel=0.1)
 
 
@@ -59,7 +60,7 @@ def test_loops_schema_1():
 
 def test_samples_version_1():
     """Of a PIE that forks, and counts in one loop in both processes."""
-    samples = open_samples(TESTS / "data/samples-v1")
+    samples = Input(TESTS / "data/samples-v1").samples()
     info = samples.info
     assert (info.format_version, info.complete, info.exit_status, info.command) == (1, True, 0, ("./tiny",))
     assert (info.event, info.frequency_hz, info.lost_samples) == ("cpu-clock", 300, 0)

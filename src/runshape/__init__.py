@@ -12,13 +12,13 @@ from runshape.base.version import __version__ as __version__
 if TYPE_CHECKING:
     from runshape.complexity.api import find_complexity as find_complexity
     from runshape.complexity.result import Complexity as Complexity
-    from runshape.engines.record import info as info
     from runshape.engines.record import record as record
     from runshape.engines.sample import sample as sample
     from runshape.exports.api import export as export
     from runshape.inference.api import infer as infer
     from runshape.inference.costs import Costs as Costs
     from runshape.inference.result import Profile as Profile
+    from runshape.inputs import info as info
     from runshape.loops.api import find_loops as find_loops
     from runshape.loops.result.loops import Loop as Loop
     from runshape.loops.result.loops import Loops as Loops
@@ -69,7 +69,7 @@ _HOMES = {
     "find_phases": "phases.api",
     "find_sampled_phases": "sampled_phases.api",
     "infer": "inference.api",
-    "info": "engines.record",
+    "info": "inputs",
     "load_loops": "loops.saved",
     "load_phases": "phases.saved",
     "load_sampled_phases": "sampled_phases.saved",

@@ -5,10 +5,11 @@ import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 
-import runshape
 from runshape.base.errors import RunshapeError
 from runshape.base.extras import require_extra
 from runshape.base.native import kernels
+from runshape.engines.record import record
+from runshape.engines.sample import sample
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ def _kernels() -> str:
 
 def _recorder() -> str:
     with tempfile.TemporaryDirectory() as folder:
-        info = runshape.record(["/bin/sh", "-c", ":"], folder, stdin=subprocess.DEVNULL)
+        info = record(["/bin/sh", "-c", ":"], folder, stdin=subprocess.DEVNULL)
     if not info.complete:
         raise RunshapeError(info.warnings[0])
     return f"{info.recorder}; a trial recorded {info.instructions:,} instructions"
@@ -54,7 +55,7 @@ def _recorder() -> str:
 
 def _sampler() -> str:
     with tempfile.TemporaryDirectory() as folder:
-        info = runshape.sample(["/bin/sh", "-c", ":"], f"{folder}/samples", stdin=subprocess.DEVNULL)
+        info = sample(["/bin/sh", "-c", ":"], f"{folder}/samples", stdin=subprocess.DEVNULL)
     return f"it samples {info.event}"
 
 

@@ -11,7 +11,7 @@ from support import cli, refusal
 
 import runshape
 from runshape.inference.evidence.sampled import sampled_evidence
-from runshape.runs.samples.reading import open_samples
+from runshape.inputs import Input
 
 SHORT = ROUNDS // 4
 
@@ -114,7 +114,7 @@ def test_runs_add_up_and_inputs_are_never_overwritten(interpreter, tmp_path):
 
 
 def test_slices_of_time_share_one_model(interpreter):
-    samples = open_samples(interpreter.parent / "samples")
+    samples = Input(interpreter.parent / "samples").samples()
     evidence = sampled_evidence([samples], None, None)
     code, rows = evidence.code, evidence.instruction_of(samples)
     assert np.array_equal(np.bincount(rows[rows >= 0], minlength=len(code.instructions)), evidence.samples)
@@ -128,7 +128,7 @@ def test_slices_of_time_share_one_model(interpreter):
 
 
 def test_a_cache_miss_does_not_make_a_block_hot(interpreter):
-    evidence = sampled_evidence([open_samples(interpreter.parent / "samples")], None, None)
+    evidence = sampled_evidence([Input(interpreter.parent / "samples").samples()], None, None)
     code = evidence.code
     is_arm = np.isin(
         np.arange(code.graphs.size),

@@ -11,8 +11,8 @@ from support import cli_json, refusal
 
 import runshape
 from runshape.binary.machine_code import Kind
+from runshape.inputs import Input
 from runshape.runs.samples.perf_data import read_through_perf
-from runshape.runs.samples.reading import open_samples
 
 
 def perf_record(path, program, *flags):
@@ -52,7 +52,7 @@ def test_reading_directly_gives_what_perf_prints(perf_data):
             zip(samples.time_ns, samples.pid, samples.thread, samples.offset, map(str, modules), strict=True)
         )
 
-    direct = open_samples(perf_data)
+    direct = Input(perf_data).samples()
     assert direct.info.frequency_hz == 8000
     assert rows(direct) == rows(read_through_perf(perf_data, "perf.data"))
 
@@ -176,7 +176,7 @@ def test_mangled_input_never_crashes(perf_data, tmp_path):
             data[rng.integers(8, 6000, 12)] = rng.choice(list(alphabet), 12)
             (tmp_path / "input").write_bytes(data.tobytes())
             try:
-                read += len(open_samples(tmp_path / "input")) > 0
+                read += len(Input(tmp_path / "input").samples()) > 0
             except runshape.RunshapeError as error:
                 assert "input" in str(error)
     assert read > 30

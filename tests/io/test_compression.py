@@ -12,7 +12,8 @@ import pytest
 import zstandard
 
 from runshape.base.errors import RunshapeError
-from runshape.io.compression import open_input, read_text
+from runshape.io.compression import open_stream
+from runshape.io.text import read_text
 
 CODECS = {
     "gzip": gzip.compress,
@@ -26,7 +27,7 @@ each_codec = pytest.mark.parametrize("kind", CODECS)
 
 def read(tmp_path, data):
     (tmp_path / "input").write_bytes(data)
-    with open_input(tmp_path / "input") as file:
+    with open_stream(tmp_path / "input") as file:
         return file.read()
 
 
@@ -70,7 +71,7 @@ def test_memory_does_not_follow_the_ratio(tmp_path, kind, monkeypatch):
     (tmp_path / "input").write_bytes(CODECS[kind](bytes(size)))
     tracemalloc.start()
     try:
-        with open_input(tmp_path / "input", free_bytes=size) as file:
+        with open_stream(tmp_path / "input", free_bytes=size) as file:
             total = sum(map(len, iter(lambda: file.read(1 << 20), b"")))
         peak = tracemalloc.get_traced_memory()[1]
     finally:
@@ -88,7 +89,7 @@ def test_a_pipe_may_give_its_bytes_one_by_one(tmp_path):
                 pipe.write(bytes([byte]))
 
     threading.Thread(target=write, daemon=True).start()
-    with open_input(tmp_path / "pipe") as file:
+    with open_stream(tmp_path / "pipe") as file:
         assert list(file) == TEXT.splitlines(keepends=True)
 
 
@@ -101,7 +102,7 @@ def test_a_dash_is_standard_input():
 def test_progress_counts_stored_bytes(tmp_path):
     size = (tmp_path / "a.gz").write_bytes(gzip.compress(TEXT))
     reports = []
-    with open_input(tmp_path / "a.gz", lambda *report: reports.append(report)) as file:
+    with open_stream(tmp_path / "a.gz", lambda *report: reports.append(report)) as file:
         file.read()
     assert reports[-1] == ("Reading a.gz", size, size)
 

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from runshape.base.counts import MAX_COUNT
 from runshape.base.errors import RunshapeError
-from runshape.io.files import StrPath
+
+StrPath = str | os.PathLike[str]
 
 
 def whole_number(name: str, value: float, *, least: int = 1, most: int = MAX_COUNT) -> int:
@@ -32,3 +33,12 @@ def working_folder(cwd: StrPath | None) -> Path:
     if not directory.is_dir():
         raise RunshapeError(f"Cannot run in {directory}: it is not a folder.")
     return directory
+
+
+def checked_seed(seed: int) -> int:
+    return whole_number("seed", seed, least=0, most=2**64 - 1)
+
+
+def path_list(paths: StrPath | Sequence[StrPath]) -> list[StrPath]:
+    """One path will do for a list of them."""
+    return [paths] if isinstance(paths, str | os.PathLike) else list(paths)

@@ -7,11 +7,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from runshape.base.arrays import Flags, Integers, offsets_of, ranges, sums_by
 from runshape.base.graph import ControlFlowGraph
-from runshape.base.sparse import offsets_of, ranges
-
-Integers = NDArray[np.int64]
-Flags = NDArray[np.bool_]
 
 UNKNOWN = -1
 """A weight that was not observed, which is not the same as 0."""
@@ -128,10 +125,3 @@ class Weights:
 class Counts:
     block: Integers
     edge: Integers
-
-
-def sums_by(groups: Integers, values: Integers, size: int) -> Integers:
-    """Exact, where `bincount` would round to floating point."""
-    sums = np.zeros(size, np.int64)
-    np.add.at(sums, groups, values)
-    return sums

@@ -47,6 +47,11 @@ def plural(count: int, noun: str, nouns: str | None = None) -> str:
     return f"{count:,} {nouns or noun + ending}"
 
 
+def listed(words: Sequence[str], joint: str = "and") -> str:
+    """As "a, b and c"."""
+    return f"{', '.join(words[:-1])} {joint} {words[-1]}" if len(words) > 1 else "".join(words)
+
+
 def printable(text: str) -> str:
     """`text` with escapes in place of control characters, undecodable bytes and direction overrides."""
     return text if text.isprintable() else "".join(map(_visible, text))

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from runshape.base.flow import Adjacency, Flags, Graphs, Integers
-from runshape.base.sparse import offsets_of
+from runshape.base.arrays import Flags, Integers, offsets_of
+from runshape.base.flow import Adjacency, Graphs
 from runshape.binary.jump_tables import JumpTables
 from runshape.binary.machine_code import Instructions, Kind, MachineCode
 from runshape.binary.no_return import calls_without_return

@@ -6,8 +6,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from runshape.base.flow import Integers
-from runshape.base.sparse import offsets_of
+from runshape.base.arrays import Integers, offsets_of
 from runshape.binary.elf import ElfFile
 from runshape.binary.machine_code import Instructions, Kind
 

@@ -6,8 +6,8 @@ from contextlib import suppress
 
 import numpy as np
 
+from runshape.base.arrays import Integers
 from runshape.base.errors import RunshapeError
-from runshape.base.flow import Integers
 from runshape.base.native import kernels
 from runshape.binary.elf import ElfFile
 from runshape.binary.machine_code import SourceLines

@@ -16,9 +16,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from runshape.base.arguments import StrPath
 from runshape.base.errors import RunshapeError
 from runshape.io.compression import FREE_BYTES, MAX_RATIO
-from runshape.io.files import StrPath
 
 MAX_SECTION_BYTES = 1 << 32
 CODE_DIGEST = "code:"

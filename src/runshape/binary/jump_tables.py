@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from runshape.base.flow import Integers
+from runshape.base.arrays import Integers
 from runshape.binary.elf import ElfFile
 from runshape.binary.linking import Linking
 from runshape.binary.machine_code import Instructions, Kind

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from runshape.base.flow import Graphs, Integers
+from runshape.base.arrays import Integers
+from runshape.base.flow import Graphs
 
 
 class Kind(IntEnum):

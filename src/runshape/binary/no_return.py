@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from runshape.base.flow import Flags, Integers
+from runshape.base.arrays import Flags, Integers
 from runshape.binary.machine_code import Instructions, Kind
 
 if TYPE_CHECKING:

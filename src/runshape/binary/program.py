@@ -8,14 +8,14 @@ from pathlib import Path
 
 import numpy as np
 
+from runshape.base.arguments import StrPath
+from runshape.base.arrays import Flags, Integers
 from runshape.base.errors import RunshapeError
-from runshape.base.flow import Flags, Integers
 from runshape.binary.disassembly import Disassembler
 from runshape.binary.elf import ElfFile
 from runshape.binary.linking import Linking
 from runshape.binary.machine_code import Instructions
 from runshape.binary.symbols import Symbols
-from runshape.io.files import StrPath
 
 SYSTEM_DEBUG_FOLDER = Path("/usr/lib/debug")
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from runshape.base.flow import Integers
+from runshape.base.arrays import Integers
 from runshape.binary.elf import ElfFile, Section, Segment, string_at
 from runshape.binary.unwinding import unwind_entries
 

@@ -1,6 +1,7 @@
 """What `loops` and `train` share."""
 
 import shlex
+from pathlib import Path
 
 import click
 
@@ -50,9 +51,10 @@ def _spread_traces(arguments: list[str]) -> list[str]:
     for word in arguments:
         follows_trace = spread[-2:-1] == ["--trace"] or "".join(spread[-1:]).startswith("--trace=")
         if follows_trace and not word.startswith("-"):
-            from runshape.loops.tracing.trace_file import is_trace
+            from runshape.inputs import Input, Kind
 
-            spread += ["--trace"] * is_trace(word)
+            if Path(word).exists() and Input(word).kind is Kind.TRACE:
+                spread.append("--trace")
         spread.append(word)
     return spread
 

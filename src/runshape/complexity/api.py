@@ -7,20 +7,20 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from runshape.base.arguments import whole_number
+from runshape.base.arguments import StrPath, checked_seed, whole_number
 from runshape.base.errors import RunshapeError
 from runshape.base.progress import Progress, no_progress
 from runshape.base.wording import plural, shortened
 from runshape.complexity.classes import classify, describe_classes, features, score_classes
 from runshape.complexity.given_series import read_series
-from runshape.complexity.recorded_series import statistic_names
+from runshape.complexity.recorded_series import recorded_series, statistic_names
 from runshape.complexity.result import Complexity
 from runshape.complexity.wavelets import Profile, Rows, find_wavelet, profiles, scales_of
-from runshape.io.files import StrPath
+from runshape.inputs import Kind, open_input
 from runshape.io.table import column_name
-from runshape.phases.sources.source import RecordedSource, is_folder, open_recorded
+from runshape.phases.sources.recorded import RecordedSource, open_recorded
+from runshape.phases.structures.embedding import embedded
 from runshape.phases.structures.parts import parse_structure
-from runshape.phases.structures.vectors import embedded
 from runshape.runs.recording.memory import SAMPLES
 
 _MAX_CLASSES = 1000
@@ -89,9 +89,10 @@ def find_complexity(
         None if classes is None else whole_number("classes", classes, most=_MAX_CLASSES),
         by,
         xcor,
-        whole_number("seed", seed, least=0, most=2**64 - 1),
+        checked_seed(seed),
     )
-    if is_folder(source):
+    source = open_input(source, Kind.RECORDING, Kind.TABLE, progress=progress)
+    if source.kind is Kind.RECORDING:
         return complexity_of(
             open_recorded(source, stream=stream, interval=interval, progress=progress), settings
         )
@@ -125,7 +126,9 @@ def _profile_recording(source: RecordedSource, settings: Settings) -> _Profiled:
     if samples > SAMPLES:
         raise RunshapeError(f"A recording has {SAMPLES:,} samples per interval. Ask for that many or fewer.")
     scored = list(dict.fromkeys((statistic, *_HELD_OUT)))
-    found = profiles(source.series(dict.fromkeys((*scored, "code")), samples), find_wavelet(settings.wavelet))
+    found = profiles(
+        recorded_series(source, dict.fromkeys((*scored, "code")), samples), find_wavelet(settings.wavelet)
+    )
     rivals = {
         "code xcor": found["code"].xcor,
         "block vectors": embedded(source, parse_structure("blocks"), settings.seed).vectors.astype(

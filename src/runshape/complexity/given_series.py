@@ -8,12 +8,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from runshape.base.arguments import StrPath
 from runshape.base.errors import RunshapeError
 from runshape.base.wording import plural, shortened
 from runshape.complexity.perf_stat import is_perf_stat, parse_perf_stat
-from runshape.io.compression import input_name, read_text
-from runshape.io.files import StrPath
+from runshape.io.compression import input_name
 from runshape.io.table import LIMIT_BYTES, Table, column_name, parse_table
+from runshape.io.text import read_text
 
 Values = NDArray[np.float64]
 

@@ -1,14 +1,29 @@
 """Turns the counts that the recorder keeps within each interval into series of statistics."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 import numpy as np
 from numpy.typing import NDArray
 
-from runshape.complexity.series import SeriesBatch
+from runshape.complexity.wavelets import SeriesBatch
+from runshape.phases.metrics import modelled_cycles
+from runshape.phases.sources.recorded import RecordedSource
 from runshape.runs.machine import Machine
+from runshape.runs.recording.memory import SAMPLES, SERIES
 
 Counts = NDArray[np.float64]
+
+
+def recorded_series(
+    source: RecordedSource, names: Collection[str], samples: int = SAMPLES, only: int | None = None
+) -> Iterator[SeriesBatch]:
+    """These statistics within each interval, or within `only` one. `samples` must divide 1,024."""
+    machine = source.require_machine("A series within each interval")
+    span = slice(None) if only is None else slice(only * source.factor, (only + 1) * source.factor)
+    for counts in merge_samples(source.memory.samples(source.recorded_length, span), source.factor):
+        if samples < SAMPLES:
+            counts = counts.reshape(len(SERIES), -1, samples, SAMPLES // samples).sum(axis=3)
+        yield statistics(machine, dict(zip(SERIES, counts, strict=True)), names)
 
 
 def merge_samples(batches: Iterable[Counts], factor: int) -> Iterator[Counts]:
@@ -35,13 +50,6 @@ def merge_samples(batches: Iterable[Counts], factor: int) -> Iterator[Counts]:
             yield merged.reshape(kinds, -1, samples)
     if done % factor:
         yield pending[:, np.newaxis]
-
-
-def modelled_cycles(machine: Machine, instructions: Counts, events: Mapping[str, Counts]) -> Counts:
-    cycles = machine.base_cpi * instructions
-    for name, cost in machine.event_cycles.items():
-        cycles += cost * events[name]
-    return cycles
 
 
 def statistic_names(machine: Machine) -> tuple[str, ...]:

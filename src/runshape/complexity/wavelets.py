@@ -6,7 +6,7 @@ approximation at that scale, and a series is periodic at its ends.
 """
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 
 import numpy as np
@@ -15,9 +15,10 @@ from numpy.typing import NDArray
 
 from runshape.base.errors import RunshapeError
 from runshape.base.wording import shortened
-from runshape.complexity.series import SeriesBatch
 
 Rows = NDArray[np.float64]
+SeriesBatch = Mapping[str, Rows]
+"""By statistic, a row of samples for each of some consecutive intervals."""
 
 _MODE = "periodization"
 _LEADING_COEFFICIENTS = 16

@@ -1,25 +1,19 @@
-"""Making and describing recordings."""
+"""Making a recording."""
 
 import os
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from runshape.base.arguments import command_words, whole_number, working_folder
+from runshape.base.arguments import StrPath, command_words, whole_number, working_folder
 from runshape.base.errors import RunshapeError
 from runshape.base.progress import Progress, no_progress
 from runshape.base.version import __version__
 from runshape.engines.launch import Redirect, program_environment
 from runshape.engines.valgrind.recorder import run_recorder, valgrind_version
-from runshape.io.files import StrPath
 from runshape.runs.machine_toml import read_machine
-from runshape.runs.recording.folder import Recording
 from runshape.runs.recording.info import RecordingInfo
 from runshape.runs.recording.manifest import RunStart
-
-if TYPE_CHECKING:
-    from runshape.runs.samples.data import SamplesInfo
 
 
 def record(
@@ -77,13 +71,3 @@ def record(
         progress=progress,
     )
     return recording.info
-
-
-def info(recording: StrPath, *, progress: Progress = no_progress) -> "RecordingInfo | SamplesInfo":
-    """Check every chunk of a recording, or of a file of samples, and describe it."""
-    # Not at the top, since numpy would add a tenth of a second to every recording.
-    from runshape.runs.samples.reading import holds_samples, open_samples
-
-    if holds_samples(recording):
-        return open_samples(recording, progress=progress).info
-    return Recording(recording, progress).info

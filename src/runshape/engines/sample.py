@@ -4,14 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from runshape.base.arguments import command_words, whole_number, working_folder
+from runshape.base.arguments import StrPath, command_words, whole_number, working_folder
 from runshape.base.errors import RunshapeError
 from runshape.base.progress import Progress, no_progress
 from runshape.engines.launch import Redirect, program_environment
 from runshape.engines.perf.sampler import sample_command, sample_process
-from runshape.io.files import StrPath
+from runshape.inputs import Input
 from runshape.runs.samples.data import SamplesInfo
-from runshape.runs.samples.samples_file import is_samples_file, read_samples_file
+from runshape.runs.samples.samples_file import SAMPLES, read_samples_file
 
 
 def sample(
@@ -40,9 +40,10 @@ def sample(
         raise RunshapeError(f"There is no event called {event}. Choose cycles or cpu-clock.")
     if duration is not None and not (isinstance(command, int) and duration > 0):
         raise RunshapeError("A duration is a positive number of seconds, and goes with a pid.")
-    if path.exists() and not is_samples_file(path) and (not path.is_file() or path.stat().st_size):
+    holds_samples = path.is_file() and Input(path).head.startswith(SAMPLES.magic)
+    if path.exists() and not holds_samples and (not path.is_file() or path.stat().st_size):
         raise RunshapeError(f"{path} exists and is not a samples file. Name a new file.")
-    if is_samples_file(path) and not force:
+    if holds_samples and not force:
         raise RunshapeError(f"{path} already holds samples. Name another file, or add --force.")
 
     if isinstance(command, int):

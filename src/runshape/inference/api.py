@@ -7,19 +7,20 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from runshape.base.arguments import StrPath, path_list
 from runshape.base.errors import RunshapeError
 from runshape.base.extras import require_extra
 from runshape.base.flow import Counts
 from runshape.base.progress import Progress, no_progress
 from runshape.base.wording import plural
 from runshape.inference.costs import METHODS, Costs
-from runshape.inference.graphs_json import MAX_BYTES, GivenGraphs, graphs_from, parse_graphs
+from runshape.inference.graphs_json import GivenGraphs, graphs_from
 from runshape.inference.methods.dispatch import infer_counts
 from runshape.inference.methods.network import Network
 from runshape.inference.result import Accuracy, Profile
 from runshape.inference.saved import given_functions, machine_functions, profile_document
-from runshape.io.compression import first_bytes, input_name, open_input, text_of, wide_encoding
-from runshape.io.files import StrPath, atomic_output, write_text
+from runshape.inputs import Kind, open_input
+from runshape.io.files import atomic_output, write_text
 from runshape.io.plain_json import json_text
 
 if TYPE_CHECKING:
@@ -61,7 +62,7 @@ def infer(
     if isinstance(inputs, Mapping):
         opened: list[GivenGraphs | Samples | Recording] = [graphs_from(inputs, "The graphs")]
     else:
-        paths = [inputs] if isinstance(inputs, str | os.PathLike) else list(inputs)
+        paths = path_list(inputs)
         _check_output(output, [*paths, binary, debug_file])
         opened = [_open(path, binary, progress) for path in paths]
     if len({type(each) for each in opened}) != 1 or (len(opened) > 1 and isinstance(opened[0], GivenGraphs)):
@@ -92,22 +93,10 @@ def _check_output(output: StrPath | None, inputs: Sequence[StrPath | None]) -> N
 
 
 def _open(path: StrPath, binary: StrPath | None, progress: Progress) -> "GivenGraphs | Samples | Recording":
-    # The readers of runs are imported late, as graphs need none of them.
-    if Path(path).is_dir():
-        from runshape.runs.recording.folder import Recording
-
-        return Recording(path, progress)
-    with open_input(path, progress) as file:
-        head = first_bytes(file)
-        if (
-            head.decode(wide_encoding(head) or "utf-8", "replace")
-            .lstrip("\ufeff \t\r\n")
-            .startswith(("{", "[{", "[]"))
-        ):
-            return parse_graphs(text_of(file, input_name(path), MAX_BYTES), input_name(path))
-        from runshape.runs.samples.reading import read_samples
-
-        return read_samples(file, path, binary)
+    given = open_input(path, Kind.SAMPLES, Kind.RECORDING, Kind.GRAPHS, progress=progress)
+    if given.kind is Kind.GRAPHS:
+        return graphs_from(given.document, given.name)
+    return given.recording if given.kind is Kind.RECORDING else given.samples(binary)
 
 
 def _evidence(
@@ -153,7 +142,6 @@ def _profile_of_binary(
 ) -> Profile:
     from runshape.inference.truth import exact_counts, score_methods
     from runshape.inference.writers.compiler_profiles import compiler_profile
-    from runshape.runs.recording.folder import Recording
 
     progress("Inferring counts", 0, None)
     method = method or evidence.default_method
@@ -164,7 +152,7 @@ def _profile_of_binary(
         )
     profile = described_profile(evidence, method, counts, ())
     if truth:
-        recording = Recording(truth, progress)
+        recording = open_input(truth, Kind.RECORDING, progress=progress).recording
         accuracy = score_methods(evidence, exact_counts(evidence, recording, progress), costs, progress)
         profile = replace(profile, accuracy=accuracy, warnings=profile.warnings + recording.info.warnings)
     if output is None or format == "json":

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from runshape.base.arrays import Integers
 from runshape.base.errors import RunshapeError
-from runshape.base.flow import UNKNOWN, Graphs, Integers, Weights
+from runshape.base.flow import UNKNOWN, Graphs, Weights
 from runshape.base.wording import shortened
 
-MAX_BYTES = 1 << 28
 MAX_WEIGHT = 10**17
 SCHEMA = 1
 
@@ -29,27 +29,11 @@ class GivenGraphs:
     """Where each edge, in the order given, is in `graphs`."""
 
 
-def parse_graphs(text: str, name: str) -> GivenGraphs:
-    try:
-        document = json.loads(text)
-    except json.JSONDecodeError as error:
-        raise RunshapeError(f"{name}, line {error.lineno}: not JSON ({error.msg}). Correct it.") from error
-    except (RecursionError, ValueError) as error:
-        raise RunshapeError(
-            f"{name} nests too deeply, or has a huge number. Is it the right file?"
-        ) from error
-    return graphs_from(document, name)
-
-
 def graphs_from(document: Any, name: str) -> GivenGraphs:
     functions = document.get("functions") if isinstance(document, Mapping) else None
     if not _is_list(functions) or not functions:
         raise RunshapeError(
             f'{name} has no functions. Give {{"functions": [{{"name", "blocks", "edges"}}]}}.'
-        )
-    if isinstance(schema := document.get("schema"), int) and schema > SCHEMA:
-        raise RunshapeError(
-            f"{name} has schema {schema}, and this Runshape reads up to {SCHEMA}. Upgrade it."
         )
     table = _Table()
     for number, function in enumerate(functions):

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from runshape.base.flow import UNKNOWN, Counts, Graphs, Integers, Weights
+from runshape.base.arrays import Integers
+from runshape.base.flow import UNKNOWN, Counts, Graphs, Weights
 from runshape.binary.machine_code import MachineCode
 from runshape.inference.graphs_json import SCHEMA, BlockId, GivenGraphs
 from runshape.inference.result import Profile

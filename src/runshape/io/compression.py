@@ -1,24 +1,23 @@
 """Opens an input, whether it is a file or a pipe, and plain or compressed."""
 
 import bz2
-import codecs
 import io
 import lzma
 import os
 import re
-import stat
 import sys
 import zlib
 from collections import deque
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from itertools import chain
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, contextmanager, nullcontext
+from functools import cached_property
+from itertools import chain, tee
 from pathlib import Path
 from typing import Any, BinaryIO, cast
 
+from runshape.base.arguments import StrPath
 from runshape.base.errors import RunshapeError
 from runshape.base.progress import Progress, no_progress
-from runshape.io.files import StrPath
 
 MAX_RATIO = 200
 FREE_BYTES = 16 << 20
@@ -28,6 +27,7 @@ MAX_LINES_PER_BYTE = 5
 FREE_LINES = 1_000_000
 _MAX_XZ_MEMORY_BYTES = 1 << 29
 _CHUNK_BYTES = 1 << 18
+_HEAD_BYTES = 8192
 _HELD_BYTES = 48 << 20
 _MAGIC = {
     "gzip": rb"\x1f\x8b",
@@ -42,111 +42,93 @@ def input_name(path: StrPath) -> str:
     return "standard input" if os.fspath(path) == "-" else os.fspath(path)
 
 
+class Peekable(os.PathLike[str]):
+    """A path whose first bytes have been seen. If it is a pipe, `open_stream` still gives all of it."""
+
+    def __init__(self, path: StrPath, progress: Progress = no_progress) -> None:
+        self._path = os.fspath(path)
+        self.progress = progress
+        self.unread: Iterator[bytes] | None = None
+
+    def __fspath__(self) -> str:
+        return self._path
+
+    def __str__(self) -> str:
+        return self._path
+
+    @property
+    def is_file(self) -> bool:
+        """Whether it can be read again, unlike a pipe."""
+        return self._path != "-" and Path(self._path).is_file()
+
+    @cached_property
+    def head(self) -> bytes:
+        """Unpacked. The file's own reader decides how far it may unpack beyond them."""
+        chunks: Iterator[bytes] = _stored_chunks(self, self.progress)
+        if not self.is_file:
+            chunks, self.unread = tee(chunks)
+        pieces = _unpacked(chunks, input_name(self), free_bytes=None)
+        return io.BufferedReader(_ChunkStream(pieces)).read(_HEAD_BYTES)
+
+
 @contextmanager
-def open_input(
-    path: StrPath, progress: Progress = no_progress, free_bytes: int | None = FREE_BYTES
+def open_stream(
+    path: StrPath, progress: Progress = no_progress, free_bytes: int = FREE_BYTES
 ) -> Iterator[BinaryIO]:
     """The bytes of a file, a pipe or `-` (standard input), decompressed if they are gzip, xz, bzip2 or zstd.
 
     The stream cannot seek. Opening and reading raise RunshapeError. Progress is in bytes as stored.
-    A reader that keeps nothing can afford more `free_bytes`. None is for a look at the start.
+    A reader that keeps nothing can afford more `free_bytes`.
     """
-    name = input_name(path)
-    with ExitStack() as stack:
-        try:
-            file = sys.stdin.buffer if os.fspath(path) == "-" else stack.enter_context(Path(path).open("rb"))
-        except OSError as error:
-            raise _unreadable(name, error) from error
-        chunks = _stored_chunks(file, name, progress)
-        head = next(chunks, b"")
-        chunks = chain([head], chunks)
-        for kind, magic in _MAGIC.items():
-            if re.match(magic, head):
-                allowance = _Allowance(name, sys.maxsize if free_bytes is None else free_bytes)
-                pieces = _decompress(chunks, kind, name, allowance)
-                chunks = filter(None, pieces) if free_bytes is None else _held_back(pieces)
-        yield stack.enter_context(io.BufferedReader(_ChunkStream(chunks)))
-
-
-def read_text(path: StrPath, limit_bytes: int) -> str:
-    """A small text file, whole: UTF-8, UTF-16 or UTF-32, or else Windows-1252. Line breaks are left alone."""
-    with open_input(path) as file:
-        return text_of(file, input_name(path), limit_bytes)
+    with closing(_stored_chunks(path, progress)) as stored:
+        chunks = path.unread if isinstance(path, Peekable) and path.unread else stored
+        yield io.BufferedReader(_ChunkStream(_unpacked(chunks, input_name(path), free_bytes)))
 
 
 def first_bytes(file: BinaryIO) -> bytes:
-    """The start of a file from `open_input`, which stays to be read."""
+    """The start of a file from `open_stream`, which stays to be read."""
     return cast(io.BufferedReader, file).peek()
 
 
-def start_of(path: StrPath) -> bytes:
-    """A file's first bytes, to tell its kind by. Its own reader decides how far it may unpack."""
-    with open_input(path, free_bytes=None) as file:
-        return first_bytes(file)
+def read_bytes(path: StrPath, limit_bytes: int) -> bytes:
+    """A small file, whole."""
+    data = io.BytesIO()
+    with open_stream(path) as file:
+        while data.write(file.read(_CHUNK_BYTES)):
+            if data.tell() > limit_bytes:
+                raise RunshapeError(
+                    f"{input_name(path)} is larger than the limit of {limit_bytes:,} bytes. "
+                    "Is it the right file?"
+                )
+    return data.getvalue()
 
 
-def text_of(file: BinaryIO, name: str, limit_bytes: int) -> str:
-    """As `read_text`, of a file that is open."""
-    data = bytes_of(file, name, limit_bytes)
-    encoding = wide_encoding(bytes(data[:4]))
+def _stored_chunks(path: StrPath, progress: Progress) -> Generator[bytes, None, None]:
+    name = input_name(path)
     try:
-        text = data.decode(encoding or "utf-8-sig")
-    except UnicodeDecodeError as error:
-        if encoding:
-            raise RunshapeError(f"{name} is cut short or is not text. Save it again as UTF-8.") from error
-        text = data.removeprefix(codecs.BOM_UTF8).decode("cp1252", errors="replace")
-    if "\0" in text:
-        raise RunshapeError(f"{name} is not a text file. Is it the right file?")
-    return text
+        with nullcontext(sys.stdin.buffer) if os.fspath(path) == "-" else Path(path).open("rb") as file:
+            done, total = 0, Path(name).stat().st_size if Path(name).is_file() else None
+            while chunk := file.read(_CHUNK_BYTES):
+                done += len(chunk)
+                progress(f"Reading {Path(name).name}", done, total)
+                yield chunk
+    except IsADirectoryError as error:
+        raise RunshapeError(f"Cannot read {name}: it is a folder. Name a file.") from error
+    except OSError as error:
+        fix = "Check its permissions." if isinstance(error, PermissionError) else "Check the path."
+        raise RunshapeError(f"Cannot read {name}: {error.strerror}. {fix}") from error
 
 
-def bytes_of(file: BinaryIO, name: str, limit_bytes: int) -> bytearray:
-    """The rest of a file that is open."""
-    data = bytearray()
-    while len(data) <= limit_bytes and (chunk := file.read(_CHUNK_BYTES)):
-        data += chunk
-    if len(data) > limit_bytes:
-        raise RunshapeError(
-            f"{name} is larger than the limit of {limit_bytes:,} bytes. Is it the right file?"
-        )
-    return data
-
-
-def wide_encoding(head: bytes) -> str | None:
-    """The codec of a text that starts with these bytes, if it is UTF-16 or UTF-32."""
-    if head.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return "utf-32"
-    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    if re.match(rb"([\t-~]\0){2}", head):
-        return "utf-16-le"
-    return "utf-16-be" if re.match(rb"(\0[\t-~]){2}", head) else None
-
-
-def _unreadable(name: str, error: OSError) -> RunshapeError:
-    if isinstance(error, IsADirectoryError):
-        return RunshapeError(f"Cannot read {name}: it is a folder. Name a file.")
-    fix = "Check its permissions." if isinstance(error, PermissionError) else "Check the path."
-    return RunshapeError(f"Cannot read {name}: {error.strerror}. {fix}")
-
-
-def _stored_chunks(file: BinaryIO, name: str, progress: Progress) -> Iterator[bytes]:
-    try:
-        status = os.fstat(file.fileno())
-        total = status.st_size if stat.S_ISREG(status.st_mode) else None
-    except OSError:
-        total = None
-    done = 0
-    while True:
-        try:
-            chunk = file.read(_CHUNK_BYTES)
-        except OSError as error:
-            raise _unreadable(name, error) from error
-        if not chunk:
-            return
-        done += len(chunk)
-        progress(f"Reading {Path(name).name}", done, total)
-        yield chunk
+def _unpacked(chunks: Iterator[bytes], name: str, free_bytes: int | None) -> Iterator[bytes]:
+    """`free_bytes` is None for a look at the start, which unpacks only what is read."""
+    head = next(chunks, b"")
+    chunks = chain([head], chunks)
+    for kind, magic in _MAGIC.items():
+        if re.match(magic, head):
+            if free_bytes is None:
+                return filter(None, _decompress(chunks, kind, name, _Allowance(name, sys.maxsize)))
+            return _held_back(_decompress(chunks, kind, name, _Allowance(name, free_bytes)))
+    return chunks
 
 
 class _Allowance:

@@ -5,7 +5,8 @@ import io
 import math
 from collections.abc import Iterable, Sequence
 
-from runshape.io.files import StrPath, atomic_output
+from runshape.base.arguments import StrPath
+from runshape.io.files import atomic_output
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 

@@ -7,9 +7,8 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+from runshape.base.arguments import StrPath
 from runshape.base.errors import RunshapeError
-
-StrPath = str | os.PathLike[str]
 
 
 @contextmanager

@@ -8,10 +8,26 @@ import typing
 from dataclasses import MISSING, fields, is_dataclass
 from typing import Any, TypeVar
 
+from runshape.base.arguments import StrPath
+from runshape.base.errors import RunshapeError
+from runshape.io.compression import input_name
+from runshape.io.text import read_text
+
 T = TypeVar("T")
 _TOO_LARGE = 1e300
 _HALF_CHARACTER = re.compile("[\ud800-\udc7f\udd00-\udfff]")
 """JSON can spell these, and nothing can print them. The other surrogates stand for a path's bytes."""
+
+
+def read_json(path: StrPath, limit_bytes: int, fix: str) -> object:
+    """`fix` ends the message if it is not JSON."""
+    name = input_name(path)
+    try:
+        return json.loads(read_text(path, limit_bytes))
+    except json.JSONDecodeError as error:
+        raise RunshapeError(f"{name}, line {error.lineno}: not whole JSON ({error.msg}). {fix}") from error
+    except (RecursionError, ValueError) as error:
+        raise RunshapeError(f"{name} is past JSON's limits on nesting or digits. {fix}") from error
 
 
 def json_text(document: Any) -> str:

@@ -10,11 +10,12 @@ from itertools import chain, islice, pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from runshape.base.arguments import StrPath
 from runshape.base.errors import RunshapeError
 from runshape.base.wording import plural, printable, shortened
-from runshape.io.compression import input_name, read_text
-from runshape.io.files import StrPath
+from runshape.io.compression import input_name
 from runshape.io.table_numbers import is_number, parse_number, proven_mark
+from runshape.io.text import read_text
 
 LIMIT_BYTES = 256 << 20
 _LIMIT_COLUMNS = 10_000

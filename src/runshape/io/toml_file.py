@@ -6,10 +6,11 @@ import tomllib
 from collections.abc import Collection, Iterable
 from typing import Any
 
+from runshape.base.arguments import StrPath
 from runshape.base.errors import RunshapeError
 from runshape.base.wording import shortened
-from runshape.io.compression import input_name, read_text
-from runshape.io.files import StrPath
+from runshape.io.compression import input_name
+from runshape.io.text import read_text
 
 LIMIT_BYTES = 4 << 20
 MAX_DEPTH = 16

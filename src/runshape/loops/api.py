@@ -6,14 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from runshape.base.arguments import whole_number
+from runshape.base.arguments import StrPath, whole_number
 from runshape.base.errors import RunshapeError
 from runshape.base.extras import require_extra
 from runshape.base.isolation import run_isolated
 from runshape.base.progress import Progress, no_progress
 from runshape.io.compression import input_name
-from runshape.io.files import StrPath
-from runshape.io.json_input import read_json
+from runshape.io.plain_json import read_json
 from runshape.loops.accelerator.design_toml import read_accelerator
 from runshape.loops.analysis.merging import merge_copies
 from runshape.loops.analysis.ranking import grouped, ranked

@@ -5,19 +5,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from runshape.base.arguments import StrPath
 from runshape.base.errors import RunshapeError
-from runshape.io.compression import start_of
-from runshape.io.files import StrPath
-from runshape.io.json_input import read_json
+from runshape.inputs import Input, Kind, open_input
 from runshape.loops.clang.compilation import Compilation
-from runshape.loops.clang.compile_commands import FILE_NAME, MAX_BYTES, compilations_in, find_database
+from runshape.loops.clang.compile_commands import FILE_NAME, compilations_in, find_database
 from runshape.loops.clang.flags import C_SUFFIXES, CXX_SUFFIXES, analysis_flags
 from runshape.loops.clang.response_files import with_response_files
 from runshape.loops.result.loops import Loops
-from runshape.loops.saved import holds_loops, loops_from
+from runshape.loops.saved import load_loops
 
 _FORTRAN_SUFFIXES = (".f", ".for", ".ftn", ".fpp", ".f77", ".f90", ".f95", ".f03", ".f08")
-_IR_STARTS = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b", b"; ModuleID", b"source_filename", b"target datalayout")
 _KINDS = f"Name C or C++ sources, .ll or .bc files, or a {FILE_NAME}."
 
 
@@ -65,18 +63,16 @@ def gather_inputs(names: Sequence[StrPath], build: StrPath | None, flags: Sequen
                 )
         elif path.suffix.lower() in _FORTRAN_SUFFIXES:
             chosen.append(own)
-        elif (head := _head(path)).startswith(_IR_STARTS) or {".ll", ".bc"} & set(path.suffixes):
+        elif {".ll", ".bc"} & set(path.suffixes) or (given := _open_other(path)).kind is Kind.IR:
             inputs.modules.append(own)
-        elif not head.startswith((b"[", b"{")):
-            raise RunshapeError(f"Cannot tell what {path} is. {_KINDS}")
-        elif not holds_loops(document := _read(path)):
-            chosen += compilations_in(document, path)
+        elif given.kind is Kind.COMPILE_COMMANDS:
+            chosen += compilations_in(given.document, path)
         elif len(names) > 1 or database:
             raise RunshapeError(
                 f"{path} holds saved loops, which cannot be joined with others. Name it alone."
             )
         else:
-            return Inputs(saved=loops_from(document, str(path)))
+            return Inputs(saved=load_loops(given))
     _add_supported([replace(each, flags=(*each.flags, *flags)) for each in chosen], inputs)
     return inputs
 
@@ -103,9 +99,13 @@ def _add_supported(compilations: list[Compilation], inputs: Inputs) -> None:
     inputs.warnings += notes
 
 
+def _open_other(path: Path) -> Input:
+    """A file that is not named as a source, which is all that a compiler goes by."""
+    given = open_input(path, Kind.SOURCE, Kind.IR, Kind.COMPILE_COMMANDS, Kind.LOOPS)
+    if given.kind is Kind.SOURCE:
+        raise RunshapeError(f"Cannot tell what {path} is. {_KINDS}")
+    return given
+
+
 def _read(path: Path) -> object:
-    return read_json(path, MAX_BYTES, "Have the tool that made it write it again.")
-
-
-def _head(path: Path) -> bytes:
-    return start_of(path).lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")
+    return open_input(path, Kind.COMPILE_COMMANDS).document

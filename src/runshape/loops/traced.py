@@ -9,11 +9,11 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
+from runshape.base.arguments import StrPath
 from runshape.base.errors import RunshapeError
 from runshape.base.isolation import run_isolated
 from runshape.base.progress import Progress
 from runshape.base.wording import command_text
-from runshape.io.files import StrPath
 from runshape.loops.accelerator.gains import nests_of, ranked_by_gain, untraced_warnings
 from runshape.loops.accelerator.nests import Nest
 from runshape.loops.clang.command_line import CompilerCommand

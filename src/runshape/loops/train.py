@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from importlib import resources
 from pathlib import Path
 
+from runshape.base.arguments import StrPath
 from runshape.base.errors import RunshapeError
 from runshape.base.extras import require_extra
 from runshape.base.progress import Progress, no_progress
 from runshape.io.compression import input_name
-from runshape.io.files import StrPath
 from runshape.loops.accelerator.design_toml import read_accelerator
 from runshape.loops.accelerator.nests import Nest
 from runshape.loops.api import analyse

@@ -3,29 +3,24 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
-from runshape.base.arguments import whole_number
+from runshape.base.arguments import StrPath, whole_number
+from runshape.base.arrays import offsets_of
 from runshape.base.errors import RunshapeError
 from runshape.base.progress import Progress, no_progress
-from runshape.base.sparse import offsets_of
 from runshape.base.wording import count_text, plural
-from runshape.io.files import StrPath
+from runshape.inputs import Kind, open_input
 from runshape.phases.metrics import IntervalMetrics
-from runshape.phases.metrics_table import read_metrics
-from runshape.phases.naming import hottest_functions, phase_name
-from runshape.phases.points.selection import Selection, choose_points, sample_points
-from runshape.phases.result import FunctionShare, MetricCheck, Phase, Phases, Point
-from runshape.phases.sources.source import IntervalSource, RecordedSource, open_source
+from runshape.phases.pipeline import Settings, analyse
+from runshape.phases.points.selection import Selection
+from runshape.phases.result import MetricCheck, Phases, Point
+from runshape.phases.sources.bbv_source import BbvSource
+from runshape.phases.sources.recorded import RecordedSource, open_recorded
+from runshape.phases.sources.source import CountedSource, IntervalSource
 from runshape.phases.structures.parts import parse_structure, structure_name
-from runshape.phases.structures.vectors import embedded
 from runshape.runs.recording.markers import boundaries_at
-
-MAX_POINTS = 10_000
 
 _FEWEST_USEFUL_INTERVALS = 10
 _ADVISED_INTERVALS = 100
-_DEFAULT_SAMPLE = 40
 _FEWEST_SAMPLED = 20
 
 
@@ -50,64 +45,49 @@ def find_phases(
     multiple of their length. `stream` selects a thread other than the busiest. `structure` names what the
     vectors count, in place of blocks and the miss curve. For samples, see `find_sampled_phases`.
     """
-    points, max_points = point_limits(points, max_points)
-    seed = whole_number("seed", seed, least=0, most=2**64 - 1)
-    if error_bars and 1 in (points, max_points):
-        raise RunshapeError("One point gives no error bars. Ask for 20 or more.")
+    parts = () if structure is None else parse_structure(structure)
+    settings = Settings(points, max_points, seed, error_bars, parts, metrics)
+    return phases_of(
+        open_source(source, stream=stream, interval=interval, progress=progress), settings, progress
+    )
 
-    parts = parse_structure("blocks" if structure is None else structure)
 
-    opened = open_source(source, stream=stream, interval=interval, progress=progress)
-    projection = embedded(opened, parts, seed)
-    vectors, lengths = projection.vectors, projection.instructions
-    used = [] if metrics is None else [read_metrics(metrics, lengths)]
-    if structure is None and (curve := opened.miss_curve()):
-        used.append(curve)
-    if error_bars:
-        chosen = sample_points(
-            vectors, lengths, used, points or max_points or _DEFAULT_SAMPLE, seed, progress
-        )
-    else:
-        chosen = choose_points(vectors, lengths, used, points, max_points or 30, seed, progress)
+def open_source(
+    path: StrPath, *, stream: int | None, interval: int | None, progress: Progress
+) -> CountedSource:
+    given = open_input(path, Kind.RECORDING, Kind.BBV, progress=progress)
+    if given.kind is Kind.RECORDING:
+        return open_recorded(given, stream=stream, interval=interval, progress=progress)
+    if stream is not None:
+        raise RunshapeError(f"--stream selects a thread of a recording, and {given.name} is not one.")
+    return BbvSource(given, None if interval is None else whole_number("interval", interval), progress)
 
-    hottest: list[tuple[FunctionShare, ...]] = [()] * len(chosen.shares)
-    if owners := opened.block_functions():
-        hottest = hottest_functions(opened.vectors(), chosen.labels, owners)
+
+def phases_of(opened: CountedSource, settings: Settings, progress: Progress) -> Phases:
+    found = analyse(opened, settings, progress)
+    chosen, lengths = found.chosen, found.projection.instructions
     starts = opened.skipped_instructions + offsets_of(lengths)
-    sizes = np.bincount(chosen.labels)
     phases = Phases(
         source=opened.name,
         stream=opened.stream,
-        structure=structure_name(parts),
-        seed=seed,
+        structure=structure_name(settings.parts) or "blocks",
+        seed=settings.seed,
         method=chosen.method,
         interval_length=opened.interval_length,
         labels=tuple(chosen.labels.tolist()),
         lengths=tuple(lengths.tolist()),
         skipped_instructions=opened.skipped_instructions,
-        phases=tuple(
-            Phase(phase, phase_name(functions), float(chosen.shares[phase]), int(sizes[phase]), functions)
-            for phase, functions in enumerate(hottest)
-        ),
+        phases=found.phases,
         points=tuple(
             Point(row, int(chosen.labels[row]), weight, int(starts[row]), int(lengths[row]))
             for row, weight in zip(chosen.rows.tolist(), chosen.weights.tolist(), strict=True)
         ),
         warnings=opened.warnings + _too_short(opened, len(lengths), int(lengths.sum())) + _too_few(chosen),
-        checks=_checks(chosen, used, used=True) + _checks(chosen, _modelled_cpi(opened), used=False),
+        checks=_checks(chosen, found.metrics, used=True) + _checks(chosen, _modelled_cpi(opened), used=False),
         sample=chosen.sample,
-        _vectors=vectors,
+        _vectors=found.projection.vectors,
     )
     return _with_markers(phases, opened, progress) if isinstance(opened, RecordedSource) else phases
-
-
-def point_limits(points: int | None, max_points: int | None) -> tuple[int | None, int | None]:
-    if points is not None and max_points is not None:
-        raise RunshapeError("Give either points or max_points, not both.")
-    return (
-        None if points is None else whole_number("points", points, most=MAX_POINTS),
-        None if max_points is None else whole_number("max_points", max_points, most=MAX_POINTS),
-    )
 
 
 def _checks(chosen: Selection, tables: Sequence[IntervalMetrics], *, used: bool) -> tuple[MetricCheck, ...]:
@@ -146,7 +126,7 @@ def _too_few(chosen: Selection) -> tuple[str, ...]:
     return (f"Error bars from {plural(len(chosen.rows), 'point')} are wide and can miss. Use 20 or more.",)
 
 
-def _too_short(source: IntervalSource, intervals: int, instructions: int) -> tuple[str, ...]:
+def _too_short(source: CountedSource, intervals: int, instructions: int) -> tuple[str, ...]:
     if intervals >= _FEWEST_USEFUL_INTERVALS:
         return ()
     advised = 10 ** (len(str(max(instructions // _ADVISED_INTERVALS, 1))) - 1)

@@ -2,9 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from runshape.base.arrays import Floats
+from runshape.runs.machine import Machine
 
 
 @dataclass(frozen=True)
@@ -18,3 +22,10 @@ class IntervalMetrics:
     def mean(self, name: str) -> float:
         """Over the whole run."""
         return float(np.average(self.rates[name], weights=self.instructions))
+
+
+def modelled_cycles(machine: Machine, instructions: NDArray[Any], events: Mapping[str, Floats]) -> Floats:
+    cycles: Floats = machine.base_cpi * instructions.astype(np.float64)
+    for name, cost in machine.event_cycles.items():
+        cycles += cost * events[name]
+    return cycles

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from runshape.base.arguments import StrPath
 from runshape.base.errors import RunshapeError
 from runshape.base.wording import plural
-from runshape.io.files import StrPath
+from runshape.inputs import Kind, open_input
 from runshape.io.table import Table, read_table
 from runshape.phases.metrics import IntervalMetrics
 
@@ -20,7 +21,7 @@ _NOT_METRICS = re.compile(r"interval|instructions|start|length|phase|weight|poin
 
 def read_metrics(path: StrPath, lengths: NDArray[np.int64]) -> IntervalMetrics:
     """The metrics of a run whose intervals have these `lengths`. Rows may be in any order."""
-    table = read_table(path)
+    table = read_table(open_input(path, Kind.TABLE))
     intervals = interval_numbers(table)
     extra = np.flatnonzero(intervals >= len(lengths))
     if len(extra):

@@ -10,6 +10,9 @@ from numpy.typing import NDArray
 from runshape.base.vectors import VectorBatch
 from runshape.phases.result import FunctionShare
 
+HottestFunctions = list[tuple[FunctionShare, ...]]
+"""Of each phase, the hottest first."""
+
 _FUNCTIONS_KEPT = 5
 _LEAST_SHARE = 1e-4
 _NAMING_SHARE = 0.15
@@ -26,7 +29,7 @@ class BlockFunctions:
 
 def hottest_functions(
     blocks: Iterable[VectorBatch], labels: NDArray[np.int32], owners: BlockFunctions
-) -> list[tuple[FunctionShare, ...]]:
+) -> HottestFunctions:
     """For each phase, from the basic block vectors of all of its intervals."""
     totals = np.zeros((labels.max() + 1, len(owners.functions)))
     done = 0

@@ -6,20 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from runshape.base.notebook import Shown
-
-
-@dataclass(frozen=True)
-class Marker:
-    """A moment of a run that another tool can find again, even if its instruction counts differ."""
-
-    module: str
-    """A path; empty for generated code."""
-    address: int
-    """At link time."""
-    count: int
-    """Which execution of that address by this thread it is, from 1."""
-    offset: int
-    """Instructions between the interval's boundary and the marker, which follows it."""
+from runshape.runs.code import Marker
 
 
 @dataclass(frozen=True)
@@ -133,28 +120,3 @@ class Phases(Shown):
     @property
     def instructions(self) -> int:
         return sum(self.lengths)
-
-
-@dataclass(frozen=True)
-class Region:
-    """A point as one simulator counts it, in instructions from the start of the thread."""
-
-    point: Point
-    start: int
-    length: int
-    warmup: int
-    """As asked, but never more than `start`."""
-    warmup_marker: Marker | None = None
-    """At an interval's start, so it may give a longer warm-up."""
-
-
-@dataclass(frozen=True)
-class Regions:
-    """What a simulator is to run."""
-
-    regions: tuple[Region, ...]
-    """By start."""
-    interval_length: int
-    warmup: int
-    thread: int
-    """From 0."""

@@ -1,19 +1,14 @@
 """Saved phases: what `runshape phases` prints with --json and writes with -o."""
 
-from pathlib import Path
 from typing import Any
 
-from runshape.base.errors import RunshapeError
-from runshape.io.compression import input_name, start_of
-from runshape.io.files import StrPath, write_text
-from runshape.io.json_input import read_json
-from runshape.io.plain_json import from_json, json_text, public_fields
+from runshape.base.arguments import StrPath
+from runshape.inputs import Kind, open_input
+from runshape.io.files import write_text
+from runshape.io.plain_json import json_text, public_fields
 from runshape.phases.result import Phases
 
 SCHEMA = 1
-MAX_BYTES = 128 << 20
-CUT_BY_TIME = "cpu time"
-_FIX = "Write it again with `runshape phases -o`."
 
 
 def phases_document(phases: Phases) -> dict[str, Any]:
@@ -26,46 +21,9 @@ def save_phases(phases: Phases, path: StrPath) -> None:
     write_text(path, json_text(phases_document(phases)))
 
 
-def holds_json(path: StrPath) -> bool:
-    """Whether `path` is a file that starts like a JSON object. A pipe is left unread."""
-    if not Path(path).is_file():
-        return False
-    return start_of(path).lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"{")
-
-
-def read_document(path: StrPath) -> object:
-    name, document = input_name(path), read_json(path, MAX_BYTES, _FIX)
-    schema = document.get("schema") if isinstance(document, dict) else None
-    if isinstance(schema, int) and schema > SCHEMA:
-        raise RunshapeError(
-            f"{name} has schema {schema}, and this Runshape reads up to {SCHEMA}. Upgrade Runshape."
-        )
-    return document
-
-
-def is_cut_by_time(document: object) -> bool:
-    return isinstance(document, dict) and document.get("cut_by") == CUT_BY_TIME
-
-
-def slices_of_time(name: str) -> RunshapeError:
-    """For whatever needs instruction counts, and was given samples or their phases."""
-    return RunshapeError(
-        f"{name} gives slices of time, not the instruction offsets that simulators and estimates need. "
-        "Record the program with `runshape run`."
-    )
-
-
 def load_phases(path: StrPath) -> Phases:
     """Read phases that were saved by this or any earlier version of Runshape."""
-    name, document = input_name(path), read_document(path)
-    if is_cut_by_time(document):
-        raise slices_of_time(name)
-    try:
-        phases = from_json(Phases, document)
-        _check(phases)
-    except ValueError as error:
-        raise RunshapeError(f"{name} does not hold saved phases: {error}. {_FIX}") from error
-    return phases
+    return open_input(path, Kind.PHASES).saved(Phases, _check)
 
 
 def _check(phases: Phases) -> None:

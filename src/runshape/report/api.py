@@ -4,18 +4,21 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from runshape.base.arguments import StrPath
 from runshape.base.errors import RunshapeError
 from runshape.base.progress import Progress, no_progress
 from runshape.base.wording import command_text
-from runshape.io.files import StrPath, write_text
+from runshape.inputs import Input, Kind, open_input
+from runshape.io.files import write_text
 from runshape.loops.result.loops import Loops
-from runshape.loops.saved import saved_loops
-from runshape.phases.api import find_phases
+from runshape.loops.saved import load_loops
+from runshape.phases.api import find_phases, open_source
 from runshape.phases.result import Phases
-from runshape.phases.saved import holds_json, load_phases
-from runshape.phases.sources.source import IntervalSource, RecordedSource, is_folder, open_source
+from runshape.phases.saved import load_phases
+from runshape.phases.sources.recorded import RecordedSource
+from runshape.phases.sources.source import IntervalSource
+from runshape.phases.structures.embedding import embedded
 from runshape.phases.structures.parts import parse_structure
-from runshape.phases.structures.vectors import embedded
 from runshape.report.memory_report import memory_sections
 from runshape.report.page import Section, render_page
 from runshape.report.phase_loops import loops_of_phases
@@ -24,21 +27,20 @@ from runshape.report.sections.loop_gains import loop_gain_sections
 from runshape.report.sections.loop_table import loop_table_section, loops_title
 from runshape.report.sections.phase_detail import phase_detail_section
 from runshape.report.sections.provenance import provenance_section
-from runshape.runs.recording.folder import Recording
-from runshape.runs.samples.reading import holds_samples
 from runshape.sampled_phases.result import SampledPhases
-from runshape.sampled_phases.saved import saved_sampled_phases
+from runshape.sampled_phases.saved import load_sampled_phases
 
 Result = Phases | SampledPhases | Loops
+_KINDS = (Kind.RECORDING, Kind.BBV, Kind.SAMPLES, Kind.PHASES, Kind.SAMPLED_PHASES, Kind.LOOPS)
 
 
 @dataclass
 class _Inputs:
-    runs: list[StrPath] = field(default_factory=list)
+    runs: list[Input] = field(default_factory=list)
     """Recordings and BBV files."""
     phases: list[Phases] = field(default_factory=list)
     sampled_phases: list[SampledPhases] = field(default_factory=list)
-    samples: list[StrPath] = field(default_factory=list)
+    samples: list[Input] = field(default_factory=list)
     loops: list[Loops] = field(default_factory=list)
 
 
@@ -54,7 +56,7 @@ def write_report(
     Phases and loops may be results or their saved JSON. A recording beside samples is their truth. `binary`
     is the program or library to show, if it is not the busiest or no longer where it ran.
     """
-    given = _sorted([inputs] if isinstance(inputs, str | os.PathLike | Result) else inputs)
+    given = _sorted([inputs] if isinstance(inputs, str | os.PathLike | Result) else inputs, progress)
     parts: list[tuple[str, list[Section]]] = []
     closing: list[Section] = []
     if given.sampled_phases or (given.samples and not given.runs and not given.phases):
@@ -69,7 +71,7 @@ def write_report(
     if given.samples:
         from runshape.report.samples_report import samples_section
 
-        truth = Recording(given.runs[0], progress) if given.runs and is_folder(given.runs[0]) else None
+        truth = next((run.recording for run in given.runs if run.kind is Kind.RECORDING), None)
         try:
             title, section = samples_section(given.samples, binary, truth, progress)
             parts.append((title, [section]))
@@ -85,7 +87,7 @@ def write_report(
     write_text(output, render_page(parts[0][0], [each for _, some in parts for each in some] + closing))
 
 
-def _sorted(inputs: Sequence[StrPath | Result]) -> _Inputs:
+def _sorted(inputs: Sequence[StrPath | Result], progress: Progress) -> _Inputs:
     given = _Inputs()
     for each in inputs:
         if isinstance(each, Phases):
@@ -94,14 +96,14 @@ def _sorted(inputs: Sequence[StrPath | Result]) -> _Inputs:
             given.loops.append(each)
         elif isinstance(each, SampledPhases):
             given.sampled_phases.append(each)
-        elif loops := saved_loops(each):
-            given.loops.append(loops)
-        elif sampled := saved_sampled_phases(each):
-            given.sampled_phases.append(sampled)
-        elif holds_json(each):
-            given.phases.append(load_phases(each))
+        elif (opened := open_input(each, *_KINDS, progress=progress)).kind is Kind.LOOPS:
+            given.loops.append(load_loops(opened))
+        elif opened.kind is Kind.SAMPLED_PHASES:
+            given.sampled_phases.append(load_sampled_phases(opened))
+        elif opened.kind is Kind.PHASES:
+            given.phases.append(load_phases(opened))
         else:
-            (given.samples if holds_samples(each) else given.runs).append(each)
+            (given.samples if opened.kind is Kind.SAMPLES else given.runs).append(opened)
     if len(given.loops) > 1:
         raise RunshapeError("A report shows one set of loops. Analyse the sources together.")
     if len(given.phases) + len(given.sampled_phases) > 1 or len(given.runs) > 1 or not inputs:
@@ -119,7 +121,7 @@ def _phase_part(given: _Inputs, binary: StrPath | None, progress: Progress) -> t
     phases = given.phases[0] if given.phases else find_phases(given.runs[0], progress=progress)
     source = None
     for run in given.runs:
-        stream = phases.stream if is_folder(run) else None
+        stream = phases.stream if run.kind is Kind.RECORDING else None
         source = open_source(run, stream=stream, interval=phases.interval_length, progress=progress)
         if phases._vectors is None or phases.source != source.name:
             phases = _with_vectors(phases, source)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from runshape.base.sparse import offsets_of
+from runshape.base.arrays import offsets_of
 from runshape.phases.result import Phases
 
 _MOST_COLUMNS = 1000

@@ -1,10 +1,11 @@
 """The report's sections about a recording with memory detail."""
 
 from runshape.complexity.api import Settings, complexity_of
+from runshape.complexity.recorded_series import recorded_series
 from runshape.complexity.result import Complexity
 from runshape.phases.metrics import IntervalMetrics
 from runshape.phases.result import Phases
-from runshape.phases.sources.source import RecordedSource
+from runshape.phases.sources.recorded import RecordedSource
 from runshape.phases.structures.api import compare_on
 from runshape.report.page import Section
 from runshape.report.sections.complexity import complexity_section
@@ -21,7 +22,7 @@ def memory_sections(
         return [], None
     found = complexity_of(source, Settings(seed=phases.seed))
     typical = [
-        next(source.series([found.statistic], only=each.typical_interval))[found.statistic][0]
+        next(recorded_series(source, [found.statistic], only=each.typical_interval))[found.statistic][0]
         for each in found.classes
     ]
     return [

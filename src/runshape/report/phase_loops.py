@@ -7,17 +7,18 @@ from contextlib import suppress
 import numpy as np
 from numpy.typing import NDArray
 
+from runshape.base.arguments import StrPath
+from runshape.base.arrays import ranges
 from runshape.base.errors import RunshapeError
-from runshape.base.sparse import ranges
 from runshape.binary.demangling import demangled
 from runshape.binary.dwarf import source_lines
 from runshape.binary.program import Program
-from runshape.io.files import StrPath
 from runshape.loops.placing import LoopFinder
 from runshape.loops.result.loops import Loops
 from runshape.phases.naming import short_name
 from runshape.phases.result import Phase, Phases
-from runshape.phases.sources.source import IntervalSource, RecordedSource
+from runshape.phases.sources.recorded import RecordedSource
+from runshape.phases.sources.source import IntervalSource
 from runshape.runs.binaries import choose_binary
 from runshape.runs.code import BasicBlocks
 
@@ -65,7 +66,7 @@ def _block_shares(phases: Phases, source: RecordedSource) -> list[Counter[int]]:
     instructions = np.bincount(labels, phases.lengths)
     totals: list[Counter[int]] = [Counter() for _ in phases.phases]
     done = 0
-    for batch in source.vectors():
+    for batch in source.blocks():
         owners = np.repeat(labels[done : done + len(batch)], np.diff(batch.offsets))
         for phase in np.unique(owners).tolist():
             sums = np.bincount(batch.columns[owners == phase], batch.values[owners == phase])

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from runshape.base.arguments import StrPath
 from runshape.base.progress import Progress
 from runshape.base.wording import command_text
 from runshape.binary.demangling import demangled
@@ -13,18 +14,17 @@ from runshape.inference.evidence.placed import Evidence
 from runshape.inference.evidence.sampled import sampled_evidence
 from runshape.inference.methods.timer import SAMPLE_WEIGHT
 from runshape.inference.truth import exact_counts, score_methods
-from runshape.io.files import StrPath
+from runshape.inputs import Input
 from runshape.report.page import Section
 from runshape.report.sections.hot_functions import HotCode, hot_functions_section
 from runshape.runs.recording.folder import Recording
-from runshape.runs.samples.reading import open_samples
 
 
 def samples_section(
-    inputs: Sequence[StrPath], binary: StrPath | None, truth: Recording | None, progress: Progress
+    inputs: Sequence[Input], binary: StrPath | None, truth: Recording | None, progress: Progress
 ) -> tuple[str, Section]:
     """A title for the page, and the section."""
-    runs = [open_samples(path, binary=binary, progress=progress) for path in inputs]
+    runs = [each.samples(binary) for each in inputs]
     evidence = sampled_evidence(runs, binary, None)
     code, method = evidence.code, evidence.default_method
     counts, exact = evidence.counts(method), truth and exact_counts(evidence, truth, progress)

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from runshape.base.arguments import StrPath
 from runshape.base.errors import RunshapeError
 from runshape.base.wording import percent_text
 from runshape.binary.elf import CODE_DIGEST, ElfFile
-from runshape.io.files import StrPath
 from runshape.runs.code import Module
 
 _SYSTEM_LIBRARIES = ("/lib/", "/lib64/", "/usr/lib/", "/usr/lib64/")

@@ -122,3 +122,17 @@ class ExactCounts:
     edge_target_module: "NDArray[np.int64]"
     edge_target_address: "NDArray[np.int64]"
     edge_counts: "NDArray[np.int64]"
+
+
+@dataclass(frozen=True)
+class Marker:
+    """A moment of a run that another tool can find again, even if its instruction counts differ."""
+
+    module: str
+    """A path; empty for generated code."""
+    address: int
+    """At link time."""
+    count: int
+    """Which execution of that address by this thread it is, from 1."""
+    offset: int
+    """Instructions between the interval's boundary and the marker, which follows it."""

@@ -6,8 +6,8 @@ from importlib import resources
 from pathlib import Path
 from typing import Any
 
+from runshape.base.arguments import StrPath
 from runshape.base.errors import RunshapeError
-from runshape.io.files import StrPath
 from runshape.io.plain_json import from_json
 from runshape.io.toml_file import check_keys, read_toml
 from runshape.runs.machine import Machine

@@ -5,12 +5,12 @@ from contextlib import suppress
 
 import numpy as np
 
+from runshape.base.arguments import StrPath
+from runshape.base.arrays import Integers
 from runshape.base.errors import RunshapeError
-from runshape.base.flow import Integers
 from runshape.base.wording import percent_text, plural
 from runshape.binary.demangling import demangled
 from runshape.binary.program import Program
-from runshape.io.files import StrPath
 from runshape.runs.binaries import choose_binary
 from runshape.runs.code import Function, Module
 from runshape.runs.samples.data import Samples

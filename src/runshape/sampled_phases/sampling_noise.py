@@ -15,7 +15,7 @@ _LEAST_DEVIATIONS = 3.0
 
 
 def main_components(
-    slice_of: NDArray[np.int64], column: NDArray[np.int64], value: Floats, dimensions: int, seed: int
+    slice_of: NDArray[np.int64], column: NDArray[np.int32], value: Floats, dimensions: int, seed: int
 ) -> NDArray[np.float32]:
     """Each slice's vector, scaled to sum 1, along the directions in which the slices differ most.
 

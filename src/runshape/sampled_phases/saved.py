@@ -1,13 +1,12 @@
-"""Saved phases of samples, and their table for spreadsheets."""
+"""Saved phases of samples."""
 
 from typing import Any
 
-from runshape.base.errors import RunshapeError
-from runshape.io.compression import input_name
-from runshape.io.csv_output import write_csv
-from runshape.io.files import StrPath, write_text
-from runshape.io.plain_json import from_json, json_text, public_fields
-from runshape.phases.saved import CUT_BY_TIME, SCHEMA, holds_json, is_cut_by_time, read_document
+from runshape.base.arguments import StrPath
+from runshape.inputs import CUT_BY_TIME, Kind, open_input
+from runshape.io.files import write_text
+from runshape.io.plain_json import json_text, public_fields
+from runshape.phases.saved import SCHEMA
 from runshape.sampled_phases.result import NOT_FOR_SIMULATORS, SampledPhases
 
 
@@ -32,42 +31,7 @@ def save_sampled_phases(phases: SampledPhases, path: StrPath) -> None:
 
 def load_sampled_phases(path: StrPath) -> SampledPhases:
     """Read the phases of samples, as this or any earlier version of Runshape saved them."""
-    document = read_document(path)
-    if not is_cut_by_time(document):
-        raise RunshapeError(f"{input_name(path)} does not hold the phases of samples. Try load_phases.")
-    return _phases_from(document, input_name(path))
-
-
-def saved_sampled_phases(path: StrPath) -> SampledPhases | None:
-    """None if the file holds something else."""
-    if holds_json(path) and is_cut_by_time(document := read_document(path)):
-        return _phases_from(document, input_name(path))
-    return None
-
-
-def write_slice_table(phases: SampledPhases, path: StrPath) -> None:
-    weights = {point.interval: point.weight for point in phases.points}
-    columns = {
-        "interval": range(phases.intervals),
-        "start_ns": phases.starts_ns,
-        "end_ns": phases.ends_ns,
-        "samples": phases.samples_per_slice,
-        "phase": phases.labels,
-        "phase_name": [phases.phases[label].name for label in phases.labels],
-        "weight": [weights.get(row, 0.0) for row in range(phases.intervals)],
-    }
-    write_csv(path, list(columns), zip(*columns.values(), strict=True))
-
-
-def _phases_from(document: object, name: str) -> SampledPhases:
-    try:
-        phases = from_json(SampledPhases, document)
-        _check(phases)
-    except ValueError as error:
-        raise RunshapeError(
-            f"{name} does not hold saved phases: {error}. Write it again with `runshape phases -o`."
-        ) from error
-    return phases
+    return open_input(path, Kind.SAMPLED_PHASES).saved(SampledPhases, _check)
 
 
 def _check(phases: SampledPhases) -> None:

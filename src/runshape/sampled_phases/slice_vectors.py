@@ -6,8 +6,8 @@ One slice has too few samples to infer from: that magnifies their noise, and tak
 
 import numpy as np
 
+from runshape.base.arrays import Integers
 from runshape.base.errors import RunshapeError
-from runshape.base.flow import Integers
 from runshape.inference.evidence.sampled import sampled_evidence
 from runshape.inference.methods.circulation import flow_solver
 from runshape.runs.samples.data import Samples

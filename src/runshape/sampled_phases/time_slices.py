@@ -9,8 +9,8 @@ from datetime import timedelta
 
 import numpy as np
 
+from runshape.base.arrays import Integers
 from runshape.base.errors import RunshapeError
-from runshape.base.flow import Integers
 from runshape.base.wording import duration_text, plural
 from runshape.runs.samples.data import Samples
 

@@ -1,28 +1,53 @@
 """Places points in a simulator's own instruction counts."""
 
-from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from runshape.base.arrays import offsets_of
 from runshape.base.errors import RunshapeError
 from runshape.base.progress import Progress
-from runshape.base.sparse import offsets_of
 from runshape.base.wording import percent_text
-from runshape.io.files import StrPath
-from runshape.phases.result import Phases, Region, Regions
+from runshape.inputs import Input
+from runshape.phases.result import Phases, Point
+from runshape.runs.code import Marker
 from runshape.runs.recording.counts import StreamCounts
-from runshape.runs.recording.folder import Recording, Stream, find_recording
+from runshape.runs.recording.folder import Stream
 from runshape.runs.recording.markers import boundaries_at
 
 _TOLERATED_DRIFT = 0.1
 """As a share of the interval."""
 
 
+@dataclass(frozen=True)
+class Region:
+    """A point as one simulator counts it, in instructions from the start of the thread."""
+
+    point: Point
+    start: int
+    length: int
+    warmup: int
+    """As asked, but never more than `start`."""
+    warmup_marker: Marker | None = None
+    """At an interval's start, so it may give a longer warm-up."""
+
+
+@dataclass(frozen=True)
+class Regions:
+    """What a simulator is to run."""
+
+    regions: tuple[Region, ...]
+    """By start."""
+    interval_length: int
+    warmup: int
+    thread: int
+    """From 0."""
+
+
 def plan_regions(
-    phases: Phases, warmup: int, each_rep: bool, places: Iterable[StrPath], progress: Progress
+    phases: Phases, warmup: int, each_rep: bool, run: Input | None, progress: Progress
 ) -> tuple[Regions, tuple[str, ...]]:
-    """The regions, and warnings. `places` are where the recording may be, for the warm-ups' markers."""
+    """The regions, and warnings. `run` is the recording, if it was found, for the warm-ups' markers."""
     regions = []
     for point in sorted(phases.points, key=lambda point: point.start):
         start, length = point.start + each_rep * point.repeats_before, point.length + each_rep * point.repeats
@@ -30,7 +55,7 @@ def plan_regions(
     plan = Regions(tuple(regions), phases.interval_length, warmup, 0)
     if phases.repeats is None:
         return plan, ()
-    stream = next(filter(None, (_stream_in(place, phases, progress) for place in places)), None)
+    stream = _stream_in(run, phases) if run else None
     if stream is None:
         return plan, (
             f"The recording {phases.source} was not found, so the warm-ups have no markers, and the points "
@@ -64,10 +89,10 @@ def compare_totals(phases: Phases, each_rep: bool, theirs: int) -> tuple[str, bo
     return f"{text} The points may have drifted as far. Use the same static binary, or the markers.", True
 
 
-def _stream_in(place: StrPath, phases: Phases, progress: Progress) -> Stream | None:
+def _stream_in(run: Input, phases: Phases) -> Stream | None:
     try:
-        stream = Recording(place, progress).stream(phases.stream) if find_recording(place) else None
+        stream = run.recording.stream(phases.stream)
     except RunshapeError:
         return None
     ours = phases.instructions, phases.skipped_instructions
-    return stream if stream and (stream.info.instructions, stream.info.skipped_instructions) == ours else None
+    return stream if (stream.info.instructions, stream.info.skipped_instructions) == ours else None

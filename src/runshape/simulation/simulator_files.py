@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from runshape.io.csv_output import write_csv
-from runshape.phases.result import Marker, Regions
+from runshape.runs.code import Marker
+from runshape.simulation.regions import Regions
 
 
 @dataclass(frozen=True)

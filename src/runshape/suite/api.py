@@ -8,13 +8,13 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from runshape.base.arguments import whole_number
+from runshape.base.arguments import StrPath, whole_number
 from runshape.base.errors import RunshapeError
 from runshape.base.extras import require_extra
 from runshape.base.progress import Progress, no_progress
 from runshape.base.wording import plural
 from runshape.engines.launch import program_environment
-from runshape.io.files import StrPath, write_together
+from runshape.io.files import write_together
 from runshape.io.plain_json import json_text, public_fields
 from runshape.suite.batch import batch_jobs
 from runshape.suite.cluster import connected, quiet_dask, run_on_cluster

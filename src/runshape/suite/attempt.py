@@ -7,10 +7,10 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
-import runshape
 from runshape.base.errors import RunshapeError
 from runshape.base.progress import no_progress
 from runshape.base.wording import shortened
+from runshape.engines.record import record
 from runshape.runs.recording.folder import Recording
 from runshape.suite.fingerprint import MAX_FOLDER_FILES, Fingerprint
 from runshape.suite.folder import SCHEMA, Receipt, Vectors, write_receipt
@@ -67,7 +67,7 @@ def _record(job: Job) -> int | None:
     for path in workload.inputs:
         Path(path).stat()
     with ExitStack() as stack:
-        return runshape.record(
+        return record(
             workload.command,
             _RECORDING,
             interval=workload.interval,
@@ -93,7 +93,7 @@ def _modules() -> set[str]:
 
 def _analyse(workload: Workload) -> tuple[WorkloadFigures, Vectors, tuple[str, ...]]:
     # Not at the top, since numpy starts threads, and the keeper must have none when it forks.
-    from runshape.phases.sources.source import open_recorded
+    from runshape.phases.sources.recorded import open_recorded
     from runshape.run import analyse_into
     from runshape.suite.resemblance import whole_run_vectors
 

@@ -11,7 +11,7 @@ from runshape.suite.folder import Vectors
 from runshape.suite.result import Resemblance
 
 if TYPE_CHECKING:
-    from runshape.phases.sources.source import RecordedSource
+    from runshape.phases.sources.recorded import RecordedSource
 
 STRUCTURES = ("opcodes", "register-uses", "register-defs", "local-stride", "global-stride")
 
@@ -19,17 +19,22 @@ _DIGITS = 4
 
 
 def whole_run_vectors(source: "RecordedSource") -> Vectors:
+    from runshape.phases.structures.parts import parts_in
+
     vectors = {}
-    for structure in (each for each in STRUCTURES if each in source.structures):
-        names = [name for _, name in source.dimensions(structure)]
+    for part in parts_in(source):
+        if part.name not in STRUCTURES:
+            continue
+        counted = part.read(source)
+        names = counted.names
         totals = np.zeros(len(names))
-        for batch in source.vectors(structure):
+        for batch in counted.batches:
             totals += np.bincount(batch.columns, batch.values, len(names))
         shares: dict[str, float] = defaultdict(float)
-        for column in np.flatnonzero(totals):
+        for column in np.flatnonzero(totals).tolist():
             shares[names[column]] += float(totals[column] / totals.sum())
         if shares:
-            vectors[structure] = dict(shares)
+            vectors[part.name] = dict(shares)
     return vectors
 
 

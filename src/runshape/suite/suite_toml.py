@@ -8,11 +8,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from runshape.base.arguments import StrPath
 from runshape.base.counts import parse_count
 from runshape.base.errors import RunshapeError
 from runshape.base.wording import shortened
-from runshape.io.compression import input_name, read_text
-from runshape.io.files import StrPath
+from runshape.io.compression import input_name
+from runshape.io.text import read_text
 from runshape.io.toml_file import LIMIT_BYTES, check_keys, read_toml
 from runshape.runs.machine_toml import read_machine
 from runshape.suite.result import BatchQueue, SuitePlan, Workload

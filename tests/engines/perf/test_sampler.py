@@ -16,7 +16,7 @@ from support import RUNSHAPE, build, cli, cli_json, refusal, symbol_addresses
 import runshape
 from runshape.binary.elf import ElfFile
 from runshape.engines.perf import events as perf_events
-from runshape.runs.samples.reading import open_samples
+from runshape.inputs import Input
 
 # Each of two threads, a forked child and one that runs the program anew spins for so many CPU milliseconds.
 SPINNERS = r"""
@@ -74,7 +74,7 @@ def wait_for(condition):
 
 def assert_all_spin(path, program, threads):
     """Also when processes have loaded one PIE at different bases."""
-    samples, symbols = open_samples(path), symbol_addresses(program)
+    samples, symbols = Input(path).samples(), symbol_addresses(program)
     is_ours = samples.module == [module.path for module in samples.modules].index(str(program))
     addresses = ElfFile(program).code_addresses(samples.offset)
     is_spin = is_ours & (addresses >= symbols["spin"]) & (addresses < symbols["busy"])

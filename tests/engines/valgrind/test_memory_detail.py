@@ -10,7 +10,8 @@ from recordings import assert_flow_is_conserved, record, source_of, vector_of
 from support import IS_X86, TESTS, assemble, build, symbol_addresses
 
 from runshape.base.progress import no_progress
-from runshape.complexity.recorded_series import merge_samples
+from runshape.complexity.recorded_series import merge_samples, recorded_series
+from runshape.phases.structures.parts import Part
 from runshape.runs.recording.memory import EVENTS, StreamMemory
 
 ACCESSES = 20_000
@@ -149,7 +150,7 @@ def test_an_indirect_jump_that_alternates_without_history_always_misses(tmp_path
 
 
 def all_rows(source, structure):
-    batches = list(source.vectors(structure))
+    batches = list(Part(structure).read(source).batches)
     width = max(batch.width for batch in batches)
     return np.concatenate([batch.dense(width) for batch in batches])
 
@@ -179,7 +180,7 @@ def test_samples_and_vectors_add_up_to_their_intervals(tmp_path, busy_program, f
     source = source_of(recording, interval=1000 * factor)
     for structure in ("local-stride", "global-stride-pc", "working-set"):
         assert np.array_equal(all_rows(source, structure).sum(axis=1), source.totals["accesses"])
-    cpi = np.concatenate([batch["cpi"] for batch in source.series(["cpi"])])
+    cpi = np.concatenate([batch["cpi"] for batch in recorded_series(source, ["cpi"])])
     assert cpi.shape == (len(source.lengths), 1024)
     # Samples differ in length by a block, so their plain mean is not quite the interval's.
     assert np.median(cpi.mean(axis=1) / source.timing().rates["cpi"]) == pytest.approx(1, abs=0.05)
@@ -201,7 +202,7 @@ def test_a_sample_holds_what_happened_in_its_part_of_the_interval(tmp_path):
             stream: ldr x4, [x3]; add x3, x3, #64; subs x1, x1, #1; b.ne stream""",
     )
     source = source_of(record(tmp_path, program, detail="memory", interval=1_024_000))
-    series = next(source.series(["l1d_misses", "cpi", "code"]))
+    series = next(recorded_series(source, ["l1d_misses", "cpi", "code"]))
     assert not series["l1d_misses"][0, :512].any()
     assert np.all(series["l1d_misses"][0, 513:] == 0.25)
     assert series["cpi"][0, [300, 800]] == pytest.approx([0.4, 0.4 + 160 / 4])
@@ -242,7 +243,7 @@ def test_each_thread_and_process_has_its_own_counts(tmp_path):
     for stream in range(4):
         source = source_of(recording, stream=stream)
         assert np.array_equal(all_rows(source, "working-set").sum(axis=1), source.totals["accesses"])
-        assert sum(len(batch["ipc"]) for batch in source.series(["ipc"])) == len(source.lengths)
+        assert sum(len(batch["ipc"]) for batch in recorded_series(source, ["ipc"])) == len(source.lengths)
         commonest.append(Counter(vector_of(source, "global-stride")).most_common(1)[0])
     assert sorted(commonest[1:]) == [
         ("3", pytest.approx(400_000, abs=30)),

@@ -13,7 +13,8 @@ from support import TESTS
 from runshape.base.errors import RunshapeError
 from runshape.base.vectors import VectorBatch, merge_intervals
 from runshape.phases.sources import bbv, bbv_parser
-from runshape.phases.sources.bbv import BbvReader, find_names_file, read_block_names, write_bbv
+from runshape.phases.sources.bbv import BbvReader, write_bbv
+from runshape.phases.sources.bbv_siblings import find_names_file, read_block_names
 
 DATA = TESTS / "data/bbv"
 

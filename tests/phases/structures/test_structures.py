@@ -10,7 +10,7 @@ from support import IS_X86, assemble, build, cli, cli_json, refusal, symbol_addr
 
 import runshape
 from runshape.phases.structures.comparison import weighted_cov
-from runshape.phases.structures.parts import CODE_STRUCTURES, STRUCTURES
+from runshape.phases.structures.parts import STRUCTURES, Part
 
 KNOWN = {
     "x86_64": """.type _start, @function
@@ -48,7 +48,8 @@ def test_blocks_loops_and_procedures(known):
         "inner": inner,
         "[program]": 3,
     }
-    assert source.dimensions("loops") == [(symbols["branch"], "_start")]
+    loops = Part("loops").read(source)
+    assert (loops.addresses, loops.names) == ([symbols["branch"]], ["_start"])
     assert vector_of(source, "loops") == {"_start": 999}
     assert vector_of(source, "procedures") == {"outer": 1000, "inner": 1000}
 
@@ -135,7 +136,7 @@ def test_one_loop_is_one_phase_by_blocks_and_two_by_strides(near_then_far):
 def test_the_comparison_sees_what_code_cannot(near_then_far):
     compared = cli_json("structures", near_then_far, "--points", 3)
     scores = {each["name"]: each for each in compared["structures"]}
-    assert (tuple(scores), compared["cpi_origin"]) == (STRUCTURES, "modelled")
+    assert (tuple(scores), compared["cpi_origin"]) == (tuple(STRUCTURES), "modelled")
     assert (
         scores["local-stride"]["cov"] < 0.02 < 0.4 < min(scores["blocks"]["cov"], compared["random"]["cov"])
     )
@@ -156,7 +157,14 @@ def test_a_code_recording_is_scored_by_the_users_figures(near_then_far, tmp_path
     (tmp_path / "own.csv").write_text("interval,ipc\n" + "".join(f"{row},2.5\n" for row in range(intervals)))
     compared = runshape.compare_structures(code, metrics=tmp_path / "own.csv")
     assert (compared.cpi, compared.cpi_origin) == (pytest.approx(0.4), "given")
-    assert tuple(each.name for each in compared.structures) == CODE_STRUCTURES
+    assert tuple(each.name for each in compared.structures) == (
+        "blocks",
+        "loops",
+        "procedures",
+        "opcodes",
+        "register-uses",
+        "register-defs",
+    )
     assert max(each.cov + each.error for each in compared.structures) < 1e-9
 
 

@@ -6,28 +6,30 @@ from contextlib import suppress
 
 import numpy as np
 
+from runshape.base.arrays import Integers, offsets_of, ranges
 from runshape.base.errors import RunshapeError
-from runshape.base.flow import Integers
 from runshape.base.progress import Progress
-from runshape.base.sparse import offsets_of, ranges
 from runshape.base.wording import command_text, percent_text, shortened
 from runshape.binary.program import Program
 from runshape.exports.viewers.run_costs import NO_PHASE, RunCosts, RunTracks, Site, Span, Track
 from runshape.exports.viewers.views import joined_spans, phase_names, source_places, summed_rows
 from runshape.phases.result import Phases
-from runshape.phases.sources.source import RecordedSource
+from runshape.phases.sources.recorded import RecordedSource
 from runshape.runs.binaries import choose_binary
 from runshape.runs.code import BasicBlocks, Module
 from runshape.runs.recording.counts import StreamCounts
 
 
 class RecordedView:
+    contents = "exact instruction counts"
+
     def __init__(self, source: RecordedSource, phases: Phases, only_stream: bool, progress: Progress) -> None:
         if tuple(source.lengths.tolist()) != phases.lengths:
             raise RunshapeError(
                 f"These phases were not found in {source.name} as it is now. Find them again."
             )
         self._source, self._phases, self._only_stream, self._progress = source, phases, only_stream, progress
+        self.interval_length = phases.interval_length
         self._command = command_text(source.recording.info.command)
         self._programs: dict[Module, Program | None] = {}
         self._places: dict[tuple[Module, int], tuple[str, int]] = {}
@@ -98,7 +100,7 @@ class RecordedView:
         """How often each block ran."""
         blocks, labels, done = self._source.counts.blocks, np.array(self._phases.labels), 0
         executed = np.zeros((len(self._phases.phases), len(blocks)), np.int64)
-        for batch in self._source.vectors():
+        for batch in self._source.blocks():
             phase = np.repeat(labels[done : done + len(batch)], np.diff(batch.offsets))
             np.add.at(executed.ravel(), phase * len(blocks) + batch.columns, batch.values.astype(np.int64))
             done += len(batch)
@@ -106,7 +108,7 @@ class RecordedView:
 
     def _hottest(self) -> Iterator[str]:
         blocks = self._source.counts.blocks
-        for batch in self._source.vectors():
+        for batch in self._source.blocks():
             for pairs in map(slice, batch.offsets, batch.offsets[1:]):
                 totals = np.bincount(blocks.function[batch.columns[pairs]], batch.values[pairs], 1)
                 yield blocks.functions[totals.argmax()].name

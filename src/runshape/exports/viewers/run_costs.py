@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from runshape.base.flow import Integers
+from runshape.base.arrays import Integers
 from runshape.runs.code import Function
 
 NO_PHASE = -1

@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from runshape.base.flow import Integers
+from runshape.base.arrays import Integers
 from runshape.base.wording import command_text, plural
 from runshape.exports.viewers.run_costs import NO_PHASE, RunCosts, RunTracks, Site, Span, Track
 from runshape.exports.viewers.views import joined_spans, phase_names, source_places, summed_rows
-from runshape.sampled_phases.api import SampledRun
+from runshape.sampled_phases.api import source_for
 from runshape.sampled_phases.result import SampledPhases
+from runshape.sampled_phases.source import SampledRun
 from runshape.sampled_phases.time_slices import stream_of
 
 _MOST_THREAD_TRACKS = 64
@@ -16,11 +17,14 @@ _LEAST_IDLE_PERIODS = 10
 
 
 class SampledView:
+    contents = "samples, whose phases are slices of time"
+    interval_length = None
+
     def __init__(self, run: SampledRun, phases: SampledPhases | None) -> None:
         """Without `phases`, as when there are too few samples, there are costs but no tracks."""
         info = run.samples.info
         self._run, self._phases = run, phases
-        self._slice_of = run.slices_of(phases) if phases else np.zeros(len(run.samples), np.int64)
+        self._slice_of = source_for(phases, run).slice_of if phases else np.zeros(len(run.samples), np.int64)
         self._stream_of = stream_of(run.samples)
         self._command = command_text(info.command) or info.path
         self._threads = tuple(f"{n}: {each.name} ({each.thread})" for n, each in enumerate(info.streams))

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from runshape.base.arrays import Integers
 from runshape.base.errors import RunshapeError
-from runshape.base.flow import Integers
 from runshape.binary.program import Program
 from runshape.binary.source_files import files_and_lines
 from runshape.exports.viewers.run_costs import Span

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from runshape.base.arguments import StrPath
 from runshape.base.progress import Progress
 from runshape.binary.elf import ElfFile
 from runshape.binary.program import Program
@@ -16,7 +17,6 @@ from runshape.inference.evidence.placed import (
     other_builds_warning,
     unplaced_amounts,
 )
-from runshape.io.files import StrPath
 from runshape.runs.binaries import choose_binary
 from runshape.runs.code import ExactCounts, Module
 from runshape.runs.recording.counts import StreamCounts

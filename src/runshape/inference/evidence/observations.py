@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from runshape.base.flow import UNKNOWN, Integers, Weights, sums_by
+from runshape.base.arrays import Integers, sums_by
+from runshape.base.flow import UNKNOWN, Weights
 from runshape.binary.machine_code import AddressIndex, Calls, Kind, MachineCode
 from runshape.runs.code import EdgeKind, ExactCounts
 from runshape.runs.samples.data import Samples

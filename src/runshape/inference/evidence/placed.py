@@ -6,8 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
+from runshape.base.arrays import Integers
 from runshape.base.errors import RunshapeError
-from runshape.base.flow import Counts, Integers, Weights
+from runshape.base.flow import Counts, Weights
 from runshape.base.wording import percent_text
 from runshape.binary.control_flow import machine_code
 from runshape.binary.elf import ElfFile

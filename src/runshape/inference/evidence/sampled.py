@@ -6,8 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from runshape.base.arguments import StrPath
+from runshape.base.arrays import Integers
 from runshape.base.errors import RunshapeError
-from runshape.base.flow import Integers
 from runshape.base.wording import percent_text, plural
 from runshape.binary.program import Program
 from runshape.inference.evidence.observations import Paths, branch_paths, place_paths
@@ -19,7 +20,6 @@ from runshape.inference.evidence.placed import (
     unplaced_amounts,
 )
 from runshape.inference.methods.timer import samples_per_instruction
-from runshape.io.files import StrPath
 from runshape.runs.binaries import choose_binary
 from runshape.runs.code import Module
 from runshape.runs.samples.data import Samples

@@ -12,10 +12,9 @@ from typing import Any
 
 import numpy as np
 
+from runshape.base.arrays import Integers, offsets_of
 from runshape.base.errors import RunshapeError
-from runshape.base.flow import Integers
 from runshape.base.native import kernels
-from runshape.base.sparse import offsets_of
 
 UNBOUNDED = 1 << 60
 _TOO_LARGE = "The weights or costs are too large for 64-bit counts. Divide them all by the same number."

@@ -8,8 +8,8 @@ import heapq
 
 import numpy as np
 
-from runshape.base.flow import Adjacency, Counts, Flags, Graphs, Integers
-from runshape.base.sparse import offsets_of
+from runshape.base.arrays import Flags, Integers, offsets_of
+from runshape.base.flow import Adjacency, Counts, Graphs
 
 _NO_EDGE = -1
 

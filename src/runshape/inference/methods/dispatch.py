@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from runshape.base.flow import Counts, Integers, Weights
+from runshape.base.arrays import Integers
+from runshape.base.flow import Counts, Weights
 from runshape.inference.costs import Costs
 from runshape.inference.methods import baselines
 from runshape.inference.methods.flow_methods import mcf, profi

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from runshape.base.flow import UNKNOWN, Counts, Integers, Weights
+from runshape.base.arrays import Integers
+from runshape.base.flow import UNKNOWN, Counts, Weights
 from runshape.inference.costs import Costs
 from runshape.inference.methods.circulation import ConvexCosts
 from runshape.inference.methods.network import Network

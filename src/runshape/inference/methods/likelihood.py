@@ -6,7 +6,8 @@ f. That is convex, and is laid out as nine linear pieces around its best value, 
 
 import numpy as np
 
-from runshape.base.flow import UNKNOWN, Counts, Integers, Weights
+from runshape.base.arrays import Integers
+from runshape.base.flow import UNKNOWN, Counts, Weights
 from runshape.inference.methods.circulation import UNBOUNDED, ConvexCosts
 from runshape.inference.methods.network import Network
 from runshape.inference.methods.spread import spread

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from runshape.base.flow import Adjacency, Counts, Flags, Graphs, Integers, Weights
+from runshape.base.arrays import Flags, Integers
+from runshape.base.flow import Adjacency, Counts, Graphs, Weights
 from runshape.inference.methods.circulation import ConvexCosts, cheapest_circulation
 from runshape.inference.methods.connect import connect
 

@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterator
 
 import numpy as np
 
-from runshape.base.flow import UNKNOWN, Counts, Flags, Graphs, Weights
+from runshape.base.arrays import Flags
+from runshape.base.flow import UNKNOWN, Counts, Graphs, Weights
 
 
 def spread(graphs: Graphs, weights: Weights, counts: Counts, is_unlikely: Flags) -> Counts:

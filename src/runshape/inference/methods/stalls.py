@@ -10,7 +10,7 @@ import math
 
 import numpy as np
 
-from runshape.base.flow import Flags, Integers
+from runshape.base.arrays import Flags, Integers
 from runshape.binary.machine_code import Kind, MachineCode
 
 MEANS = np.array([0.002, 0.03, 0.3, 1, 3, 10, 40, 250])

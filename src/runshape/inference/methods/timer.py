@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from runshape.base.flow import UNKNOWN, Counts, Flags, Graphs, Integers, Weights
-from runshape.base.sparse import offsets_of
+from runshape.base.arrays import Flags, Integers, offsets_of
+from runshape.base.flow import UNKNOWN, Counts, Graphs, Weights
 from runshape.binary.machine_code import AddressIndex, Kind, MachineCode
 from runshape.inference.methods import stalls
 from runshape.inference.methods.likelihood import most_likely

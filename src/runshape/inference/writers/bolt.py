@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from runshape.base.flow import Integers, sums_by
+from runshape.base.arrays import Integers, sums_by
 from runshape.binary.machine_code import Calls, Kind, MachineCode
 from runshape.binary.symbols import Symbols
 

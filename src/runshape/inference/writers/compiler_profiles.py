@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from runshape.base.arrays import Integers
 from runshape.base.errors import RunshapeError
-from runshape.base.flow import Counts, Integers
+from runshape.base.flow import Counts
 from runshape.base.wording import percent_text, plural, shortened
 from runshape.binary.dwarf import source_lines
 from runshape.binary.machine_code import Calls, Kind

@@ -4,7 +4,7 @@ import struct
 
 import numpy as np
 
-from runshape.base.flow import Integers
+from runshape.base.arrays import Integers
 from runshape.inference.writers.source_profile import Instance, walk
 
 _MAGIC, _VERSION = 0x67636461, 2

@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from runshape.base.flow import Integers
+from runshape.base.arrays import Integers
 from runshape.inference.writers.source_profile import Instance, Location
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from runshape.base.flow import Integers
+from runshape.base.arrays import Integers
 from runshape.binary.machine_code import Calls, MachineCode, SourceLines
 
 Location = int

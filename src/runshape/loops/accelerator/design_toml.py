@@ -3,10 +3,10 @@
 from dataclasses import fields
 from typing import Any
 
+from runshape.base.arguments import StrPath
 from runshape.base.errors import RunshapeError
 from runshape.base.wording import shortened
 from runshape.io.compression import input_name
-from runshape.io.files import StrPath
 from runshape.io.toml_file import check_keys, read_toml
 from runshape.loops.result.accelerator import MOST, Delays, Design
 

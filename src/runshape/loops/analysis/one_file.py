@@ -7,7 +7,8 @@ from functools import cache
 from pathlib import Path
 
 from runshape.base.errors import RunshapeError
-from runshape.io.compression import open_input, read_text
+from runshape.io.compression import open_stream
+from runshape.io.text import read_text
 from runshape.loops.analysis.optimizer_results import with_optimized_features, with_remarks
 from runshape.loops.analysis.survey import survey
 from runshape.loops.clang.checks import openmp_errors, optimized_ir, vectorizer_records
@@ -100,7 +101,7 @@ def read_source_lines(file: str) -> list[str]:
 
 
 def _read_ir(path: str) -> bytes | str:
-    with open_input(path) as file:
+    with open_stream(path) as file:
         if not is_bitcode(head := file.read(4)):
             text = read_text(path, MAX_IR_BYTES)
             if "\0" in text or not text.strip():

@@ -9,7 +9,6 @@ from runshape.loops.clang.compilation import Compilation
 from runshape.loops.clang.response_files import with_response_files
 
 FILE_NAME = "compile_commands.json"
-MAX_BYTES = 512 << 20
 _LAUNCHERS = ("ccache", "sccache", "distcc", "icecc", "env")
 _HOW = "Make one with `cmake -DCMAKE_EXPORT_COMPILE_COMMANDS=ON` or `bear -- make`."
 

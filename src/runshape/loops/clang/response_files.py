@@ -5,9 +5,9 @@ import shlex
 from collections.abc import Iterable
 from pathlib import Path
 
+from runshape.base.arguments import StrPath
 from runshape.base.errors import RunshapeError
-from runshape.io.compression import read_text
-from runshape.io.files import StrPath
+from runshape.io.text import read_text
 
 _MAX_BYTES = 16 << 20
 _MAX_DEPTH = 8

@@ -3,8 +3,8 @@
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from runshape.base.arguments import StrPath
 from runshape.base.errors import RunshapeError
-from runshape.io.files import StrPath
 from runshape.io.table import Table, read_table
 from runshape.loops.accelerator.design_toml import checked_setting
 from runshape.loops.result.accelerator import CLASSES, MOST, Design, class_of

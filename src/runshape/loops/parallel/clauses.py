@@ -5,13 +5,13 @@ from functools import cached_property
 
 from runshape.loops.context import Context
 from runshape.loops.ir.module import Binding
-from runshape.loops.ir.names import Variable, is_own, type_of, variable_of
 from runshape.loops.memory.dependences import MemoryUse
 from runshape.loops.memory.solver import is_satisfiable
 from runshape.loops.parallel.memory_clauses import folds_as_declared, has_trivial_copies, memory_clause
 from runshape.loops.parallel.scalars import Scalar
 from runshape.loops.parallel.variables import NamedUse, WrittenLoop
 from runshape.loops.result.loops import Assumption, Clause, Obstacle
+from runshape.loops.scalar.names import Variable, is_own, type_of, variable_of
 from runshape.loops.scalar.symbolic import all_of, at_least
 
 

@@ -7,11 +7,11 @@ from runshape.loops.context import Context
 from runshape.loops.ir.instructions import CALLS, Instruction
 from runshape.loops.ir.library import Effect, effect_of, never_returns
 from runshape.loops.ir.module import Function
-from runshape.loops.ir.names import line_of
 from runshape.loops.ir.nests import IrLoop, reachable
 from runshape.loops.parallel.variables import is_in_statement
 from runshape.loops.result.loops import Obstacle
 from runshape.loops.scalar.guards import Guards
+from runshape.loops.scalar.names import line_of
 
 _SYMBOL = re.compile(r"@[-\w.$]+")
 _ORDERED = re.compile(r" = load (?:atomic|volatile) |^  store (?:atomic|volatile) ")

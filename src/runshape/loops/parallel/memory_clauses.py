@@ -4,12 +4,12 @@ import re
 
 from runshape.loops.context import Context
 from runshape.loops.ir.debug import Node
-from runshape.loops.ir.names import is_own, line_of, type_of, variable_of
 from runshape.loops.ir.nests import IrLoop
 from runshape.loops.memory.aliasing import address_uses
 from runshape.loops.memory.dependences import MemoryUse, Remedy
 from runshape.loops.parallel.variables import WrittenLoop
 from runshape.loops.result.loops import Clause
+from runshape.loops.scalar.names import is_own, line_of, type_of, variable_of
 from runshape.loops.scalar.reductions import Fold
 from runshape.loops.source_text import assigned_target, text_between, tokens_of
 

@@ -6,11 +6,11 @@ from typing import NamedTuple
 from runshape.loops.ir.instructions import Instruction
 from runshape.loops.ir.layout import integer_bits
 from runshape.loops.ir.module import Binding
-from runshape.loops.ir.names import Names
 from runshape.loops.ir.nests import IrLoop
 from runshape.loops.ir.tokens import unquoted
 from runshape.loops.parallel.variables import WrittenLoop
 from runshape.loops.scalar.evolution import Evolution
+from runshape.loops.scalar.names import Names
 from runshape.loops.scalar.reductions import Fold, companion_chain, register_reduction
 from runshape.loops.scalar.symbolic import ZERO, Polynomial
 

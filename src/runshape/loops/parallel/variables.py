@@ -11,9 +11,9 @@ from runshape.loops.ir.debug import Location
 from runshape.loops.ir.instructions import CALLS, Instruction
 from runshape.loops.ir.library import Effect, effect_of
 from runshape.loops.ir.module import Binding, Function
-from runshape.loops.ir.names import Variable, variable_of
 from runshape.loops.ir.nests import IrLoop, reachable
 from runshape.loops.memory.aliasing import address_uses
+from runshape.loops.scalar.names import Variable, variable_of
 
 
 @dataclass

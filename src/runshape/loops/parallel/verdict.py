@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from runshape.base.wording import plural
 from runshape.loops.context import Context
-from runshape.loops.ir.names import line_of
 from runshape.loops.ir.nests import IrLoop
 from runshape.loops.memory.dependences import Carried, MemoryUse, find_carried, settle_accesses
 from runshape.loops.memory.privatization import can_precede
@@ -19,6 +18,7 @@ from runshape.loops.parallel.pragma import form_changes, pragma_text
 from runshape.loops.parallel.scalars import Scalar, classify_scalars
 from runshape.loops.parallel.variables import WrittenLoop
 from runshape.loops.result.loops import Dependence, Obstacle, Parallel
+from runshape.loops.scalar.names import line_of
 
 MAX_INSTRUCTIONS = 30_000
 

@@ -10,10 +10,10 @@ from typing import TypeVar
 
 import numpy as np
 
+from runshape.base.arguments import StrPath
 from runshape.base.errors import RunshapeError
 from runshape.base.wording import command_text, plural, shortened
 from runshape.io.chunks import ChunkReader, FileKind
-from runshape.io.files import StrPath
 from runshape.loops.tracing.trace import (
     COUNTED_KINDS,
     DEPENDENCE_KINDS,
@@ -53,15 +53,6 @@ def read_traces(paths: Iterable[StrPath]) -> Trace:
     if others := problems[_NAMED_PROBLEMS:]:
         trace.warnings.append(f"{plural(len(others), 'more process')} did not end well either.")
     return trace
-
-
-def is_trace(path: StrPath) -> bool:
-    """Whether it is a trace file, or a folder that holds some."""
-    try:
-        with _files_of(Path(path))[0].open("rb") as file:
-            return file.read(len(TRACE.magic)) == TRACE.magic
-    except (OSError, RunshapeError):
-        return False
 
 
 def _files_of(path: Path) -> list[Path]:

@@ -22,6 +22,9 @@ _SMALL_INPUT_VALUES = 30_000
 """Up to this size it costs little to try every k, with more starts."""
 _TASK = "Clustering"
 
+Labels = NDArray[np.int32]
+"""The phase of each interval."""
+
 
 @dataclass(frozen=True)
 class Clustering:

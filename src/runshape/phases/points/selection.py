@@ -1,6 +1,6 @@
 """From each interval's code vector and metrics to phases and weighted points."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,13 +8,15 @@ from numpy.typing import NDArray
 
 from runshape.base.progress import Progress, no_progress
 from runshape.phases.clustering.features import describe
-from runshape.phases.clustering.grouping import cluster
+from runshape.phases.clustering.grouping import Labels, cluster
 from runshape.phases.clustering.mixtures import fold_mixtures
 from runshape.phases.metrics import IntervalMetrics
 from runshape.phases.points.allocation import even_out
 from runshape.phases.points.balance import calibrate, swap_points
 from runshape.phases.points.stratified import draw, strata_for
 from runshape.phases.result import Sample
+
+MAX_POINTS = 10_000
 
 _CHOICE_RIDGE = 0.001
 """The higher a ridge, the nearer the weights stay to the shares."""
@@ -44,6 +46,7 @@ def choose_points(
     max_points: int,
     seed: int,
     progress: Progress = no_progress,
+    join_alike: Callable[[Labels, int], Labels] = lambda labels, seed: labels,
 ) -> Selection:
     """A point per phase, chosen together so that they reproduce the run's means.
 
@@ -54,7 +57,7 @@ def choose_points(
     found = cluster(
         features.rows, lengths, clusters=points, max_clusters=max_points, seed=seed, progress=progress
     )
-    labels = found.labels if points else fold_mixtures(features.rows, lengths, found)
+    labels = found.labels if points else join_alike(fold_mixtures(features.rows, lengths, found), seed)
     if points and not metrics:
         labels = even_out(vectors, lengths, labels)
     shares = np.bincount(labels, lengths) / lengths.sum()

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from runshape.base.arguments import StrPath
 from runshape.base.errors import RunshapeError
-from runshape.io.compression import bytes_of, input_name, open_input, read_text
-from runshape.io.files import StrPath
+from runshape.io.compression import input_name, read_bytes
+from runshape.io.text import read_text
 
 MAX_BYTES = 512 << 20
 _LARGEST_VALUE = 1e100
@@ -47,8 +48,7 @@ def read_text_matrix(path: StrPath) -> Matrix:
 
 def read_binary_matrix(path: StrPath) -> Matrix:
     name = input_name(path)
-    with open_input(path) as file:
-        data = bytes_of(file, name, MAX_BYTES)
+    data = read_bytes(path, MAX_BYTES)
     damaged = RunshapeError(f"{name} is cut short, or is not a SimPoint binary matrix. Save it again.")
     if len(data) < 20:
         raise damaged

@@ -4,10 +4,11 @@ import math
 from collections.abc import Sequence
 from pathlib import Path
 
+from runshape.base.arguments import StrPath
 from runshape.base.errors import RunshapeError
 from runshape.base.wording import printable, shortened
-from runshape.io.compression import input_name, read_text
-from runshape.io.files import StrPath
+from runshape.io.compression import input_name
+from runshape.io.text import read_text
 from runshape.phases.result import Point
 
 MAX_BYTES = 256 << 20

@@ -9,16 +9,15 @@ from typing import BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
+from runshape.base.arguments import StrPath
 from runshape.base.errors import RunshapeError
 from runshape.base.native import kernels
 from runshape.base.progress import Progress, no_progress
 from runshape.base.vectors import VectorBatch
-from runshape.io.compression import input_name, open_input, wide_encoding
-from runshape.io.files import StrPath
+from runshape.io.compression import first_bytes, input_name, open_stream
+from runshape.io.text import encoding_of
 from runshape.phases.sources.bbv_parser import RowParser, quote
-from runshape.phases.sources.bbv_siblings import find_names_file, other_thread_warnings, read_block_names
-
-__all__ = ["BbvReader", "find_names_file", "read_block_names", "write_bbv"]
+from runshape.phases.sources.bbv_siblings import other_thread_warnings
 
 MAX_LINE_BYTES = 32 << 20
 FREE_BYTES = 256 << 20
@@ -64,7 +63,7 @@ class BbvReader:
         """The intervals in order. Raises RunshapeError at a fault, or if the file holds no counts."""
         self._reset()
         total = 0
-        with open_input(self.path, self._progress, FREE_BYTES) as file:
+        with open_stream(self.path, self._progress, FREE_BYTES) as file:
             for text in self._whole_lines(_utf8_chunks(file)):
                 batch = self._parser.parse(text)
                 total += sum(batch.instructions.tolist())
@@ -137,15 +136,10 @@ class BbvReader:
 
 
 def _utf8_chunks(file: BinaryIO) -> Iterator[bytes]:
-    chunk = file.read(max(_CHUNK_BYTES, 4))
-    encoding = wide_encoding(chunk)
-    decoder = codecs.getincrementaldecoder(encoding)(errors="replace") if encoding else None
-    chunk = chunk.removeprefix(codecs.BOM_UTF8)
-    while chunk:
-        yield decoder.decode(chunk).encode() if decoder else chunk
-        chunk = file.read(_CHUNK_BYTES)
-    if decoder:
-        yield decoder.decode(b"", final=True).encode()
+    """Rows are ASCII, so what cannot be decoded spoils at most a comment."""
+    encoding = encoding_of(first_bytes(file))
+    chunks = iter(lambda: file.read(_CHUNK_BYTES), b"")
+    return chunks if encoding == "utf-8" else map(str.encode, codecs.iterdecode(chunks, encoding, "replace"))
 
 
 def write_bbv(batches: Iterable[VectorBatch], file: BinaryIO) -> None:

@@ -4,9 +4,10 @@ import os
 import re
 from pathlib import Path
 
+from runshape.base.arguments import StrPath
 from runshape.base.errors import RunshapeError
-from runshape.io.compression import input_name, read_text
-from runshape.io.files import StrPath
+from runshape.io.compression import input_name
+from runshape.io.text import read_text
 from runshape.phases.sources.bbv_parser import quote
 
 MAX_NAMES_BYTES = 512 << 20

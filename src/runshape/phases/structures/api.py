@@ -4,25 +4,24 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from runshape.base.arguments import whole_number
+from runshape.base.arguments import StrPath, checked_seed, whole_number
 from runshape.base.errors import RunshapeError
 from runshape.base.progress import Progress, no_progress
 from runshape.base.wording import plural
-from runshape.io.files import StrPath
-from runshape.phases.api import MAX_POINTS
 from runshape.phases.metrics import IntervalMetrics
 from runshape.phases.metrics_table import read_metrics
-from runshape.phases.sources.source import RecordedSource, open_recorded
+from runshape.phases.points.selection import MAX_POINTS
+from runshape.phases.sources.recorded import RecordedSource, open_recorded
 from runshape.phases.structures.comparison import VectorTally, score_clusterings, score_random
+from runshape.phases.structures.embedding import DIMENSIONS, embed, join_embedded
 from runshape.phases.structures.parts import (
     Part,
-    embed_trials,
-    join_embedded,
+    check_parts,
     parse_structure,
+    parts_in,
     structure_name,
 )
 from runshape.phases.structures.result import FEWEST_INTERVALS_PER_POINT, StructureComparison, StructureScore
-from runshape.phases.structures.vectors import DIMENSIONS, part_vectors
 
 _DEFAULT_POINTS = 10
 _TRIALS = 5
@@ -46,10 +45,10 @@ def compare_structures(
     recording has. `interval` and `stream` are as for `find_phases`.
     """
     points = None if points is None else whole_number("points", points, most=MAX_POINTS)
-    seed = whole_number("seed", seed, least=0, most=2**64 - 1)
+    seed = checked_seed(seed)
     wanted = [parse_structure(name) for name in ([structures] if isinstance(structures, str) else structures)]
     source = open_recorded(recording, stream=stream, interval=interval, progress=progress)
-    source.check_structures(part for parts in wanted for part in parts)
+    check_parts(source, (part for parts in wanted for part in parts))
     timing = source.timing() if metrics is None else read_metrics(metrics, source.lengths)
     if timing is None:
         raise RunshapeError(
@@ -82,10 +81,12 @@ def compare_on(
 
     def score(parts: Sequence[Part]) -> StructureScore:
         tallies = [VectorTally() for _ in parts]
-        embedded = [
-            embed_trials(part, tally.counted(part_vectors(source, part)), seed + index, DIMENSIONS, trials)
-            for index, (part, tally) in enumerate(zip(parts, tallies, strict=True))
-        ]
+        embedded = []
+        for index, (part, tally) in enumerate(zip(parts, tallies, strict=True)):
+            # One wide projection gives all the trials in one pass.
+            batches = tally.counted(part.read(source).batches)
+            rows = embed(source, part, batches, seed + index, DIMENSIONS * trials).vectors
+            embedded.append([rows] * trials if part.is_rates else np.hsplit(rows, trials))
         joined = [join_embedded(rows) for rows in zip(*embedded, strict=True)]
         return StructureScore(
             structure_name(parts),
@@ -104,7 +105,7 @@ def compare_on(
         trials=trials,
         cpi=float(np.average(cpi, weights=lengths)),
         cpi_origin=timing.origin,
-        structures=tuple(map(score, wanted or [[Part(name, False)] for name in source.structures])),
+        structures=tuple(map(score, wanted or [[part] for part in parts_in(source)])),
         random=StructureScore("random", 0, 0, *score_random(lengths, cpi, count, seed)),
         warnings=warnings,
     )

@@ -1,43 +1,79 @@
-"""The structures of Lau, Schoenmackers and Calder, "Structures for Phase Classification" (ISPASS 2004).
-
-The definitions are our own, and `reuse` is not in the paper. docs/structures.md gives them.
-"""
+"""The table of structures, and names such as `loops+working-set:bits` that combine them."""
 
 import difflib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from runshape.base.errors import RunshapeError
-from runshape.base.sparse import offsets_of
-from runshape.base.vectors import VectorBatch
+from runshape.base.vectors import without_repeats
 from runshape.base.wording import shortened
-from runshape.phases.clustering.projection import Projection, project
+from runshape.phases.sources.recorded import RecordedSource
+from runshape.phases.sources.source import IntervalSource
+from runshape.phases.structures import control_flow, instructions, memory
+from runshape.phases.structures.structure import Structure, Vectors
 
-CODE_STRUCTURES = ("blocks", "loops", "procedures", "opcodes", "register-uses", "register-defs")
-MEMORY_STRUCTURES = (
-    *("local-stride", "global-stride", "local-stride-pc", "global-stride-pc"),
-    *("working-set", "reuse"),
-)
-STRUCTURES = CODE_STRUCTURES + MEMORY_STRUCTURES
+STRUCTURES = {
+    "blocks": Structure(control_flow.block_vectors),
+    "loops": Structure(control_flow.loop_vectors),
+    "procedures": Structure(control_flow.procedure_vectors),
+    "opcodes": Structure(instructions.opcode_vectors),
+    "register-uses": Structure(instructions.register_use_vectors),
+    "register-defs": Structure(instructions.register_definition_vectors),
+    "local-stride": memory.stored("local-stride"),
+    "global-stride": memory.stored("global-stride"),
+    "local-stride-pc": memory.stored("local-stride-pc"),
+    "global-stride-pc": memory.stored("global-stride-pc"),
+    "working-set": memory.stored("working-set"),
+    "reuse": Structure(memory.reuse_vectors, needs_memory=True, is_rates=True),
+}
 
 _BITS = ":bits"
-_REUSE_LENGTH = 0.3
-"""About the length of a real program's vector of square roots of miss rates."""
 
 
 @dataclass(frozen=True)
 class Part:
     name: str
-    as_bits: bool
+    as_bits: bool = False
+    """Whether it counts only which dimensions were touched."""
 
     def __str__(self) -> str:
-        return self.name + _BITS * self.as_bits
+        return self.name + _BITS if self.as_bits else self.name
+
+    @property
+    def is_rates(self) -> bool:
+        return STRUCTURES[self.name].is_rates and not self.as_bits
+
+    def read(self, source: IntervalSource) -> Vectors:
+        check_parts(source, [self])
+        is_recorded = isinstance(source, RecordedSource)
+        vectors = (
+            STRUCTURES[self.name].read(source)
+            if isinstance(source, RecordedSource)
+            else Vectors(source.blocks())
+        )
+        if not self.as_bits:
+            return vectors
+        batches = vectors.batches if is_recorded else map(without_repeats, vectors.batches)
+        return replace(vectors, batches=(replace(batch, values=np.sign(batch.values)) for batch in batches))
 
 
-_RATES = Part("reuse", as_bits=False)
+def parts_in(source: RecordedSource) -> list[Part]:
+    """Every structure that this recording has."""
+    return [Part(name) for name, each in STRUCTURES.items() if source.machine or not each.needs_memory]
+
+
+def check_parts(source: IntervalSource, parts: Iterable[Part]) -> None:
+    for part in parts:
+        if not isinstance(source, RecordedSource):
+            if part.name != "blocks":
+                raise RunshapeError(
+                    f"The structure {part.name} needs a recording, and {source.name} holds only block "
+                    "vectors. Make one with `runshape record --detail memory`."
+                )
+        elif STRUCTURES[part.name].needs_memory:
+            source.require_machine(f"The structure {part.name}")
 
 
 def parse_structure(text: str) -> tuple[Part, ...]:
@@ -55,61 +91,3 @@ def parse_structure(text: str) -> tuple[Part, ...]:
 
 def structure_name(parts: Iterable[Part]) -> str:
     return "+".join(map(str, parts))
-
-
-def as_bits(batches: Iterable[VectorBatch]) -> Iterator[VectorBatch]:
-    """No column may be repeated within a row."""
-    return (replace(batch, values=np.sign(batch.values)) for batch in batches)
-
-
-def embed(part: Part, batches: Iterable[VectorBatch], *, seed: int, dimensions: int) -> Projection:
-    """The dense rows that are clustered.
-
-    Scaling a row of misses to sum 1 would hide how many there are, so `reuse` is not projected. Square roots
-    even out the noise of its rates, and a constant column keeps a handful of misses from making a phase.
-    """
-    if part != _RATES:
-        return project(batches, seed=seed, dimensions=dimensions)
-    whole = list(batches)
-    instructions = np.concatenate([batch.instructions for batch in whole])
-    rates = np.concatenate([batch.dense(batch.width) for batch in whole]) / instructions[:, np.newaxis]
-    rows = np.column_stack((np.sqrt(rates), np.full(len(rates), _REUSE_LENGTH)))
-    return Projection(rows.astype(np.float32), instructions)
-
-
-def embed_trials(
-    part: Part, batches: Iterable[VectorBatch], seed: int, dimensions: int, trials: int
-) -> list[NDArray[np.float32]]:
-    """Several independent embeddings, in one pass."""
-    rows = embed(part, batches, seed=seed, dimensions=dimensions * trials).vectors
-    return [rows] * trials if part == _RATES else np.hsplit(rows, trials)
-
-
-def join_embedded(parts: Sequence[NDArray[np.float32]]) -> NDArray[np.float32]:
-    """Side by side, each scaled so that the mean of its rows' squared lengths is 1."""
-    if len(parts) == 1:
-        return parts[0]
-    lengths = [np.sqrt(np.square(rows, dtype=np.float64).sum(axis=1).mean()) or 1 for rows in parts]
-    return np.hstack([rows / np.float32(length) for rows, length in zip(parts, lengths, strict=True)])
-
-
-def join_vectors(parts: Sequence[Iterable[VectorBatch]]) -> Iterator[VectorBatch]:
-    """Each part of a row is scaled to an equal share of its instructions. The parts' columns take turns."""
-    if len(parts) == 1:
-        yield from parts[0]
-        return
-    for rows in zip(*map(_single_rows, parts), strict=True):
-        instructions = rows[0][2]
-        columns = np.concatenate([row[0] * len(parts) + index for index, row in enumerate(rows)])
-        values = np.concatenate([row[1] * (instructions / len(parts) / (row[1].sum() or 1)) for row in rows])
-        offsets = offsets_of(np.array([len(columns)]))
-        yield VectorBatch(offsets, columns, values, np.array([instructions]), int(columns.max(initial=0)) + 1)
-
-
-def _single_rows(
-    batches: Iterable[VectorBatch],
-) -> Iterator[tuple[NDArray[np.int32], NDArray[np.float64], int]]:
-    for batch in batches:
-        for row, instructions in enumerate(batch.instructions.tolist()):
-            pairs = slice(batch.offsets[row], batch.offsets[row + 1])
-            yield batch.columns[pairs], batch.values[pairs], instructions

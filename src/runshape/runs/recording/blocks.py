@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from runshape.base.sparse import offsets_of, ranges
+from runshape.base.arrays import offsets_of, ranges
 from runshape.runs.code import BasicBlocks, Exits, Function
 from runshape.runs.recording.process import ProcessFile
 from runshape.runs.recording.varints import decode_numbers

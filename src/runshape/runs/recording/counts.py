@@ -6,9 +6,9 @@ from contextlib import contextmanager
 
 import numpy as np
 
+from runshape.base.arrays import offsets_of
 from runshape.base.errors import RunshapeError
 from runshape.base.progress import Progress, no_progress
-from runshape.base.sparse import offsets_of
 from runshape.base.vectors import VectorBatch
 from runshape.runs.code import EdgeKind, ExactCounts
 from runshape.runs.recording.blocks import exit_places, split_blocks

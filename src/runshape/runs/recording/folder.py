@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NoReturn
 
+from runshape.base.arguments import StrPath
 from runshape.base.errors import RunshapeError
 from runshape.base.progress import Progress, no_progress
 from runshape.base.wording import command_text, count_text, percent_text, plural, shortened
-from runshape.io.files import StrPath
 from runshape.runs.recording.info import RecordingInfo, StreamInfo
 from runshape.runs.recording.manifest import MANIFEST_NAME, RunStart, is_recording, read_manifest
 from runshape.runs.recording.process import ProcessFile, Thread

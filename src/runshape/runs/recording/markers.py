@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from runshape.base.progress import Progress, no_progress
-from runshape.phases.result import Marker
-from runshape.runs.code import EdgeKind
+from runshape.runs.code import EdgeKind, Marker
 from runshape.runs.recording.counts import StreamCounts
 
 _COMPARING_OPCODES = b"\xa6\xa7\xae\xaf"

@@ -37,7 +37,7 @@ _CURVE = {
 }
 """Each cache of the miss curve: its stack, and its ways."""
 _STRIDES = (*map(str, range(128)), *(f"{1 << power}+" for power in range(7, 25)))
-DIMENSION_NAMES = {"local-stride": _STRIDES, "global-stride": _STRIDES, "reuse": tuple(_CURVE)}
+DIMENSION_NAMES = {"local-stride": _STRIDES, "global-stride": _STRIDES}
 
 _BATCH_BYTES = 1 << 20
 _BATCH_ROWS = 256

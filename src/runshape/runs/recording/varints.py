@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from runshape.base.arrays import offsets_of
 from runshape.base.native import kernels
-from runshape.base.sparse import offsets_of
 
 _CONTINUING = bytes(range(0x80, 0x100))
 

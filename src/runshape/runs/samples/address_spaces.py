@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from runshape.base.flow import Integers
+from runshape.base.arrays import Integers
 from runshape.runs.code import Module
 
 ANY_PROCESS = -1

@@ -11,12 +11,12 @@ from typing import IO
 
 import numpy as np
 
+from runshape.base.arguments import StrPath
+from runshape.base.arrays import Integers
 from runshape.base.errors import RunshapeError
-from runshape.base.flow import Integers
 from runshape.base.wording import plural, shortened
 from runshape.binary.elf import ElfFile
 from runshape.binary.program import Program
-from runshape.io.files import StrPath
 from runshape.runs.samples.address_spaces import ANY_PROCESS, AddressSpaces, Forked, Mapped
 from runshape.runs.samples.data import Branches, Samples
 from runshape.runs.samples.samples_file import Named, Notes, describe
@@ -47,13 +47,13 @@ def read_perf_script(
     file: IO[bytes],
     name: str,
     *,
-    encoding: str | None = None,
+    encoding: str = "utf-8",
     build_ids: Mapping[str, str] | None = None,
     binary: StrPath | None = None,
 ) -> Samples:
     """Of a call graph only the first frame is used. `binary` helps where the text has no mappings."""
     parser = _Parser(name, build_ids or {})
-    text = io.TextIOWrapper(file, encoding or "utf-8-sig", "replace" if encoding else "surrogateescape")
+    text = io.TextIOWrapper(file, encoding, "surrogateescape" if encoding.startswith("utf-8") else "replace")
     for number, line in enumerate(iter(lambda: text.readline(MAX_LINE_CHARACTERS), ""), 1):
         if len(line) == MAX_LINE_CHARACTERS or "\0" in line:
             raise RunshapeError(f"{name}, line {number:,}, is not perf's text. {_KINDS_OF_INPUT}")

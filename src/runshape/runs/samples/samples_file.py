@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
+from runshape.base.arguments import StrPath
+from runshape.base.arrays import Integers
 from runshape.base.errors import RunshapeError
-from runshape.base.flow import Integers
 from runshape.base.wording import percent_text
 from runshape.io.chunks import ChunkReader, FileKind, encode_chunk
-from runshape.io.files import StrPath
 from runshape.io.plain_json import from_json, json_text
 from runshape.runs.code import Module
 from runshape.runs.recording.manifest import RunEnd
@@ -52,17 +52,6 @@ class Notes:
     @property
     def changes(self) -> tuple[Mapped | Forked, ...]:
         return (*self.forked, *self.mapped)
-
-
-def is_samples_file(path: StrPath) -> bool:
-    """Whether `path` is a file that starts like one. A pipe is left unread."""
-    try:
-        if not Path(path).is_file():
-            return False
-        with Path(path).open("rb") as file:
-            return file.read(len(SAMPLES.magic)) == SAMPLES.magic
-    except OSError:
-        return False
 
 
 def encode_start(start: SamplingStart) -> bytes:

@@ -4,7 +4,7 @@ import json
 import re
 
 from runshape.base.errors import RunshapeError
-from runshape.simulation.estimate.result import Result
+from runshape.simulation.point_result import Result
 
 _REGION = "Region of Interest Statistics"
 _CORE = re.compile(

@@ -3,7 +3,7 @@
 import shlex
 from pathlib import Path
 
-from runshape.phases.result import Regions
+from runshape.simulation.regions import Regions
 from runshape.simulation.simulator_files import SimulatorFiles
 
 _HEAD = """\

@@ -6,26 +6,24 @@ import statistics
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from pathlib import Path
 
 import numpy as np
 
-from runshape.base.arguments import whole_number
+from runshape.base.arguments import StrPath, whole_number
 from runshape.base.errors import RunshapeError
 from runshape.base.wording import percent_text, shortened
+from runshape.inputs import Kind, open_input, wrong_input
 from runshape.io.compression import input_name
-from runshape.io.files import StrPath
 from runshape.io.table import column_name
 from runshape.phases.metrics_table import LENGTH_TOLERANCE
 from runshape.phases.result import Phases
-from runshape.phases.saved import holds_json, load_phases, slices_of_time
+from runshape.phases.saved import load_phases
 from runshape.phases.simpoint.point_files import read_points
-from runshape.runs.samples.reading import holds_samples
-from runshape.sampled_phases.result import SampledPhases
 from runshape.simulation.estimate.estimator import Estimator, rates_of, whole_run
 from runshape.simulation.estimate.pairing import read_results
-from runshape.simulation.estimate.result import Estimate, Result
+from runshape.simulation.estimate.result import Estimate
 from runshape.simulation.gem5.stats import TICKS
+from runshape.simulation.point_result import Result
 
 Paths = StrPath | Sequence[StrPath]
 
@@ -99,13 +97,13 @@ def estimate(
 
 
 def _from_phases(source: StrPath | Phases, interval: int | None) -> _Points:
-    if isinstance(source, SampledPhases):
-        raise slices_of_time(source.source)
-    if not isinstance(source, Phases) and holds_samples(source):
-        raise slices_of_time(str(source))
-    if not isinstance(source, Phases) and Path(source).is_file() and not holds_json(source):
-        raise RunshapeError(f"{source} is not saved phases. For SimPoint's points, add --weights FILE.")
-    phases = source if isinstance(source, Phases) else load_phases(source)
+    if isinstance(source, str | os.PathLike):
+        given = open_input(source, Kind.PHASES, Kind.POINTS)
+        if given.kind is Kind.POINTS:
+            raise RunshapeError(f"{source} is not saved phases. For SimPoint's points, add --weights FILE.")
+        source = load_phases(given)
+    if not isinstance(phases := source, Phases):
+        raise wrong_input(phases.source, Kind.SAMPLED_PHASES, Kind.PHASES)
     lengths: dict[int, tuple[int, ...]] = {
         each.interval: (interval,) if interval else (each.length, each.length + each.repeats)
         for each in phases.points
@@ -117,10 +115,12 @@ def _from_phases(source: StrPath | Phases, interval: int | None) -> _Points:
 
 
 def _from_simpoint(points: StrPath | Phases, weights: StrPath, interval: int | None) -> _Points:
-    if isinstance(points, Phases) or holds_json(points):
-        which = "" if isinstance(points, Phases) else f"{input_name(points)} is JSON, not SimPoint's points. "
-        raise RunshapeError(f"{which}Saved phases have their weights already. Leave out --weights.")
-    found = read_points(points, weights)
+    if (
+        isinstance(points, Phases)
+        or (given := open_input(points, Kind.POINTS, Kind.PHASES)).kind is Kind.PHASES
+    ):
+        raise RunshapeError("Saved phases have their weights already. Leave out --weights.")
+    found = read_points(given, open_input(weights, Kind.POINTS))
     total = sum(found.values())
     summed = f"The weights in {input_name(weights)} add up to {total:.4g}"
     if not 0 < total < 1 + _WEIGHT_TOLERANCE:

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from runshape.phases.points.balance import held_out_residuals
 from runshape.phases.result import Sample
-from runshape.simulation.estimate.result import Figure, Result
+from runshape.simulation.estimate.result import Figure
+from runshape.simulation.point_result import Result
 
 Floats = NDArray[np.float64]
 

@@ -8,15 +8,17 @@ from pathlib import Path
 
 import numpy as np
 
+from runshape.base.arguments import StrPath
 from runshape.base.errors import RunshapeError
 from runshape.base.wording import plural
-from runshape.io.compression import input_name, read_text
-from runshape.io.files import StrPath
+from runshape.inputs import Kind, open_input
+from runshape.io.compression import input_name
 from runshape.io.table import LIMIT_BYTES, Table, parse_table
+from runshape.io.text import read_text
 from runshape.phases.metrics_table import interval_numbers, intervals_text, read_rates
 from runshape.simulation.champsim.output import is_champsim, parse_output
-from runshape.simulation.estimate.result import Result
 from runshape.simulation.gem5.stats import BEGIN, parse_stats
+from runshape.simulation.point_result import Result
 
 
 def read_results(
@@ -38,7 +40,7 @@ def read_results(
         if (real := os.path.realpath(path)) in seen:
             raise RunshapeError(f"{name} is a duplicate of {seen[real]}. Give each file once.")
         seen[real] = name
-        text = read_text(path, LIMIT_BYTES)
+        text = read_text(open_input(path, Kind.TABLE, Kind.SIMULATED), LIMIT_BYTES)
         if texts.setdefault(hash(text), name) != name:
             warnings.append(
                 f"{name} is a duplicate of {texts[hash(text)]}, to the byte. Is one a stray copy?"
@@ -49,10 +51,8 @@ def read_results(
             files.append(result)
         elif is_champsim(text):
             files.append(parse_output(text, name))
-        elif text.strip():
-            tables.append(parse_table(text, name))
         else:
-            raise RunshapeError(f"{name} is empty. Let its simulation finish.")
+            tables.append(parse_table(text, name))
     if tables and files:
         raise RunshapeError(
             f"{files[0].where} is a simulator's output, and {tables[0].name} is not. Give only one kind."

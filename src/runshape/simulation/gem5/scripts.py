@@ -5,7 +5,7 @@ from pathlib import Path
 
 from runshape.base.errors import RunshapeError
 from runshape.base.wording import percent_text
-from runshape.phases.result import Regions
+from runshape.simulation.regions import Regions
 from runshape.simulation.simulator_files import SimulatorFiles
 
 _UNEVEN = 0.1

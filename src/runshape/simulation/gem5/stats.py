@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 
 from runshape.base.errors import RunshapeError
 from runshape.base.wording import printable, shortened
-from runshape.simulation.estimate.result import Result
+from runshape.simulation.point_result import Result
 
 BEGIN = "---------- Begin Simulation Statistics"
 TICKS = "simTicks"

@@ -7,13 +7,12 @@ import click
 import runshape
 from runshape.cli.options import Count, json_option, sample_options, structure_option
 from runshape.cli.terminal import print_json, progress_bar, say, warn
-
-_FORMATS = ["bbv", "csv", "simpoint", "gem5", "champsim", "pinpoints", "pprof", "callgrind", "perfetto"]
+from runshape.exports.formats import FORMATS
 
 
 @click.command("export")
 @click.argument("source", metavar="INPUT")
-@click.option("--format", required=True, type=click.Choice(_FORMATS), help="What to write.")
+@click.option("--format", required=True, type=click.Choice(FORMATS), help="What to write.")
 @click.option("-o", "--output", required=True, metavar="PATH", help="The file, prefix or folder.")
 @click.option("--warmup", type=Count(0), help="Instructions before each point.  [default: one interval]")
 @click.option(

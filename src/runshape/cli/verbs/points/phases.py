@@ -1,6 +1,6 @@
 """`runshape phases`."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -14,6 +14,9 @@ from runshape.cli.options import (
 )
 from runshape.cli.summaries import print_phases
 from runshape.cli.terminal import print_json, progress_bar, suggest, warn
+
+if TYPE_CHECKING:
+    from runshape.inputs import Input
 
 
 @click.command("phases")
@@ -30,17 +33,18 @@ def command(source: str, output: str | None, as_json: bool, **settings: Any) -> 
     INPUT is a recording, samples or a BBV file; `-` reads a BBV file from standard input.
     Samples give slices of time, which a simulator cannot use.
     """
+    from runshape.inputs import Kind, open_input
     from runshape.phases.saved import phases_document
-    from runshape.runs.samples.reading import holds_samples
 
     check_point_options(settings["points"], settings["max_points"])
-    if holds_samples(source):
-        _of_samples(source, output, as_json, **settings)
+    given = open_input(source, Kind.RECORDING, Kind.BBV, Kind.SAMPLES)
+    if given.kind is Kind.SAMPLES:
+        _of_samples(given, output, as_json, **settings)
         return
     if settings.pop("binary"):
         raise click.UsageError("--binary goes with samples.")
     with progress_bar() as progress:
-        phases = runshape.find_phases(source, progress=progress, **settings)
+        phases = runshape.find_phases(given, progress=progress, **settings)
     if output:
         runshape.save_phases(phases, output)
     if as_json:
@@ -52,9 +56,9 @@ def command(source: str, output: str | None, as_json: bool, **settings: Any) -> 
         suggest("export", output, "--format", "simpoint" if phases.stream is None else "gem5", "-o", "points")
 
 
-def _of_samples(source: str, output: str | None, as_json: bool, **settings: Any) -> None:
+def _of_samples(source: "Input", output: str | None, as_json: bool, **settings: Any) -> None:
     from runshape.cli.sampled_summaries import print_sampled_phases
-    from runshape.runs.samples.reading import keep_samples
+    from runshape.inputs import keep_samples
     from runshape.sampled_phases.saved import sampled_phases_document
 
     if output:

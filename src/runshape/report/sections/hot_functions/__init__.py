@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from runshape.base.flow import Counts, Integers
+from runshape.base.arrays import Integers
+from runshape.base.flow import Counts
 from runshape.base.wording import count_text, percent_text
 from runshape.binary.machine_code import MachineCode
 from runshape.inference.result import Profile

@@ -4,9 +4,21 @@ import gzip
 from collections import defaultdict
 from collections.abc import Iterator
 
+from runshape.base.wording import command_text
+from runshape.exports.request import Request
+from runshape.exports.result import Exported
+from runshape.exports.viewers.opening import VIEWED, open_view, write_view
 from runshape.exports.viewers.run_costs import NO_PHASE, RunCosts
 from runshape.io.protobuf import message, number, numbers, text
 from runshape.runs.code import Function, Module
+
+READS = VIEWED
+
+
+def write(request: Request) -> Exported:
+    view = open_view(request)
+    command = command_text(["go", "tool", "pprof", "-top", str(request.output)])
+    return write_view(request, view, pprof_profile(view.costs()), command)
 
 
 class _Strings(dict[str, int]):

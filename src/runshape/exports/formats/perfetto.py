@@ -1,11 +1,22 @@
 """Perfetto's trace format: track descriptors and track events. The numbers in the calls are its fields'."""
 
+from runshape.exports.request import Request
+from runshape.exports.result import Exported
+from runshape.exports.viewers.opening import VIEWED, open_view, write_view
 from runshape.exports.viewers.run_costs import RunTracks
 from runshape.io.protobuf import double, message, number, text
 
 _BEGIN, _END, _COUNTER = 1, 2, 4
 _EXPLICIT_ORDER = 3
 _ROOT = 1
+READS = VIEWED
+
+
+def write(request: Request) -> Exported:
+    view = open_view(request, needs_phases=True)
+    contents = "slices of time, by the wall clock" if request.is_sampled else "1 ns stands for 1 instruction"
+    command = f"open {request.output} in Perfetto's UI"
+    return write_view(request, view, perfetto_trace(view.tracks()), command, contents)
 
 
 def perfetto_trace(run: RunTracks) -> bytes:

@@ -5,10 +5,21 @@ from collections.abc import Iterator
 import numpy as np
 
 from runshape.base.version import __version__
-from runshape.base.wording import printable
+from runshape.base.wording import command_text, printable
+from runshape.exports.request import Request
+from runshape.exports.result import Exported
+from runshape.exports.viewers.opening import VIEWED, open_view, write_view
 from runshape.exports.viewers.run_costs import NO_PHASE, RunCosts
 
 _UNKNOWN = "???"
+READS = VIEWED
+
+
+def write(request: Request) -> Exported:
+    view = open_view(request)
+    costs = view.costs()
+    command = command_text(["callgrind_annotate", f"--show={total_event(costs)}", str(request.output)])
+    return write_view(request, view, callgrind_profile(costs), command)
 
 
 def total_event(costs: RunCosts) -> str:

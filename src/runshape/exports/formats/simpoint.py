@@ -1,0 +1,21 @@
+"""SimPoint's two files: the points, and their weights."""
+
+from runshape.exports.request import COUNTED, Request
+from runshape.exports.result import Exported
+from runshape.io.files import write_together
+from runshape.phases.simpoint.point_files import point_files
+
+READS = COUNTED
+
+
+def write(request: Request) -> Exported:
+    phases = request.phases()
+    texts = point_files(phases.points, request.output)
+    write_together(texts.items())
+    warnings = phases.warnings
+    if phases.skipped_instructions:
+        warnings += (
+            "These interval numbers count from the region of interest: "
+            f"the simulator must first skip {phases.skipped_instructions:,} instructions.",
+        )
+    return Exported(tuple(map(str, texts)), phases.interval_length, warnings)

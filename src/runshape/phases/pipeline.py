@@ -1,0 +1,77 @@
+"""From any source of vectors to its phases and their points: embed, cluster, choose, name."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from runshape.base.arguments import StrPath, checked_seed, whole_number
+from runshape.base.errors import RunshapeError
+from runshape.base.progress import Progress
+from runshape.phases.clustering.projection import Projection
+from runshape.phases.metrics import IntervalMetrics
+from runshape.phases.metrics_table import read_metrics
+from runshape.phases.naming import phase_name
+from runshape.phases.points.selection import MAX_POINTS, Selection, choose_points, sample_points
+from runshape.phases.result import Phase
+from runshape.phases.sources.source import IntervalSource
+from runshape.phases.structures.embedding import embedded
+from runshape.phases.structures.parts import Part
+
+DEFAULT_MAX_POINTS = 30
+_DEFAULT_SAMPLE = 40
+
+
+@dataclass
+class Settings:
+    """As the arguments of `find_phases`."""
+
+    points: int | None = None
+    max_points: int | None = None
+    seed: int = 0
+    error_bars: bool = False
+    parts: tuple[Part, ...] = ()
+    """By default, blocks and the miss curve."""
+    metrics: StrPath | None = None
+
+    def __post_init__(self) -> None:
+        if self.points is not None and self.max_points is not None:
+            raise RunshapeError("Give either points or max_points, not both.")
+        if self.points is not None:
+            self.points = whole_number("points", self.points, most=MAX_POINTS)
+        if self.max_points is not None:
+            self.max_points = whole_number("max_points", self.max_points, most=MAX_POINTS)
+        self.seed = checked_seed(self.seed)
+        if self.error_bars and 1 in (self.points, self.max_points):
+            raise RunshapeError("One point gives no error bars. Ask for 20 or more.")
+
+
+@dataclass(frozen=True)
+class Analysis:
+    projection: Projection
+    metrics: list[IntervalMetrics]
+    """Those that the points were chosen to reproduce."""
+    chosen: Selection
+    phases: tuple[Phase, ...]
+
+
+def analyse(source: IntervalSource, settings: Settings, progress: Progress) -> Analysis:
+    points, max_points, seed = settings.points, settings.max_points, settings.seed
+    projection = embedded(source, settings.parts or [Part("blocks")], seed)
+    vectors, lengths = projection.vectors, projection.instructions
+    metrics = [] if settings.metrics is None else [read_metrics(settings.metrics, lengths)]
+    if not settings.parts and (curve := source.miss_curve()):
+        metrics.append(curve)
+    if settings.error_bars:
+        count = points or max_points or _DEFAULT_SAMPLE
+        chosen = sample_points(vectors, lengths, metrics, count, seed, progress)
+    else:
+        most = max_points or DEFAULT_MAX_POINTS
+        chosen = choose_points(vectors, lengths, metrics, points, most, seed, progress, source.join_alike)
+
+    hottest = source.hottest_functions(chosen.labels) or [()] * len(chosen.shares)
+    sizes = np.bincount(chosen.labels)
+    phases = tuple(
+        Phase(phase, phase_name(functions), float(chosen.shares[phase]), int(sizes[phase]), functions)
+        for phase, functions in enumerate(hottest)
+    )
+    return Analysis(projection, metrics, chosen, phases)

@@ -1,0 +1,107 @@
+"""One stream of a recording as a source of vectors and of modelled metrics."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from runshape.base.arguments import StrPath, whole_number
+from runshape.base.arrays import Floats
+from runshape.base.errors import RunshapeError
+from runshape.base.progress import Progress
+from runshape.base.vectors import LinearMap, VectorBatch, merge_intervals
+from runshape.inputs import Kind, open_input
+from runshape.phases.clustering.grouping import Labels
+from runshape.phases.metrics import IntervalMetrics, modelled_cycles
+from runshape.phases.naming import BlockFunctions, HottestFunctions, hottest_functions
+from runshape.phases.sources.source import CountedSource, merge_factor
+from runshape.runs.machine import Machine
+from runshape.runs.recording.counts import StreamCounts
+from runshape.runs.recording.folder import Recording
+from runshape.runs.recording.memory import StreamMemory
+
+
+def open_recorded(
+    path: StrPath, *, stream: int | None, interval: int | None, progress: Progress
+) -> "RecordedSource":
+    interval = None if interval is None else whole_number("interval", interval)
+    recording = open_input(path, Kind.RECORDING, progress=progress).recording
+    return RecordedSource(recording, stream, interval, progress)
+
+
+class RecordedSource(CountedSource):
+    def __init__(
+        self, recording: Recording, stream: int | None, interval: int | None, progress: Progress
+    ) -> None:
+        chosen = recording.stream(stream)
+        self.recording = recording
+        self.name = recording.info.path
+        self.stream = chosen.info.index
+        self.skipped_instructions = chosen.info.skipped_instructions
+        self.recorded_length = recording.info.interval_length
+        self.interval_length = interval or self.recorded_length
+        self.factor = merge_factor(self.name, self.recorded_length, self.interval_length, tolerance=0)
+        self.counts = StreamCounts(chosen)
+        self.machine = recording.info.machine
+        self.memory = StreamMemory(chosen, progress)
+        self.lengths = self._merged(
+            np.array([part.instructions for part in chosen.thread.intervals], np.int64)
+        )
+        self._progress = progress
+
+    def exits(self) -> Iterator[VectorBatch]:
+        """How often each way out of a superblock was taken. Every count of code follows from these."""
+        return merge_intervals(self.counts.exit_batches(self._progress), self.factor)
+
+    def blocks(self) -> Iterator[VectorBatch]:
+        """A dimension per basic block: its executions times its instructions."""
+        blocks, exits = self.counts.blocks, self.counts.exits
+        sizes = blocks.instructions[exits.path_blocks].astype(np.float64)
+        return LinearMap(exits.path_offsets, exits.path_blocks, sizes, len(blocks)).apply(self.exits())
+
+    def hottest_functions(self, labels: Labels) -> HottestFunctions:
+        blocks = self.counts.blocks
+        owners = BlockFunctions([(each.name, each.module.name) for each in blocks.functions], blocks.function)
+        return hottest_functions(self.blocks(), labels, owners)
+
+    def miss_curve(self) -> IntervalMetrics | None:
+        if not self.machine:
+            return None
+        return self._modelled({**self.curve_misses, "mispredictions": self.totals["mispredictions"]})
+
+    def timing(self) -> IntervalMetrics | None:
+        if not self.machine:
+            return None
+        events = {name: self.totals[name] for name in self.machine.event_cycles}
+        return self._modelled({"cpi": modelled_cycles(self.machine, self.lengths, events), **events})
+
+    def require_machine(self, what: str) -> Machine:
+        if not self.machine:
+            raise RunshapeError(
+                f"{what} needs memory detail, and {self.name} has code detail only. "
+                "Record again with `runshape record --detail memory`."
+            )
+        return self.machine
+
+    @cached_property
+    def totals(self) -> dict[str, Floats]:
+        """Each interval's measured accesses and modelled events."""
+        return {name: self._merged(counts) for name, counts in self.memory.totals().items()}
+
+    @cached_property
+    def curve_misses(self) -> dict[str, Floats]:
+        """Each interval's modelled misses in each cache of the miss curve."""
+        return {name: self._merged(counts) for name, counts in self.memory.miss_curve().items()}
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return self.recording.info.warnings + self.recording.other_work(self.counts.stream)
+
+    def _merged(self, counts: NDArray[Any]) -> NDArray[Any]:
+        return np.add.reduceat(counts, range(0, len(counts), self.factor))
+
+    def _modelled(self, counts: dict[str, Floats]) -> IntervalMetrics:
+        rates = {name: values / self.lengths for name, values in counts.items()}
+        return IntervalMetrics("modelled", self.lengths, rates)
