@@ -1,4 +1,4 @@
-/* Heat spreads over a plate from a few sources, and probes read it. For docs/accelerating-loops.md.
+/* Heat spreads over a plate from a few sources, and probes read it. For the tutorial on loops.
  * Usage: plate SIDE STEPS */
 #include <math.h>
 #include <stdio.h>

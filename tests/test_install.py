@@ -10,6 +10,7 @@ import sysconfig
 import pytest
 from pgo_support import llvm_tool
 from support import TESTS
+from transcripts import follow
 
 BUILT_FROM = ("CMakeLists.txt", "LICENSE", "README.md", "pyproject.toml", "native", "src")
 PIP = [sys.executable, "-m", "pip", "--quiet"]
@@ -60,39 +61,28 @@ def test_the_wheel_does_the_main_job(shell, tmp_path):
     assert shell("runshape doctor").returncode == 0
 
 
-def follow(shell, page, folder):
-    """Runs a tutorial's commands, checks that the first line under each appears, and returns the output."""
+def follow_tutorial(shell, name, folder):
     shutil.copytree(TESTS.parent / "examples", folder / "examples")
-    text = (TESTS.parent / "docs" / page).read_text()
-    steps = re.findall(r"^ +\$ ((?:.*\\\n)*.*)\n(?: {4,}(?![ $])(.*))?", text, re.MULTILINE)
-    done = shell("exec 2>&1\n" + "\n".join(command for command, _ in steps), folder)
-    assert done.returncode == 0, done.stdout
-    for _, shown in steps:
-        assert without_numbers(shown) in without_numbers(done.stdout)
-    return done.stdout
-
-
-def without_numbers(text):
-    return re.sub(r"\d[\d,.]*| /\S+/", "#", text)
+    return follow(shell, TESTS.parent / "docs/tutorials" / name, folder)
 
 
 def test_the_architects_tutorial(shell, tmp_path):
-    output = follow(shell, "choosing-points.md", tmp_path)
-    estimate, low, high = map(
-        float, re.findall(r"^cpi +(\S+) +(\S+) +(\S+) +cycles", output, re.MULTILINE)[0]
-    )
-    assert low < estimate < high
-    assert estimate == pytest.approx(float(re.search(r"true CPI (.*)", output)[1]), rel=0.03)
+    output = follow_tutorial(shell, "choosing-points.md", tmp_path)
+    estimate, low, high = map(float, re.search(r"\nmodelled_cpi +(\S+) +(\S+) +(\S+)", output).groups())
+    default_cpi, true_cpi = map(float, re.findall(r"\ncpi +(\S+)", output))
+    assert default_cpi < low < estimate < high
+    assert estimate == pytest.approx(true_cpi, rel=0.03)
 
 
 def test_the_performance_engineers_tutorial(shell, tmp_path):
-    before, after = re.findall(r"^checksum .*", follow(shell, "pgo.md", tmp_path), re.MULTILINE)
+    output = follow_tutorial(shell, "pgo.md", tmp_path)
+    before, after = re.findall(r"^checksum .*", output, re.MULTILINE)
     assert before == after
     assert (tmp_path / "app").read_bytes() != (tmp_path / "tuned").read_bytes()
 
 
 def test_the_hpc_developers_tutorial(shell, tmp_path):
-    output = follow(shell, "accelerating-loops.md", tmp_path)
+    output = follow_tutorial(shell, "accelerating-loops.md", tmp_path)
     assert re.search(r"plate.c:9 +spread +observed", output)
     assert re.search(r"plate.c:24 +read_probe +no", output)
 
