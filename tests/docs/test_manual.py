@@ -41,3 +41,36 @@ def test_every_picture_is_shown_and_has_a_script_that_draws_it():
     for picture in (ROOT / "docs/pictures").iterdir():
         assert f"pictures/{picture.name})" in manual
         assert f'"{picture.name}"' in script
+
+
+def test_the_pages_that_the_code_names_exist():
+    """Stored inputs are left out, as their text must not change."""
+    folders = ["src", "native", "tests", "benchmarks", "scripts", "examples"]
+    named = {
+        (path, file.name)
+        for file in files_in(*folders)
+        if TESTS / "data" not in file.parents
+        for path in re.findall(r"\bdocs/[\w/-]+\.\w+", file.read_text(errors="replace"))
+    }
+    assert named
+    assert [(path, by) for path, by in sorted(named) if not (ROOT / path).exists()] == []
+
+
+def test_the_source_files_that_the_manual_names_exist():
+    """By the end of their path."""
+    files = (
+        "\n".join(map(str, files_in("src", "native", "tests", "benchmarks", "scripts", "examples"))) + "\n"
+    )
+    named = {
+        path
+        for page in PAGES
+        if page.parent.name in ("internals", "reference") or page.name == "CONTRIBUTING.md"
+        for path in re.findall(r"`([a-z_/0-9]+\.(?:py|c|h))`", page.read_text())
+    }
+    assert named
+    assert [path for path in sorted(named) if f"/{path}\n" not in files] == []
+
+
+def files_in(*folders):
+    found = (path for folder in folders for path in (ROOT / folder).rglob("*"))
+    return [path for path in found if path.is_file() and path.suffix not in (".pyc", ".so")]
