@@ -1,5 +1,5 @@
-/* The trace file, as docs/loop-tracing.md describes it. Its first chunk is written when the process starts,
- * so that one that is killed leaves a sign. The rest may be written from a signal handler. */
+/* The trace file, as docs/reference/file-formats.md describes it. Its first chunk is written when the process
+ * starts, so that one that is killed leaves a sign. The rest may be written from a signal handler. */
 #include "tracer.h"
 
 #include <errno.h>

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What every file of the recorder needs. docs/recording-format.md describes what it writes. */
+/* What every file of the recorder needs. docs/reference/file-formats.md describes what it writes. */
 #ifndef RS_RECORDER_H
 #define RS_RECORDER_H
 

@@ -1,4 +1,4 @@
-"""Basic block vector files: a `T:id:count :id:count ...` line per interval. docs/bbv.md has the dialects."""
+"""Basic block vector files: a `T:id:count ...` line per interval. docs/reference/bbv.md has the dialects."""
 
 import codecs
 import ctypes

@@ -1,4 +1,4 @@
-"""The file that `runshape sample` writes. docs/sampling.md describes its chunks."""
+"""The file that `runshape sample` writes. docs/reference/file-formats.md describes its chunks."""
 
 import json
 from collections import Counter
