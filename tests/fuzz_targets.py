@@ -8,12 +8,12 @@ import runshape
 from runshape.base.progress import no_progress
 from runshape.loops.accelerator.design_toml import read_accelerator
 from runshape.loops.clang.remarks import read_remarks
-from runshape.loops.gathering import gather_inputs
 from runshape.loops.learning.labels import read_labels
 from runshape.loops.learning.saved import load_model
+from runshape.loops.project_files import gather_inputs
 from runshape.loops.result.accelerator import Design
 from runshape.loops.saved import save_loops
-from runshape.loops.traced import with_models
+from runshape.loops.traced_run import with_models
 from runshape.loops.tracing.trace_file import read_traces
 from runshape.runs.machine_toml import read_machine
 from runshape.suite.suite_toml import read_suite

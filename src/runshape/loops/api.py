@@ -17,8 +17,8 @@ from runshape.loops.accelerator.design_toml import read_accelerator
 from runshape.loops.analysis.merging import merge_copies
 from runshape.loops.analysis.ranking import grouped, ranked
 from runshape.loops.clang.driver import Clang, find_clang
-from runshape.loops.gathering import Inputs, gather_inputs
 from runshape.loops.learning.saved import load_model
+from runshape.loops.project_files import Inputs, gather_inputs
 from runshape.loops.query import PRESETS, Query, known_name, parse_query
 from runshape.loops.result.accelerator import Design
 from runshape.loops.result.loops import FailedFile, Loop, Loops
@@ -66,7 +66,7 @@ def find_loops(
         raise RunshapeError("Saved loops cannot be traced or modelled again. Name the sources, or the build.")
     if not (found := inputs.saved):
         require_extra("loops")
-        from runshape.loops.traced import get_trace, with_models
+        from runshape.loops.traced_run import get_trace, with_models
 
         design, learned = read_accelerator(accelerator) if accelerator else Design(), load_model(model)
         recorded = get_trace(inputs, trace, run, flags, clang, processes, progress)

@@ -3,13 +3,13 @@
 import re
 from functools import cached_property
 
+from runshape.loops.ir.demangling import readable_name
 from runshape.loops.ir.instructions import Instruction
 from runshape.loops.ir.module import Function
 from runshape.loops.ir.nests import IrLoop, find_loops
-from runshape.loops.ir.symbol_names import readable_name
 from runshape.loops.ir.tokens import unquoted
 from runshape.loops.ir.views import Views
-from runshape.loops.memory.origins import Origins
+from runshape.loops.memory.points_to import Origins
 from runshape.loops.memory.summaries import Summaries
 from runshape.loops.scalar.names import Names
 from runshape.loops.source_text import SourceLines

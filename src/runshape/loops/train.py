@@ -13,15 +13,15 @@ from runshape.io.compression import input_name
 from runshape.loops.accelerator.design_toml import read_accelerator
 from runshape.loops.accelerator.nests import Nest
 from runshape.loops.api import analyse
-from runshape.loops.gathering import gather_inputs
 from runshape.loops.learning.features import static_features, traced_features
 from runshape.loops.learning.labels import Label, read_labels
 from runshape.loops.learning.model import Model
 from runshape.loops.learning.saved import save_model
 from runshape.loops.learning.training import Example, train
+from runshape.loops.project_files import gather_inputs
 from runshape.loops.result.accelerator import Design, class_of, sweep_designs
 from runshape.loops.result.loops import Loop, LoopId
-from runshape.loops.traced import get_trace, joined
+from runshape.loops.traced_run import get_trace, joined
 
 _OWN_LABELS = "Runshape's scheduler, not hardware"
 

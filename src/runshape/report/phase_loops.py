@@ -13,7 +13,7 @@ from runshape.base.errors import RunshapeError
 from runshape.binary.demangling import demangled
 from runshape.binary.dwarf import source_lines
 from runshape.binary.program import Program
-from runshape.loops.placing import LoopFinder
+from runshape.loops.attribution import LoopFinder
 from runshape.loops.result.loops import Loops
 from runshape.phases.naming import short_name
 from runshape.phases.result import Phase, Phases

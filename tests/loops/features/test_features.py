@@ -1,6 +1,6 @@
 import pytest
 
-from runshape.loops.ir.symbol_names import readable_name
+from runshape.loops.ir.demangling import readable_name
 from runshape.loops.result.features import FEATURES
 
 C = """#include <math.h>

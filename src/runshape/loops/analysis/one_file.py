@@ -9,8 +9,8 @@ from pathlib import Path
 from runshape.base.errors import RunshapeError
 from runshape.io.compression import open_stream
 from runshape.io.text import read_text
+from runshape.loops.analysis.one_module import survey
 from runshape.loops.analysis.optimizer_results import with_optimized_features, with_remarks
-from runshape.loops.analysis.survey import survey
 from runshape.loops.clang.checks import openmp_errors, optimized_ir, vectorizer_records
 from runshape.loops.clang.compilation import Compilation
 from runshape.loops.clang.driver import Clang, compile_to_ir, system_folders

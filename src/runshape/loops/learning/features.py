@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from runshape.loops.accelerator.nests import Nest
-from runshape.loops.learning.ceilings import BOUNDS, least_cycles
+from runshape.loops.learning.cycle_bounds import BOUNDS, least_cycles
 from runshape.loops.result.accelerator import Design
 from runshape.loops.result.loops import Loop
 from runshape.loops.tracing.trace import KIND_NAMES

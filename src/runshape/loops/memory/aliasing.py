@@ -8,7 +8,7 @@ from functools import cached_property
 from runshape.loops.ir.instructions import CALLS, Instruction
 from runshape.loops.ir.library import Effect, effect_of
 from runshape.loops.ir.module import Function
-from runshape.loops.memory.origins import Origins
+from runshape.loops.memory.points_to import Origins
 from runshape.loops.scalar.evolution import Evolution
 from runshape.loops.scalar.symbolic import Base
 

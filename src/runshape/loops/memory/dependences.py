@@ -9,8 +9,8 @@ from runshape.loops.ir.instructions import Instruction
 from runshape.loops.ir.nests import IrLoop
 from runshape.loops.memory.accesses import Access, accesses_of
 from runshape.loops.memory.aliasing import Aliasing
-from runshape.loops.memory.origins import Origins
-from runshape.loops.memory.pairs import Meeting, PairTester, Premise
+from runshape.loops.memory.dependence_test import Meeting, PairTester, Premise
+from runshape.loops.memory.points_to import Origins
 from runshape.loops.memory.privatization import privatization
 from runshape.loops.memory.solver import TooHardError, dimensions, extremes, with_sign
 from runshape.loops.scalar.evolution import Evolution

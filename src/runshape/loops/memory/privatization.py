@@ -6,7 +6,7 @@ After Tu and Padua, "Automatic Array Privatization" (1993), with exact sets in p
 from runshape.loops.ir.nests import IrLoop, reachable
 from runshape.loops.memory.accesses import Access
 from runshape.loops.memory.aliasing import address_uses
-from runshape.loops.memory.pairs import PairTester
+from runshape.loops.memory.dependence_test import PairTester
 from runshape.loops.memory.solver import as_outputs, is_solved_exactly, solutions
 from runshape.loops.scalar.symbolic import (
     Base,

@@ -8,7 +8,7 @@ from runshape.loops.ir.instructions import CALLS, Instruction, Value
 from runshape.loops.ir.library import Effect, effect_of
 from runshape.loops.ir.module import Function
 from runshape.loops.ir.nests import reachable
-from runshape.loops.memory.origins import Origins
+from runshape.loops.memory.points_to import Origins
 
 READS, WRITES, UNSEEN = 1, 2, 4
 _HARMLESS = (Effect.MARKER, Effect.PURE, Effect.MATH, Effect.DEFINED)

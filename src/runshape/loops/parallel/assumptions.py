@@ -6,8 +6,8 @@ from runshape.loops.context import Context
 from runshape.loops.ir.instructions import CALLS
 from runshape.loops.ir.library import Effect, effect_of
 from runshape.loops.memory.dependences import MemoryUse
-from runshape.loops.parallel.phrases import listed, quoted
 from runshape.loops.parallel.scalars import Scalar
+from runshape.loops.parallel.wording import listed, quoted
 from runshape.loops.result.loops import Assumption
 from runshape.loops.scalar.names import line_of
 from runshape.loops.scalar.symbolic import Base

@@ -13,10 +13,10 @@ from runshape.loops.memory.solver import TooHardError, limited_work
 from runshape.loops.parallel.assumptions import assumptions_of
 from runshape.loops.parallel.clauses import ClauseFinder
 from runshape.loops.parallel.control import aborting_exits, exit_obstacles, instruction_obstacles
-from runshape.loops.parallel.phrases import ACCESS_VERBS
 from runshape.loops.parallel.pragma import form_changes, pragma_text
 from runshape.loops.parallel.scalars import Scalar, classify_scalars
 from runshape.loops.parallel.variables import WrittenLoop
+from runshape.loops.parallel.wording import ACCESS_VERBS
 from runshape.loops.result.loops import Dependence, Obstacle, Parallel
 from runshape.loops.scalar.names import line_of
 

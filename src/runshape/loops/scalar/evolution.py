@@ -19,7 +19,7 @@ from runshape.loops.ir.instructions import (
 from runshape.loops.ir.layout import integer_bits
 from runshape.loops.ir.library import Effect, effect_of
 from runshape.loops.ir.nests import IrLoop
-from runshape.loops.scalar.operations import Relation, choice_of, compared, extreme_of, relation_of
+from runshape.loops.scalar.relations import Relation, choice_of, compared, extreme_of, relation_of
 from runshape.loops.scalar.symbolic import (
     FALSE,
     TRUE,

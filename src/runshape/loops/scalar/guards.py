@@ -5,7 +5,7 @@ from typing import NamedTuple
 from runshape.loops.ir.instructions import Instruction
 from runshape.loops.ir.nests import IrLoop
 from runshape.loops.scalar.evolution import Evolution
-from runshape.loops.scalar.operations import compared, predicate_of
+from runshape.loops.scalar.relations import compared, predicate_of
 from runshape.loops.scalar.symbolic import TRUE, Formula, Polynomial, all_of, any_of, at_least, equal
 
 _MAX_OUTER_CONDITIONS = 10

@@ -5,9 +5,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from runshape.loops.ir.debug import NO_NODE, DebugInfo, Node
+from runshape.loops.ir.demangling import readable_name
 from runshape.loops.ir.instructions import Instruction
 from runshape.loops.ir.module import Binding, Function
-from runshape.loops.ir.symbol_names import readable_name
 from runshape.loops.ir.tokens import unquoted
 from runshape.loops.scalar.symbolic import Base, Pointer, Symbol
 

@@ -9,7 +9,7 @@ from runshape.loops.ir.library import Effect, effect_of
 from runshape.loops.ir.module import Function
 from runshape.loops.ir.nests import IrLoop
 from runshape.loops.ir.tokens import unquoted
-from runshape.loops.scalar.extremes import chosen_extreme
+from runshape.loops.scalar.min_max import chosen_extreme
 
 _OPERATORS = {"add": "+", "fadd": "+", "sub": "+", "fsub": "+", "mul": "*", "fmul": "*"}
 _OPERATORS |= {"and": "&", "or": "|", "xor": "^"}

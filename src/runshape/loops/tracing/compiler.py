@@ -14,7 +14,7 @@ from runshape.io.files import write_together
 from runshape.loops.clang.command_line import Argument, CompilerCommand
 from runshape.loops.clang.compilation import Compilation
 from runshape.loops.clang.driver import Clang, CompileError, compile_to_ir, find_clang, refused_flags
-from runshape.loops.tracing.trace_code import CodeWriter
+from runshape.loops.tracing.descriptors import CodeWriter
 
 # Traced objects are plain machine code, whatever the build asks for.
 _NOT_FOR_LINKING = ("-flto", "-fsanitize", "-fprofile", "--coverage", "-fwhole-program", "-M")

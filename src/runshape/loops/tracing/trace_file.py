@@ -14,6 +14,7 @@ from runshape.base.arguments import StrPath
 from runshape.base.errors import RunshapeError
 from runshape.base.wording import command_text, plural, shortened
 from runshape.io.chunks import ChunkReader, FileKind
+from runshape.loops.tracing.descriptors import read_code
 from runshape.loops.tracing.trace import (
     COUNTED_KINDS,
     DEPENDENCE_KINDS,
@@ -25,7 +26,6 @@ from runshape.loops.tracing.trace import (
     Site,
     Trace,
 )
-from runshape.loops.tracing.trace_code import read_code
 
 TRACE = FileKind("a loop trace", b"RSLOOPS\n", 1)
 FOLDER_SETTING = "RUNSHAPE_TRACE"

@@ -7,7 +7,7 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from runshape.loops.ir.library import Effect
-from runshape.loops.parallel.phrases import ACCESS_VERBS, quoted
+from runshape.loops.parallel.wording import ACCESS_VERBS, quoted
 from runshape.loops.result.loops import Assumption, Dependence, Loop, Obstacle, Parallel
 from runshape.loops.tracing.trace import DEPENDENCE_KINDS, LoopRecord, Place, Site
 

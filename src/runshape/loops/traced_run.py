@@ -19,16 +19,16 @@ from runshape.loops.accelerator.nests import Nest
 from runshape.loops.clang.command_line import CompilerCommand
 from runshape.loops.clang.compilation import Compilation
 from runshape.loops.clang.flags import language_of
-from runshape.loops.gathering import Inputs
 from runshape.loops.learning.model import Model
 from runshape.loops.learning.prediction import predict
+from runshape.loops.project_files import Inputs
 from runshape.loops.result.accelerator import Design
 from runshape.loops.result.loops import LoopId, Loops
 from runshape.loops.result.measured import TracedRun
 from runshape.loops.tracing.compiler import compile_traced
+from runshape.loops.tracing.descriptors import source_digest
 from runshape.loops.tracing.matching import Matching, match
 from runshape.loops.tracing.trace import Trace
-from runshape.loops.tracing.trace_code import source_digest
 from runshape.loops.tracing.trace_file import FOLDER_SETTING, read_traces
 
 _NOT_FOR_A_RUN = ("-c", "-S", "-E", "-M")

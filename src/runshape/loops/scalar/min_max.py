@@ -7,7 +7,7 @@ from runshape.loops.ir.instructions import CALLS, Instruction, Value
 from runshape.loops.ir.library import Effect, effect_of
 from runshape.loops.ir.module import Function
 from runshape.loops.ir.nests import reachable
-from runshape.loops.scalar.operations import choice_of, predicate_of
+from runshape.loops.scalar.relations import choice_of, predicate_of
 
 _MAX_EXPRESSION_DEPTH = 12
 

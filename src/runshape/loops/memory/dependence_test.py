@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from runshape.loops.ir.nests import IrLoop
 from runshape.loops.memory.accesses import Access
 from runshape.loops.memory.aliasing import Aliasing, Overlap
-from runshape.loops.memory.overlap import ONE, Extent, Overlaps
+from runshape.loops.memory.delinearization import ONE, Extent, Overlaps
 from runshape.loops.memory.solver import as_outputs, has_few_cases, is_satisfiable, solutions, with_sign
 from runshape.loops.scalar.evolution import Evolution
 from runshape.loops.scalar.guards import Guards
