@@ -2,8 +2,12 @@
 
 import re
 import runpy
+import tomllib
+from dataclasses import asdict
 
 from support import TESTS
+
+from runshape.loops.result.accelerator import Design
 
 ROOT = TESTS.parent
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]
@@ -14,6 +18,10 @@ def test_the_reference_is_current():
         assert page() == (ROOT / "docs/reference" / name).read_text(), (
             "Run .venv/bin/python scripts/reference"
         )
+
+
+def test_the_default_accelerator_is_current():
+    assert tomllib.loads((ROOT / "examples/default-accelerator.toml").read_text()) == asdict(Design())
 
 
 def test_every_link_leads_somewhere():
