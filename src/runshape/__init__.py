@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     from runshape.inference.result import Profile as Profile
     from runshape.inputs import info as info
     from runshape.loops.api import find_loops as find_loops
+    from runshape.loops.result.listing import Loops as Loops
     from runshape.loops.result.loops import Loop as Loop
-    from runshape.loops.result.loops import Loops as Loops
     from runshape.loops.saved import load_loops as load_loops
     from runshape.loops.saved import save_loops as save_loops
     from runshape.loops.tracing.compiler import compile_traced as compile_traced
@@ -49,7 +49,7 @@ _HOMES = {
     "Complexity": "complexity.result",
     "Costs": "inference.costs",
     "Estimate": "simulation.estimate.result",
-    "Loop": "loops.result.loops",
+    "Loop": "loops.result.listing",
     "Loops": "loops.result.loops",
     "Phases": "phases.result",
     "Point": "phases.result",

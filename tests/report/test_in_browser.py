@@ -7,8 +7,8 @@ from browser import chromium, visit
 from playwright.sync_api import expect
 from report.made_runs import made_info, made_phases, wandering_labels, write_report
 
+from runshape.base.colours import phase_colour
 from runshape.report.page import Section, render_page
-from runshape.report.phase_style import phase_colour
 
 TIMELINE = "#timeline .plot"
 MATRIX = "#similarity .plot"

@@ -7,9 +7,9 @@ import pytest
 from report.made_runs import made_info, made_phases, wandering_labels
 from scipy.spatial.distance import cdist
 
+from runshape.base.colours import phase_colour
 from runshape.report.page import Section, render_page
 from runshape.report.phase_sections import phase_sections
-from runshape.report.phase_style import phase_colour
 from runshape.report.sections.provenance import MAX_STREAMS, provenance_section
 from runshape.report.sections.similarity import MAX_CELLS, binned_similarity, similarity_section
 

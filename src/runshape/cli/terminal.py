@@ -2,17 +2,20 @@
 
 import sys
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from runshape.base.progress import Progress, no_progress
-from runshape.base.wording import command_text, count_text, printable
+from runshape.base.wording import bytes_text, command_text, count_text, plural, printable
 
 if TYPE_CHECKING:
     import rich.progress
+
+    from runshape import RecordingInfo
+    from runshape.base.summary import Summary, Table
 
 _QUIET_SECONDS = 0.7
 _REDRAW_SECONDS = 0.1
@@ -33,6 +36,15 @@ def suggest(*arguments: object) -> None:
     say(f"Next: runshape {command_text(map(str, arguments))}", err=True)
 
 
+def say_recorded(info: "RecordingInfo") -> None:
+    ending = f" The program's exit status was {info.exit_status}." if info.exit_status else ""
+    say(
+        f"Recorded {info.instructions:,} instructions in {plural(len(info.streams), 'stream')} "
+        f"to {info.path} ({bytes_text(info.size_bytes)}).{ending}",
+        err=True,
+    )
+
+
 def print_json(document: Any) -> None:
     """A dataclass or a dict, with schema 1 unless it has its own."""
     from runshape.io.plain_json import json_text, public_fields
@@ -41,10 +53,23 @@ def print_json(document: Any) -> None:
     click.echo(json_text({"schema": 1, **fields}), nl=False)
 
 
-def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]], *, err: bool = False) -> None:
-    """A header that starts with ">" marks a column of numbers. On a narrow terminal only text is folded."""
+def show(summary: "Summary", *, err: bool = False) -> None:
+    from runshape.base.summary import Hint, Table
+
+    for part in summary.parts:
+        if isinstance(part, Table):
+            _print_table(part, err)
+        elif isinstance(part, dict):
+            for name, fact in part.items():
+                say(f"{name:<14}{fact}", err=err)
+        else:
+            say(part.text if isinstance(part, Hint) else part, err=err)
+
+
+def _print_table(table: "Table", err: bool) -> None:
+    """On a narrow terminal only text is folded."""
     from rich.console import Console
-    from rich.table import Table
+    from rich.table import Table as Grid
 
     is_terminal = (sys.stderr if err else sys.stdout).isatty()
     console = Console(
@@ -54,17 +79,19 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]], *, err
         highlight=False,
         width=None if is_terminal else _UNLIMITED_WIDTH,
     )
-    table = Table(box=None, pad_edge=False, header_style="bold")
-    for header in headers:
-        if header.startswith(">"):
-            table.add_column(header[1:], justify="right", no_wrap=True)
+    grid = Grid(box=None, pad_edge=False, header_style="bold")
+    for column in table.columns:
+        if table.is_numeric(column):
+            grid.add_column(column, justify="right", no_wrap=True)
         else:
-            table.add_column(header, overflow="fold")
-    for row in rows:
-        table.add_row(*(printable(str(cell)) for cell in row))
+            grid.add_column(column, overflow="fold")
+    for row in table.rows[: table.most_rows]:
+        grid.add_row(*(printable(row[column].short) for column in table.columns))
     with console.capture() as captured:
-        console.print(table)
+        console.print(grid)
     click.echo("\n".join(line.rstrip() for line in captured.get().splitlines()), err=err)
+    if left_out := len(table.rows) - grid.row_count:
+        say(f"and {plural(left_out, table.noun)}; --json lists all.", err=err)
 
 
 @contextmanager

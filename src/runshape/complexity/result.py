@@ -4,6 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from runshape.base.notebook import Shown
+from runshape.base.summary import Cell, Summary, Table, number, percent
+from runshape.base.wording import (
+    count_text,
+    plural,
+)
 
 
 @dataclass(frozen=True)
@@ -59,3 +64,34 @@ class Complexity(Shown):
     classes: tuple[ComplexityClass, ...]
     comparison: tuple[Classification, ...]
     warnings: tuple[str, ...]
+
+    def summary(self) -> Summary:
+        classes = plural(len(self.classes), "class")
+        comparison = (
+            {"Clustered on": Cell(each.method)} | {name: percent(cov) for name, cov in each.cov.items()}
+            for each in self.comparison
+        )
+        return Summary(
+            [
+                f"{classes} of {self.origin} {self.statistic} in {plural(len(self.labels), 'interval')} of "
+                f"{self.samples_per_interval:,} samples, by the {self.wavelet} wavelet. "
+                f"Sampling once per period keeps a mean XCOR of {self.target_xcor:g}.",
+                Table.of("classes", map(self._row, self.classes)),
+                "",
+                f"CoV of XCOR within {classes}; lower is better. "
+                f"Clustering on the XCOR of {self.statistic} wins its own column by construction.",
+                Table.of("comparison", comparison),
+            ]
+        )
+
+    def _row(self, found: ComplexityClass) -> dict[str, Cell]:
+        levels = range(0, len(self.scales) - 1, 2 if len(self.scales) > 6 else 1)
+        return {
+            "Class": number(found.label, "d"),
+            "Share": percent(found.share),
+            "Mean": number(found.mean, ".4g"),
+            "Variation": percent(found.variation),
+            **{f"XCOR {self.scales[level]}": number(found.xcor[level], ".2f") for level in levels},
+            f"Period, {self.unit}": Cell(count_text(found.period), found.period),
+            "Intervals that keep it": percent(found.kept_share),
+        }

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from runshape.base.summary import Summary
+
 
 @dataclass(frozen=True)
 class Exported:
@@ -17,3 +19,13 @@ class Exported:
     """Of its instruction total with ours."""
     contents: str | None = None
     """In words, where that is not intervals of instructions."""
+
+    def summary(self) -> Summary:
+        warmup = "" if self.warmup is None else f", after a warm-up of {self.warmup:,}"
+        contents = self.contents or f"intervals of {self.interval_length:,} instructions{warmup}"
+        lines = [f"Wrote {', '.join(self.files)}: {contents}."]
+        if self.comparison and self.comparison not in self.warnings:
+            lines.append(self.comparison)
+        if self.command:
+            lines.append(f"Next: {self.command}")
+        return Summary(lines)

@@ -6,6 +6,13 @@ from functools import cached_property
 from typing import Any
 
 from runshape.base.notebook import Shown
+from runshape.base.summary import Cell, Part, Summary, Table, number
+from runshape.base.wording import (
+    percent_text,
+    plural,
+)
+
+_MOST_REASONS = 4
 
 
 @dataclass(frozen=True)
@@ -91,3 +98,38 @@ class Profile(Shown):
             )
             for function in self._functions()
         )
+
+    def summary(self, *, functions: bool = True, written_to: str | None = None) -> Summary:
+        """Without the table of `functions`, it does not make them."""
+        parts: list[Part] = []
+        if self.samples and self.placed_samples is not None:
+            total = plural(self.samples, "instruction" if self.evidence == "exact counts" else "sample")
+            share = percent_text(self.placed_samples / self.samples)
+            parts.append(f"Placed {self.placed_samples:,} of {total} ({share}) in {self.binary}.")
+            for each in self.unplaced[:_MOST_REASONS]:
+                parts.append(f"{percent_text(each.samples / self.samples):>9} {each.reason}")
+        inferred = f"{plural(self.function_count, 'function')} from {self.evidence} by {self.method}"
+        written = f", and wrote {written_to}" if written_to else ""
+        parts.append(f"Inferred the counts of {inferred}{written}.")
+        if self.accuracy:
+            parts.append(Table.of("accuracy", map(_accuracy_row, self.accuracy)))
+        if functions:
+            parts.append(Table.of("functions", map(_function_row, self.functions)))
+        return Summary(parts)
+
+
+def _accuracy_row(accuracy: Accuracy) -> dict[str, Cell]:
+    return {
+        "Method": Cell(accuracy.method),
+        "Block overlap": number(accuracy.block_overlap, ".3f"),
+        "Edge overlap": number(accuracy.edge_overlap, ".3f"),
+    }
+
+
+def _function_row(function: FunctionProfile) -> dict[str, Cell]:
+    return {
+        "Function": Cell(function.name, most_characters=100),
+        "Blocks": number(len(function.blocks)),
+        "Entry count": number(function.blocks[0].count),
+        "Largest count": number(max(block.count for block in function.blocks)),
+    }

@@ -21,7 +21,8 @@ from runshape.loops.learning.saved import load_model
 from runshape.loops.project_files import Inputs, gather_inputs
 from runshape.loops.query import PRESETS, Query, known_name, parse_query
 from runshape.loops.result.accelerator import Design
-from runshape.loops.result.loops import FailedFile, Loop, Loops
+from runshape.loops.result.listing import Loops
+from runshape.loops.result.loops import FailedFile, Loop
 
 QuerySource = Mapping[str, Any] | StrPath
 

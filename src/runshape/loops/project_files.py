@@ -12,7 +12,7 @@ from runshape.loops.clang.compilation import Compilation
 from runshape.loops.clang.compile_commands import FILE_NAME, compilations_in, find_database
 from runshape.loops.clang.flags import C_SUFFIXES, CXX_SUFFIXES, analysis_flags
 from runshape.loops.clang.response_files import with_response_files
-from runshape.loops.result.loops import Loops
+from runshape.loops.result.listing import Loops
 from runshape.loops.saved import load_loops
 
 _FORTRAN_SUFFIXES = (".f", ".for", ".ftn", ".fpp", ".f77", ".f90", ".f95", ".f03", ".f08")

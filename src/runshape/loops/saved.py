@@ -10,7 +10,8 @@ from runshape.io.files import write_text
 from runshape.io.plain_json import json_text, public_fields
 from runshape.loops.query import FIELDS
 from runshape.loops.result.features import FEATURES
-from runshape.loops.result.loops import VERDICTS, Loop, Loops
+from runshape.loops.result.listing import Loops
+from runshape.loops.result.loops import VERDICTS, Loop
 
 SCHEMA = 1
 

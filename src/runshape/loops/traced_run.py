@@ -23,7 +23,8 @@ from runshape.loops.learning.model import Model
 from runshape.loops.learning.prediction import predict
 from runshape.loops.project_files import Inputs
 from runshape.loops.result.accelerator import Design
-from runshape.loops.result.loops import LoopId, Loops
+from runshape.loops.result.listing import Loops
+from runshape.loops.result.loops import LoopId
 from runshape.loops.result.measured import TracedRun
 from runshape.loops.tracing.compiler import compile_traced
 from runshape.loops.tracing.descriptors import source_digest

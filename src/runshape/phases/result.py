@@ -1,11 +1,19 @@
 """The result of phase analysis."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
 
+from runshape.base.colours import phase_colour
 from runshape.base.notebook import Shown
+from runshape.base.summary import Cell, Part, Summary, Table, number, percent
+from runshape.base.wording import (
+    count_text,
+    percent_text,
+    plural,
+)
 from runshape.runs.code import Marker
 
 
@@ -120,3 +128,57 @@ class Phases(Shown):
     @property
     def instructions(self) -> int:
         return sum(self.lengths)
+
+    def summary(self) -> Summary:
+        simulated = sum(point.length for point in self.points) / self.instructions
+        saving = f", {1 / simulated:,.0f} times less" if simulated <= 0.5 else ""
+        headline = (
+            f"{plural(len(self.phases), 'phase')} in {plural(self.intervals, 'interval')} of "
+            f"{count_text(self.interval_length)} instructions. "
+            f"Simulate {plural(len(self.points), 'point')}: {percent_text(simulated)} of the run{saving}."
+        )
+        parts = [headline, self._points_table(), *self._check_parts()]
+        return Summary(parts, labels=self.labels, lengths=self.lengths)
+
+    def _points_table(self) -> Table:
+        rows = [
+            {
+                "Phase": Cell(str(point.phase), point.phase, colour=phase_colour(point.phase)),
+                "Weight": percent(point.weight),
+                "Intervals": number(self.phases[point.phase].intervals),
+                "Point": number(point.interval, "d"),
+                "Start": number(point.start),
+                "Hottest functions": Cell(self.phases[point.phase].name, most_characters=70),
+            }
+            for point in sorted(self.points, key=lambda point: (-self.phases[point.phase].share, point.phase))
+        ]
+        columns = list(rows[0])
+        return Table("points", rows, columns if any(phase.name for phase in self.phases) else columns[:-1])
+
+    def _check_parts(self) -> list[Part]:
+        """A row for each, except that a recording's miss curve gets one line."""
+        curve = [check for check in self.checks if check.origin == "modelled" and check.used]
+        others = [check for check in self.checks if check not in curve]
+        parts: list[Part] = ["", checks_table(others)] if others else []
+        if curve:
+            worst = max(curve, key=lambda check: abs(check.from_points - check.whole_run))
+            parts.append(
+                f"The points were chosen to reproduce {len(curve)} modelled miss rates. "
+                f"The largest gap is in {worst.name}: {1000 * worst.from_points:.4g} per 1,000 instructions, "
+                f"against the run's {1000 * worst.whole_run:.4g}."
+            )
+        return parts
+
+
+def checks_table(checks: Iterable[MetricCheck]) -> Table:
+    rows = (
+        {
+            "Metric (counts per instruction)": Cell(check.name, most_characters=50),
+            "Whole run": number(check.whole_run, ".4g"),
+            "Points": number(check.from_points, ".4g"),
+            "Error": percent(check.error),
+            "Origin": Cell(f"{check.origin}, {'used' if check.used else 'not used'} to choose"),
+        }
+        for check in checks
+    )
+    return Table.of("checks", rows)

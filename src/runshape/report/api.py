@@ -10,7 +10,7 @@ from runshape.base.progress import Progress, no_progress
 from runshape.base.wording import command_text
 from runshape.inputs import Input, Kind, open_input
 from runshape.io.files import write_text
-from runshape.loops.result.loops import Loops
+from runshape.loops.result.listing import Loops
 from runshape.loops.saved import load_loops
 from runshape.phases.api import find_phases, open_source
 from runshape.phases.result import Phases

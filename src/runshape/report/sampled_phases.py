@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 
+from runshape.base.colours import phase_colour
 from runshape.base.wording import duration_text, plural
 from runshape.report.page import Finding, Section, asset, build_section
-from runshape.report.phase_style import phase_colour, phase_label, phase_legend
+from runshape.report.phase_style import phase_label, phase_legend
 from runshape.report.sections.phase_table import dominant_phases
 from runshape.report.sections.similarity import similarity_section
 from runshape.report.sections.timeline import lane_height_pixels

@@ -7,7 +7,7 @@ from runshape.base.arguments import StrPath
 from runshape.base.errors import RunshapeError
 from runshape.base.progress import Progress
 from runshape.base.wording import command_text
-from runshape.loops.result.loops import Loops
+from runshape.loops.result.listing import Loops
 from runshape.phases.pipeline import Settings
 from runshape.phases.structures.embedding import embedded
 from runshape.phases.structures.parts import Part

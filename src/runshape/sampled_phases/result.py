@@ -5,7 +5,14 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from runshape.base.colours import phase_colour
 from runshape.base.notebook import Shown
+from runshape.base.summary import Cell, Part, Summary, Table, number, percent
+from runshape.base.wording import (
+    duration_text,
+    percent_text,
+    plural,
+)
 from runshape.phases.result import Phase
 
 NOT_FOR_SIMULATORS = "These are slices of time, not instruction offsets, so a simulator cannot use them."
@@ -72,3 +79,34 @@ class SampledPhases(Shown):
     def samples_per_slice(self) -> tuple[int, ...]:
         whole = (self.slice_samples,) * (self.intervals - 1)
         return (*whole, self.samples - sum(whole))
+
+    def summary(self) -> Summary:
+        threads = "all threads" if self.stream is None else f"stream {self.stream}"
+        headline = (
+            f"{plural(len(self.phases), 'phase')} in {plural(self.intervals, 'slice')} of "
+            f"{duration_text(self.slice_cpu_ns)} of CPU time, "
+            f"from {plural(self.samples, 'sample')} of {threads}."
+        )
+        rows = (
+            {
+                "Phase": Cell(str(point.phase), point.phase, colour=phase_colour(point.phase)),
+                "CPU time": percent(point.weight),
+                "Slices": number(self.phases[point.phase].intervals),
+                "Typical": number(point.interval, "d"),
+                "Seen at": Cell(f"{point.start_ns / 1e9:,.3f} s", point.start_ns),
+                "Hottest functions": Cell(self.phases[point.phase].name, most_characters=70),
+            }
+            for point in sorted(self.points, key=lambda point: (-point.weight, point.phase))
+        )
+        parts: list[Part] = [
+            headline,
+            Table.of("points", rows),
+            f"Vectors: {bases_text(self)}.",
+            NOT_FOR_SIMULATORS,
+        ]
+        return Summary(parts, labels=self.labels, lengths=self.samples_per_slice)
+
+
+def bases_text(phases: SampledPhases) -> str:
+    bases = (f"{each.basis} for {percent_text(each.samples / phases.samples)}" for each in phases.bases)
+    return f"{' and '.join(bases)} of the samples"

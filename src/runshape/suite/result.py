@@ -3,7 +3,13 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from runshape.base.summary import Cell, Summary, Table, number, percent
+from runshape.base.wording import (
+    count_text,
+)
 from runshape.runs.machine import Machine
+
+EVENT_COLUMNS = {"l1d_misses": "L1D MPKI", "ll_misses": "LL MPKI", "mispredictions": "Branch MPKI"}
 
 
 @dataclass(frozen=True)
@@ -117,3 +123,25 @@ class Suite:
     @property
     def failed(self) -> tuple[WorkloadResult, ...]:
         return tuple(each for each in self.workloads if each.status == "failed")
+
+    def summary(self) -> Summary:
+        columns = ["Workload", "Status", "Instructions", "Points", "Modelled CPI", "Most like"]
+        rows = [dict.fromkeys(columns, Cell("")) | self._row(each) for each in self.workloads]
+        return Summary([Table("workloads", rows, columns)])
+
+    def _row(self, workload: WorkloadResult) -> dict[str, Cell]:
+        row = {"Workload": Cell(workload.name), "Status": Cell(workload.status)}
+        if not (figures := workload.figures):
+            return row
+        row["Instructions"] = Cell(count_text(figures.instructions), figures.instructions)
+        row["Phases"] = number(figures.phases, "d")
+        row["Points"] = number(figures.points, "d")
+        row["To simulate"] = percent(figures.simulated_share)
+        if figures.modelled:
+            row["Modelled CPI"] = number(figures.modelled["cpi"], ".2f")
+            for event, column in EVENT_COLUMNS.items():
+                row[column] = number(1000 * figures.modelled[event], ".2f")
+        if self.resemblance:
+            nearest, overlap = self.resemblance.nearest(workload.name)
+            row["Most like"] = Cell(f"{nearest} ({overlap:.0%})")
+        return row

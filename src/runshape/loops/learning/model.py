@@ -2,6 +2,12 @@
 
 from dataclasses import dataclass
 
+from runshape.base.summary import Cell, Part, Summary, Table, number
+from runshape.base.wording import (
+    plural,
+)
+from runshape.loops.result.accelerator import CLASSES
+
 
 @dataclass(frozen=True)
 class Rule:
@@ -48,3 +54,36 @@ class Model:
     traced: Tree | None = None
     static_scores: Scores | None = None
     traced_scores: Scores | None = None
+
+    def summary(self) -> Summary:
+        parts: list[Part] = [
+            f"Trained on {plural(self.rows, 'row')}: {plural(self.loops, 'loop')} of "
+            f"{plural(self.families, 'family', 'families')}. The labels come from {self.labels}."
+        ]
+        if self.traced_scores:
+            parts += _score_parts("With a trace", self.traced_scores)
+        if self.static_scores:
+            parts += _score_parts("From the source alone", self.static_scores)
+        if self.families < 2:
+            parts.append(
+                "It was not scored, since that needs a family to leave out: "
+                "another file, or a column `family`."
+            )
+        return Summary(parts)
+
+
+def _score_parts(title: str, scores: Scores) -> list[Part]:
+    boosting = "would be scored too after: pip install scikit-learn"
+    if scores.boosting_accuracy is not None:
+        boosting = f"{scores.boosting_accuracy:.1%}."
+    rows = (
+        {"True \\ predicted": Cell(name)} | dict(zip(CLASSES, map(number, counts), strict=True))
+        for name, counts in zip(CLASSES, scores.confusion, strict=True)
+    )
+    return [
+        "",
+        f"{title}: {scores.accuracy:.1%} right on families that were left out.",
+        f"The commonest class scores {scores.majority_accuracy:.1%}; "
+        f"scikit-learn's gradient boosting {boosting}",
+        Table.of(title, rows),
+    ]

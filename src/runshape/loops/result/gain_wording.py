@@ -1,10 +1,11 @@
 """What the models say of a loop, in words, for the terminal and the report alike."""
 
-from runshape.base.wording import bytes_text, count_text, percent_text, plural
+from runshape.base.wording import bytes_text, count_text, duration_text, percent_text, plural
 from runshape.loops.result.accelerator import Acceleration, Prediction
 from runshape.loops.result.loops import Loop
 from runshape.loops.result.measured import Measured, Stride
 
+_MOST_STRIDES = 12
 _LIMITS = {
     "memory ports": "memory ports limit it",
     "unrolling": "more unrolling would help",
@@ -18,7 +19,9 @@ _LIMITS = {
 
 def times_text(ratio: float) -> str:
     """As "0.98x", "2.4x" or "14x"."""
-    return f"{ratio:,.0f}x" if ratio >= 9.95 else f"{ratio:.1f}x" if ratio >= 1.995 else f"{ratio:.2f}x"
+    if ratio >= 9.95:
+        return f"{ratio:,.0f}x"
+    return f"{ratio:.1f}x" if ratio >= 1.995 else f"{ratio:.2f}x"
 
 
 def verdict_sentence(loop: Loop, gain: Acceleration) -> str:
@@ -65,16 +68,18 @@ def _measured_facts(measured: Measured, iterations: int) -> list[str]:
         f"instructions: {mix or 'none'}",
     ]
     strides = list(dict.fromkeys(map(_stride_text, measured.strides)))
-    return facts + [f"strides: {', '.join(strides[:12])}{', …' * (len(strides) > 12)}"] * bool(strides)
+    if strides:
+        more = ", …" if len(strides) > _MOST_STRIDES else ""
+        facts.append(f"strides: {', '.join(strides[:_MOST_STRIDES])}{more}")
+    return facts
 
 
 def _stride_text(stride: Stride) -> str:
-    step = stride.stride_bytes
-    return f"`{stride.variable}` {'irregular' if step is None else f'{step:+,} B' if step else 'fixed'}"
+    if stride.stride_bytes is None:
+        return f"`{stride.variable}` irregular"
+    step = f"{stride.stride_bytes:+,} B" if stride.stride_bytes else "fixed"
+    return f"`{stride.variable}` {step}"
 
 
 def _time_text(time_ns: float) -> str:
-    size, unit = next(
-        (each for each in ((1e9, "s"), (1e6, "ms"), (1e3, "µs")) if time_ns >= each[0]), (1, "ns")
-    )
-    return f"{float(f'{time_ns / size:.3g}'):g} {unit}"
+    return duration_text(time_ns).replace("us", "µs")

@@ -1,6 +1,17 @@
 """Facts about loops in words, for the terminal and the report alike."""
 
-from runshape.loops.result.loops import Dependence, FeatureValue, Parallel
+from pathlib import Path
+
+from runshape.loops.result.loops import Dependence, FeatureValue, Loop, Parallel
+
+
+def short_path(file: str) -> str:
+    path, here = Path(file), Path.cwd()
+    return str(path.relative_to(here)) if path.is_relative_to(here) else file
+
+
+def place_of(loop: Loop) -> str:
+    return f"{short_path(loop.file)}:{loop.line}"
 
 
 def headline_of(parallel: Parallel) -> str:

@@ -3,9 +3,8 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from runshape.base.notebook import Shown
-from runshape.loops.result.accelerator import Acceleration, Design, Prediction
-from runshape.loops.result.measured import Measured, TracedRun
+from runshape.loops.result.accelerator import Acceleration, Prediction
+from runshape.loops.result.measured import Measured
 
 FeatureValue = bool | int | float | str | None
 
@@ -175,22 +174,3 @@ class FailedFile:
     file: str
     message: str
     """The compiler's own, if it has one."""
-
-
-@dataclass(frozen=True)
-class Loops(Shown):
-    """The loops of a project that a query chose, in its order."""
-
-    loops: tuple[Loop, ...]
-    total: int
-    """How many there were before the query."""
-    files: tuple[str, ...]
-    """Those that were analysed."""
-    compiler: str | None = None
-    failures: tuple[FailedFile, ...] = ()
-    warnings: tuple[str, ...] = ()
-    excerpts: dict[str, dict[str, str]] = field(default_factory=dict)
-    """The loops' source text, by file and line number, so that a report needs nothing else."""
-    design: Design | None = None
-    """The accelerator that speed-ups and predictions are for."""
-    run: TracedRun | None = None

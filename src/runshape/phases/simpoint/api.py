@@ -7,6 +7,7 @@ import numpy as np
 
 from runshape.base.errors import RunshapeError
 from runshape.base.progress import Progress, no_progress
+from runshape.base.summary import Part, Summary, Table, number
 from runshape.base.wording import plural
 from runshape.io.compression import input_name
 from runshape.io.files import write_together
@@ -55,6 +56,23 @@ class Outcome:
     files: tuple[str, ...]
     warnings: tuple[str, ...]
 
+    def summary(self, *, points: bool) -> Summary:
+        runs = (
+            {"Run": number(place, "d"), "k": number(run.k, "d"), "BIC": number(run.bic, "g")}
+            for place, run in enumerate(self.runs, 1)
+        )
+        chosen = (
+            {
+                "Cluster": number(each.cluster, "d"),
+                "Interval": number(each.interval, "d"),
+                "Weight": number(each.weight, "g"),
+            }
+            for each in self.points
+        )
+        answer = f"k = {self.k}: {plural(len(self.points), 'point')} in {plural(self.intervals, 'interval')}."
+        parts: list[Part] = [Table.of("runs", runs), answer]
+        return Summary([*parts, Table.of("points", chosen)] if points else parts)
+
 
 def run_simpoint(
     inputs: Inputs,
@@ -71,8 +89,8 @@ def run_simpoint(
     best = runs[best_run(runs, settings.bic_threshold)]
 
     files = [*_input_files(loaded, outputs), *_run_files(best, loaded, outputs)]
-    for number, run in enumerate(runs if outputs.save_all else (), 1):
-        files += ((f"{path}.run_{number}_k_{run.k}", data) for path, data in _run_files(run, loaded, outputs))
+    for place, run in enumerate(runs if outputs.save_all else (), 1):
+        files += ((f"{path}.run_{place}_k_{run.k}", data) for path, data in _run_files(run, loaded, outputs))
     write_together(files)
     return Outcome(
         intervals=len(loaded.vectors),

@@ -3,6 +3,12 @@
 from dataclasses import dataclass
 
 from runshape.base.notebook import Shown
+from runshape.base.summary import NO_NUMBER, Cell, Summary, Table, number, percent
+from runshape.base.wording import (
+    bytes_text,
+    count_text,
+    plural,
+)
 
 FEWEST_INTERVALS_PER_POINT = 3
 """With fewer, every structure scores well."""
@@ -39,3 +45,21 @@ class StructureComparison(Shown):
     random: StructureScore
     """Phases and points that are drawn at random."""
     warnings: tuple[str, ...]
+
+    def summary(self) -> Summary:
+        headline = (
+            f"{plural(self.points, 'phase')} in {plural(self.intervals, 'interval')} of "
+            f"{count_text(self.interval_length)} instructions, scored by {self.cpi_origin} CPI "
+            f"({self.cpi:.3f} over the run). Means of {plural(self.trials, 'seed')}; lower is better."
+        )
+        return Summary([headline, Table.of("structures", map(self._row, (*self.structures, self.random)))])
+
+    def _row(self, score: StructureScore) -> dict[str, Cell]:
+        fewer = f" (only {plural(score.phases, 'phase')})" if score.phases < self.points else ""
+        return {
+            "Structure": Cell(score.name + fewer),
+            "Dimensions": NO_NUMBER if score is self.random else number(score.dimensions),
+            "Size": NO_NUMBER if score is self.random else Cell(bytes_text(score.bytes), score.bytes),
+            "CoV of CPI": percent(score.cov),
+            "CPI error": percent(score.error),
+        }

@@ -4,11 +4,18 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from runshape.base.notebook import Shown
+from runshape.base.summary import Cell, Part, Summary, Table, number, percent
+from runshape.base.wording import (
+    command_text,
+    plural,
+)
 from runshape.runs.code import Module
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
+
+_MOST_ROWS = 20
 
 
 @dataclass(frozen=True)
@@ -51,6 +58,48 @@ class SamplesInfo(Shown):
     modules: tuple[ModuleSamples, ...]
     """Those with samples, the busiest first."""
     warnings: tuple[str, ...]
+
+    def summary(self) -> Summary:
+        rate = f" at {self.frequency_hz:,} Hz" if self.frequency_hz else ""
+        facts = {
+            "Command": command_text(self.command),
+            "Sampled": f"{self.started} on {self.architecture}" if self.started else "",
+            "Samples": f"{self.samples:,} of {self.event}{rate}, over {self.seconds:.2f} s",
+            "Lost": f"{self.lost_samples:,}",
+            "Exit status": "unknown" if self.exit_status is None else str(self.exit_status),
+            "State": "complete" if self.complete else "incomplete",
+            "Format": f"version {self.format_version}" if self.format_version else "perf's",
+        }
+        parts: list[Part] = [{name: fact for name, fact in facts.items() if fact}]
+        if self.samples:
+            parts += ["", self._threads_table(), "", self._files_table()]
+        return Summary(parts, caption=f"{plural(self.samples, 'sample')} of {self.event}")
+
+    def _threads_table(self) -> Table:
+        rows = [
+            {
+                "Samples": number(thread.samples),
+                "Share": percent(thread.samples / self.samples),
+                "Stream": number(stream, "d"),
+                "PID": number(thread.pid, "d"),
+                "Thread": number(thread.thread, "d"),
+                "Name": Cell(thread.name),
+            }
+            for stream, thread in sorted(enumerate(self.streams), key=lambda each: -each[1].samples)
+        ]
+        return Table("threads", rows, list(rows[0]), most_rows=_MOST_ROWS, noun="smaller thread")
+
+    def _files_table(self) -> Table:
+        rows = [
+            {
+                "Samples": number(module.samples),
+                "Share": percent(module.samples / self.samples),
+                "Build id": Cell(module.build_id[:12]),
+                "File": Cell(module.path or "(kernel or generated code)"),
+            }
+            for module in self.modules
+        ]
+        return Table("files", rows, list(rows[0]), most_rows=_MOST_ROWS, noun="smaller file")
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from runshape.base.notebook import Shown
+from runshape.base.summary import NO_NUMBER, Cell, Part, Summary, Table, number
+from runshape.base.wording import (
+    percent_text,
+    plural,
+)
 
 
 @dataclass(frozen=True)
@@ -33,3 +38,51 @@ class Estimate(Shown):
     precision: float
     """The wanted half-width of the bounds, as a share of the estimate."""
     warnings: tuple[str, ...]
+
+    def summary(self) -> Summary:
+        of_run = f" of a run of {self.instructions:,} instructions" if self.instructions else ""
+        first = {name: each for name, each in self.metrics.items() if name != "speedup"}
+        parts: list[Part] = [f"Estimated from {plural(self.points, 'simulated point')}{of_run}."]
+        parts.append(_figures_table("Metric", first))
+        if self.versus:
+            second = {**self.versus, "speedup": self.metrics["speedup"]}
+            parts += ["", _figures_table("Second design", second)]
+        return Summary([*parts, "", *self._precision_lines()])
+
+    def _precision_lines(self) -> list[str]:
+        name = next(name for name in ("speedup", "cpi", *self.metrics) if name in self.metrics)
+        figure = self.metrics[name]
+        if figure.high is None:
+            return [
+                "These points give no bounds. For bounds, choose them with `runshape phases --error-bars`."
+            ]
+        caveat = "The bounds cover sampling alone, not the simulator's own error or its warm-up bias."
+        if figure.more_points is None:
+            return [caveat]
+        known = f"{name} is known to ±{percent_text((figure.high - figure.estimate) / abs(figure.estimate))}"
+        wanted = f"±{100 * self.precision:g}%"
+        if not figure.more_points:
+            return [f"{known}, so {wanted} needs no more points.", caveat]
+        more = plural(figure.more_points, "more point")
+        return [f"{known}. {wanted} needs about {more}: --points {self.points + figure.more_points}.", caveat]
+
+
+def _figures_table(title: str, figures: Mapping[str, Figure]) -> Table:
+    rows = [
+        {
+            title: Cell(name),
+            "Estimate": _figure_cell(each.estimate),
+            "95% from": _figure_cell(each.low),
+            "to": _figure_cell(each.high),
+            "Unit": Cell(each.unit),
+        }
+        for name, each in figures.items()
+    ]
+    bounds = ["95% from", "to"] if any(each.low is not None for each in figures.values()) else []
+    return Table(title, rows, [title, "Estimate", *bounds, "Unit"])
+
+
+def _figure_cell(value: float | None) -> Cell:
+    if value is None:
+        return NO_NUMBER
+    return number(value, ",.0f" if 1e4 <= abs(value) < 1e18 else ".5g")

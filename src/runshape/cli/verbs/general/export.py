@@ -6,7 +6,7 @@ import click
 
 import runshape
 from runshape.cli.options import Count, json_option, sample_options, structure_option
-from runshape.cli.terminal import print_json, progress_bar, say, warn
+from runshape.cli.terminal import print_json, progress_bar, show, warn
 from runshape.exports.formats import FORMATS
 
 
@@ -35,11 +35,5 @@ def command(source: str, output: str, as_json: bool, **settings: Any) -> None:
     warn(exported.warnings)
     if as_json:
         print_json(exported)
-        return
-    warmup = "" if exported.warmup is None else f", after a warm-up of {exported.warmup:,}"
-    sizes = exported.contents or f"intervals of {exported.interval_length:,} instructions{warmup}"
-    say(f"Wrote {', '.join(exported.files)}: {sizes}.", err=True)
-    if exported.comparison and exported.comparison not in exported.warnings:
-        say(exported.comparison, err=True)
-    if exported.command:
-        say(f"Next: {exported.command}", err=True)
+    else:
+        show(exported.summary(), err=True)

@@ -8,7 +8,9 @@ import click
 import runshape
 from runshape.cli.loop_options import FLAGS, WithCompilerFlags, build_option, clang_option, trace_options
 from runshape.cli.options import Count, json_option
-from runshape.cli.terminal import print_json, progress_bar, suggest, warn
+from runshape.cli.terminal import print_json, progress_bar, say, show, suggest, warn
+
+_TABLE_ROWS = 30
 
 
 @click.command("loops", cls=WithCompilerFlags)
@@ -52,7 +54,7 @@ def command(
     With -p, SOURCE chooses among the build's files and folders.
     With --run or --trace, the loops are ranked by what the program gains if they are accelerated.
     """
-    from runshape.cli.loop_summaries import print_failures, print_loops
+    from runshape.loops.query import FIELDS, known_name
     from runshape.loops.saved import loops_document
 
     typed = _typed_query(
@@ -69,17 +71,32 @@ def command(
     if as_json:
         print_json(loops_document(loops))
     elif loops.files:
-        shown_fields = [name for each in (*typed["where"], *typed["order-by"]) for name in each]
-        print_loops(
-            loops, details=details, groups=groups, show_all=typed["limit"] is not None, fields=shown_fields
+        tests = (*typed["where"], *typed["order-by"])
+        names = [known_name(name, FIELDS, "field") for test in tests for name in test]
+        view = "details" if details else "table"
+        summary = loops.summary(
+            view="groups" if groups else view,
+            limit=_TABLE_ROWS if typed["limit"] is None else None,
+            fields={name: FIELDS[name].read for name in names},
         )
+        show(summary)
     warn(loops.warnings)
-    print_failures(loops)
+    _print_failures(loops)
     if loops.failures:
         ctx.exit(1)
     saved = [each for each in outputs if each.lower().endswith(".json")]
     if saved and not as_json:
         suggest("report", saved[0], "-o", "loops.html")
+
+
+def _print_failures(loops: "runshape.Loops") -> None:
+    from runshape.loops.result.loop_wording import short_path
+
+    for failure in loops.failures:
+        separator = "\n" if "\n" in failure.message else " "
+        message = f"runshape: {short_path(failure.file)} was not analysed:{separator}{failure.message}"
+        for line in message.split("\n"):
+            say(line.expandtabs(), err=True)
 
 
 def _typed_query(

@@ -7,7 +7,7 @@ import click
 import runshape
 from runshape.cli.loop_options import FLAGS, WithCompilerFlags, build_option, clang_option, trace_options
 from runshape.cli.options import json_option
-from runshape.cli.terminal import print_json, progress_bar, suggest
+from runshape.cli.terminal import print_json, progress_bar, show, suggest
 
 
 @click.command("train", cls=WithCompilerFlags)
@@ -25,12 +25,10 @@ def command(ctx: click.Context, /, output: str, as_json: bool, **settings: Any) 
 
     Without SOURCE or -p it learns from Runshape's own corpus, which gives the model that it comes with.
     """
-    from runshape.cli.gain_summaries import print_model
-
     with progress_bar() as progress:
         model = runshape.train_model(output, flags=ctx.meta[FLAGS], progress=progress, **settings)
     if as_json:
         print_json(model)
     else:
-        print_model(model)
+        show(model.summary())
         suggest("loops", *settings["sources"] or ["SOURCE"], "--model", output)

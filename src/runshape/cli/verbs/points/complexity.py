@@ -5,9 +5,8 @@ from typing import Any
 import click
 
 import runshape
-from runshape.base.wording import count_text, percent_text, plural
 from runshape.cli.options import Count, json_option, merge_option, seed_option, stream_option
-from runshape.cli.terminal import print_json, print_table, progress_bar, say, warn
+from runshape.cli.terminal import print_json, progress_bar, show, warn
 
 
 @click.command("complexity")
@@ -50,47 +49,5 @@ def command(source: str, as_json: bool, **settings: Any) -> None:
     warn(found.warnings)
     if as_json:
         print_json(found)
-        return
-    _print_classes(found)
-    say()
-    _print_comparison(found)
-
-
-def _print_classes(found: "runshape.Complexity") -> None:
-    say(
-        f"{plural(len(found.classes), 'class')} of {found.origin} {found.statistic} in "
-        f"{plural(len(found.labels), 'interval')} of {found.samples_per_interval:,} samples, by the "
-        f"{found.wavelet} wavelet. Sampling once per period keeps a mean XCOR of {found.target_xcor:g}."
-    )
-    shown = range(0, len(found.scales) - 1, 2 if len(found.scales) > 6 else 1)
-    headers = [
-        ">Class",
-        ">Share",
-        ">Mean",
-        ">Variation",
-        *(f">XCOR {found.scales[level]}" for level in shown),
-    ]
-    rows = [
-        (
-            each.label,
-            percent_text(each.share),
-            f"{each.mean:.4g}",
-            percent_text(each.variation),
-            *(f"{each.xcor[level]:.2f}" for level in shown),
-            count_text(each.period),
-            percent_text(each.kept_share),
-        )
-        for each in found.classes
-    ]
-    print_table([*headers, f">Period, {found.unit}", ">Intervals that keep it"], rows)
-
-
-def _print_comparison(found: "runshape.Complexity") -> None:
-    say(
-        f"CoV of XCOR within {plural(len(found.classes), 'class')}; lower is better. "
-        f"Clustering on the XCOR of {found.statistic} wins its own column by construction."
-    )
-    print_table(
-        ["Clustered on", *(f">{name}" for name in found.comparison[0].cov)],
-        ((each.method, *map(percent_text, each.cov.values())) for each in found.comparison),
-    )
+    else:
+        show(found.summary())

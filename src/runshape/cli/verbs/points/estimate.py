@@ -1,18 +1,13 @@
 """`runshape estimate`."""
 
 import re
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 import runshape
-from runshape.base.wording import percent_text, plural
 from runshape.cli.options import Count, json_option
-from runshape.cli.terminal import print_json, print_table, say, warn
-
-if TYPE_CHECKING:
-    from runshape.simulation.estimate.result import Estimate, Figure
+from runshape.cli.terminal import print_json, show, warn
 
 
 class _Estimate(click.Command):
@@ -61,43 +56,5 @@ def command(as_json: bool, versus: tuple[str, ...], ratio: Any, **settings: Any)
     warn(found.warnings)
     if as_json:
         print_json(found)
-        return
-    of_run = f" of a run of {found.instructions:,} instructions" if found.instructions else ""
-    say(f"Estimated from {plural(found.points, 'simulated point')}{of_run}.")
-    _print_figures("Metric", {name: each for name, each in found.metrics.items() if name != "speedup"})
-    if found.versus:
-        say()
-        _print_figures("Second design", {**found.versus, "speedup": found.metrics["speedup"]})
-    say()
-    _print_precision(found)
-
-
-def _print_figures(title: str, figures: Mapping[str, "Figure"]) -> None:
-    def text(value: float | None) -> str:
-        return "" if value is None else f"{value:,.0f}" if 1e4 <= abs(value) < 1e18 else f"{value:.5g}"
-
-    rows = [[title, ">Estimate", ">95% from", ">to", "Unit"]]
-    rows += (
-        [name, *map(text, (each.estimate, each.low, each.high)), each.unit] for name, each in figures.items()
-    )
-    if all(each.low is None for each in figures.values()):
-        rows = [[*row[:2], row[4]] for row in rows]
-    print_table(rows[0], rows[1:])
-
-
-def _print_precision(found: "Estimate") -> None:
-    name = next(name for name in ("speedup", "cpi", *found.metrics) if name in found.metrics)
-    figure = found.metrics[name]
-    if figure.high is None:
-        say("These points give no bounds. For bounds, choose them with `runshape phases --error-bars`.")
-        return
-    if figure.more_points is not None:
-        known = f"{name} is known to ±{percent_text((figure.high - figure.estimate) / abs(figure.estimate))}"
-        wanted = f"±{100 * found.precision:g}%"
-        if more := figure.more_points:
-            say(
-                f"{known}. {wanted} needs about {plural(more, 'more point')}: --points {found.points + more}."
-            )
-        else:
-            say(f"{known}, so {wanted} needs no more points.")
-    say("The bounds cover sampling alone, not the simulator's own error or its warm-up bias.")
+    else:
+        show(found.summary())

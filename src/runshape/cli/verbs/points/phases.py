@@ -12,8 +12,7 @@ from runshape.cli.options import (
     sample_options,
     structure_option,
 )
-from runshape.cli.summaries import print_phases
-from runshape.cli.terminal import print_json, progress_bar, suggest, warn
+from runshape.cli.terminal import print_json, progress_bar, show, suggest, warn
 
 if TYPE_CHECKING:
     from runshape.inputs import Input
@@ -50,14 +49,13 @@ def command(source: str, output: str | None, as_json: bool, **settings: Any) -> 
     if as_json:
         print_json(phases_document(phases))
     else:
-        print_phases(phases)
+        show(phases.summary())
     warn(phases.warnings)
     if output and not as_json:
         suggest("export", output, "--format", "simpoint" if phases.stream is None else "gem5", "-o", "points")
 
 
 def _of_samples(source: "Input", output: str | None, as_json: bool, **settings: Any) -> None:
-    from runshape.cli.sampled_summaries import print_sampled_phases
     from runshape.inputs import keep_samples
     from runshape.sampled_phases.saved import sampled_phases_document
 
@@ -76,7 +74,7 @@ def _of_samples(source: "Input", output: str | None, as_json: bool, **settings: 
     if as_json:
         print_json(sampled_phases_document(phases))
     else:
-        print_sampled_phases(phases)
+        show(phases.summary())
     warn(phases.warnings)
     if output and not as_json:
         suggest("report", source, output, "-o", "report.html")

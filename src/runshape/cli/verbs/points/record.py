@@ -7,8 +7,7 @@ import click
 
 import runshape
 from runshape.cli.options import ProgramCommand, json_option, recording_options
-from runshape.cli.summaries import print_recorded
-from runshape.cli.terminal import print_json, progress_bar, suggest, warn
+from runshape.cli.terminal import print_json, progress_bar, say_recorded, suggest, warn
 
 
 @click.command("record", cls=ProgramCommand)
@@ -25,6 +24,6 @@ def command(output: str, as_json: bool, program: tuple[str, ...], **settings: An
     if as_json:
         print_json(info)
     else:
-        print_recorded(info)
+        say_recorded(info)
         suggest("phases", output)
     sys.exit(info.exit_status)

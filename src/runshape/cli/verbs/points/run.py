@@ -14,8 +14,7 @@ from runshape.cli.options import (
     point_options,
     recording_options,
 )
-from runshape.cli.summaries import print_phases, print_recorded
-from runshape.cli.terminal import print_json, progress_bar, say, warn
+from runshape.cli.terminal import print_json, progress_bar, say, say_recorded, show, warn
 
 
 @click.command("run", cls=ProgramCommand)
@@ -64,8 +63,8 @@ def command(
         print_json({**phases_document(phases), "exit_status": info.exit_status, "complete": info.complete})
     else:
         # Standard output is the program's own.
-        print_recorded(info)
-        print_phases(phases, err=True)
+        say_recorded(info)
+        show(phases.summary(), err=True)
         say(f"Wrote phases.json, points.simpoints and points.weights in {folder}.", err=True)
         say(f"Next: open {folder / 'report.html'}", err=True)
     warn(phases.warnings)

@@ -8,9 +8,8 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from runshape.base.wording import plural
 from runshape.cli.options import Callback, json_option, options
-from runshape.cli.terminal import print_json, print_table, progress_bar, say, warn
+from runshape.cli.terminal import print_json, progress_bar, show, warn
 
 _MAX_K = 10_000
 _INT = click.IntRange(-(2**31), 2**31 - 1)
@@ -128,14 +127,8 @@ def command(**flags: Any) -> None:
     warn(outcome.warnings)
     if flags["as_json"]:
         print_json(outcome)
-        return
-    print_table([">Run", ">k", ">BIC"], ((n, run.k, f"{run.bic:g}") for n, run in enumerate(outcome.runs, 1)))
-    say(
-        f"k = {outcome.k}: {plural(len(outcome.points), 'point')} in {plural(outcome.intervals, 'interval')}."
-    )
-    if flags["verbose"] > 0 or not outcome.files:
-        rows = ((point.cluster, point.interval, f"{point.weight:g}") for point in outcome.points)
-        print_table([">Cluster", ">Interval", ">Weight"], rows)
+    else:
+        show(outcome.summary(points=flags["verbose"] > 0 or not outcome.files))
 
 
 def _filled(kind: Any, flags: dict[str, Any]) -> Any:

@@ -5,9 +5,8 @@ from typing import Any
 import click
 
 import runshape
-from runshape.base.wording import bytes_text, count_text, percent_text, plural
 from runshape.cli.options import json_option, merge_option, seed_option, stream_option
-from runshape.cli.terminal import print_json, print_table, progress_bar, say, suggest, warn
+from runshape.cli.terminal import print_json, progress_bar, show, suggest, warn
 
 
 @click.command("structures")
@@ -33,20 +32,5 @@ def command(recording: str, as_json: bool, **settings: Any) -> None:
     if as_json:
         print_json(compared)
         return
-    say(
-        f"{plural(compared.points, 'phase')} in {plural(compared.intervals, 'interval')} of "
-        f"{count_text(compared.interval_length)} instructions, scored by {compared.cpi_origin} CPI "
-        f"({compared.cpi:.3f} over the run). Means of {plural(compared.trials, 'seed')}; lower is better."
-    )
-    rows = [
-        (
-            each.name + f" (only {plural(each.phases, 'phase')})" * (each.phases < compared.points),
-            f"{each.dimensions:,}" if each is not compared.random else "",
-            bytes_text(each.bytes) if each is not compared.random else "",
-            percent_text(each.cov),
-            percent_text(each.error),
-        )
-        for each in (*compared.structures, compared.random)
-    ]
-    print_table(["Structure", ">Dimensions", ">Size", ">CoV of CPI", ">CPI error"], rows)
+    show(compared.summary())
     suggest("phases", recording, "--structure", min(compared.structures, key=lambda each: each.cov).name)

@@ -3,17 +3,13 @@
 import signal
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 import runshape
-from runshape.base.wording import count_text
 from runshape.cli.options import json_option
-from runshape.cli.terminal import print_json, print_table, say, warn
-
-if TYPE_CHECKING:
-    from runshape.suite.result import Suite, WorkloadResult
+from runshape.cli.terminal import print_json, say, show, warn
 
 
 @click.command("suite")
@@ -51,20 +47,10 @@ def command(suite: str, output: str, as_json: bool, **settings: Any) -> None:
     if as_json:
         print_json(result)
     else:
-        headers = ["Workload", "Status", ">Instructions", ">Points", ">Modelled CPI", "Most like"]
-        print_table(headers, (_row(each, result) for each in result.workloads))
+        show(result.summary())
     warn(f"{each.name}: {warning}" for each in result.workloads for warning in each.warnings)
     for each in result.failed:
         logs = f" Its logs are in {Path(output, each.folder)}." if each.folder else ""
         say(f"{each.name} failed.{logs}", err=True)
     say(f"Next: open {Path(output, 'index.html')}", err=True)
     sys.exit(1 if result.failed else 0)
-
-
-def _row(workload: "WorkloadResult", suite: "Suite") -> list[object]:
-    figures, resemblance = workload.figures, suite.resemblance
-    if not figures:
-        return [workload.name, workload.status]
-    cpi = f"{figures.modelled['cpi']:.2f}" if figures.modelled else ""
-    nearest = "{} ({:.0%})".format(*resemblance.nearest(workload.name)) if resemblance else ""
-    return [workload.name, workload.status, count_text(figures.instructions), figures.points, cpi, nearest]

@@ -1,19 +1,16 @@
 """`runshape infer`."""
 
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 import click
 
 import runshape
-from runshape.base.wording import percent_text, plural
 from runshape.cli.options import Count, json_option
-from runshape.cli.terminal import print_json, print_table, progress_bar, say, warn
+from runshape.cli.terminal import print_json, progress_bar, say, show, warn
 from runshape.inference.costs import METHODS, Costs
-from runshape.inference.result import Profile
 
 _COST_NAMES = [field.name for field in fields(Costs)]
-_MOST_REASONS_SHOWN = 4
 _NEXT = {"llvm": "add to the same clang command:", "gcc": "add to the same gcc command:", "bolt": "run"}
 
 
@@ -68,26 +65,8 @@ def command(inputs: tuple[str, ...], output: str | None, as_json: bool, **settin
         print_json(profile_document(profile))
         return
 
-    _print_summary(profile, output)
-    if profile.accuracy:
-        print_table(
-            ["Method", ">Block overlap", ">Edge overlap"],
-            (
-                (each.method, f"{each.block_overlap:.3f}", f"{each.edge_overlap:.3f}")
-                for each in profile.accuracy
-            ),
-        )
+    summary = profile.summary(functions=False, written_to=output)
+    for part in summary.parts:
+        show(replace(summary, parts=[part]), err=isinstance(part, str))  # The scores alone are a result.
     if profile.next_step:
         say(f"Next: {_NEXT[profile.format]} {profile.next_step}", err=True)
-
-
-def _print_summary(profile: Profile, output: str | None) -> None:
-    if profile.samples and profile.placed_samples is not None:
-        total = plural(profile.samples, "instruction" if profile.evidence == "exact counts" else "sample")
-        share = percent_text(profile.placed_samples / profile.samples)
-        say(f"Placed {profile.placed_samples:,} of {total} ({share}) in {profile.binary}.", err=True)
-        for each in profile.unplaced[:_MOST_REASONS_SHOWN]:
-            say(f"{percent_text(each.samples / profile.samples):>9} {each.reason}", err=True)
-    written = f", and wrote {output}" if output else ""
-    functions = plural(profile.function_count, "function")
-    say(f"Inferred the counts of {functions} from {profile.evidence} by {profile.method}{written}.", err=True)

@@ -6,7 +6,8 @@ from pathlib import PurePath
 from runshape.base.wording import percent_text, printable
 from runshape.loops.result.accelerator import CLASS_STARTS, CLASSES
 from runshape.loops.result.gain_wording import gain_facts, prediction_text, times_text, verdict_sentence
-from runshape.loops.result.loops import Loop, Loops
+from runshape.loops.result.listing import Loops
+from runshape.loops.result.loops import Loop
 from runshape.report.page import Finding, Section, build_section
 from runshape.report.sections.loop_table import MAX_ROWS
 

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from runshape.base.wording import plural, printable
 from runshape.loops.result.features import FEATURES
+from runshape.loops.result.listing import Loops
 from runshape.loops.result.loop_wording import dependence_text, headline_of, simd_text, value_text
-from runshape.loops.result.loops import VERDICTS, Loop, Loops
+from runshape.loops.result.loops import VERDICTS, Loop
 from runshape.report.page import Finding, Section, build_section
 
 MAX_ROWS = 5_000

@@ -5,15 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from runshape.base.colours import phase_colour
 from runshape.complexity.classes import coarsest_level
 from runshape.complexity.result import Complexity
 from runshape.loops.result.gain_wording import prediction_text, times_text
-from runshape.loops.result.loops import Loop, Loops
+from runshape.loops.result.listing import Loops
+from runshape.loops.result.loops import Loop
 from runshape.phases.metrics import IntervalMetrics
 from runshape.phases.result import Phase, Phases
 from runshape.report.columns import phase_means
 from runshape.report.page import Section, build_section
-from runshape.report.phase_style import phase_colour, phase_label
+from runshape.report.phase_style import phase_label
 from runshape.report.sections.loop_table import MAX_ROWS
 
 _MOST_LOOPS = 12

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
+from runshape.base.colours import phase_colour
 from runshape.base.wording import percent_text
 from runshape.phases.result import Phase, Phases, Point
 from runshape.report.page import Bar, Finding, Section, build_section
-from runshape.report.phase_style import phase_colour, phase_label
+from runshape.report.phase_style import phase_label
 
 _DOMINANT_SHARE = 0.8
 _MAX_DOMINANT_PHASES = 4

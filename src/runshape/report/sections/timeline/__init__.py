@@ -2,10 +2,11 @@
 
 from dataclasses import asdict
 
+from runshape.base.colours import phase_colour
 from runshape.base.wording import count_text, percent_text, plural
 from runshape.phases.result import Phases
 from runshape.report.page import Finding, Section, build_section
-from runshape.report.phase_style import phase_colour, phase_label, phase_legend
+from runshape.report.phase_style import phase_label, phase_legend
 
 
 def timeline_section(phases: Phases) -> Section:
