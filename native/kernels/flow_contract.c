@@ -73,10 +73,13 @@ static void add_in_series(struct rs_arc *sum, const struct rs_arc *a, const stru
         int64_t a_end = a_start + a->pieces[i].length, b_end = b_start + b->pieces[j].length;
         append(sum, rs_max(a_start, b_start), rs_min(a_end, b_end), a->pieces[i].slope + b->pieces[j].slope,
                limit);
-        if (a_end <= b_end)
-            a_start = a_end, i++;
-        else
-            b_start = b_end, j++;
+        if (a_end <= b_end) {
+            a_start = a_end;
+            i++;
+        } else {
+            b_start = b_end;
+            j++;
+        }
     }
 }
 
@@ -113,9 +116,11 @@ static int64_t merge(struct rs_network *net, int64_t one, int64_t other, bool is
         .parts = {one, other},
         .width = is_parallel ? a->width + b->width : 1,
     };
-    (is_parallel ? add_in_parallel : add_in_series)(&sum->arc, &a->arc, &b->arc, net->limit);
     a->state = b->state = MERGED;
-    if (!is_parallel) {
+    if (is_parallel) {
+        add_in_parallel(&sum->arc, &a->arc, &b->arc, net->limit);
+    } else {
+        add_in_series(&sum->arc, &a->arc, &b->arc, net->limit);
         free(a->arc.pieces);
         free(b->arc.pieces);
         a->arc.pieces = b->arc.pieces = NULL;

@@ -91,10 +91,13 @@ static double move_centres(struct lloyd *s)
         rs_panel_set(s->panels, dimensions, c, centre);
         gain += sums[dimensions] * squared;
         float step = s->shrinks[c] = sqrt(squared);
-        if (step > largest)
-            second = largest, largest = step, farthest = c;
-        else if (step > second)
+        if (step > largest) {
+            second = largest;
+            largest = step;
+            farthest = c;
+        } else if (step > second) {
             second = step;
+        }
     }
     for (int64_t c = 0; c < run->clusters; c++)
         s->shrinks[c] += c == farthest ? second : largest;

@@ -42,7 +42,8 @@ RS_DISPATCH static void project_rows(const int64_t *offsets, const int32_t *colu
             total += values[start + i];
         for (int64_t first = 0; first < dimensions; first += BLOCK) {
             double sums[BLOCK];
-            project_block(columns + start, values + start, count, rs_mix(rs_mix(seed + RS_GOLDEN) + first), sums);
+            uint64_t key = rs_mix(rs_mix(seed + RS_GOLDEN) + first);
+            project_block(columns + start, values + start, count, key, sums);
             for (int j = 0; j < BLOCK && first + j < dimensions; j++)
                 out[first + j] = total != 0 ? (float)(sums[j] / (total * 32768)) : 0;
         }

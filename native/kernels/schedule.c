@@ -144,8 +144,8 @@ static void schedule_sample(const scheduler *s, int64_t sample, int32_t start, i
                     cycles[2] = cycles[1];
             }
         } else if (n->kind == NESTED || n->kind == UNTRACED) {
-            done_ps = floor_ps =
-                next_edge(d, larger(last_ps, floor_ps) + (n->kind == UNTRACED) * d->untraced_ps);
+            int64_t delay_ps = n->kind == UNTRACED ? d->untraced_ps : 0;
+            done_ps = floor_ps = next_edge(d, larger(last_ps, floor_ps) + delay_ps);
         } else if (n->kind == LOAD || n->kind == STORE) {
             int64_t bank = sample << 40 | (int64_t)n->array << 16 | (n->element & (d->partitions - 1));
             int64_t cycle = take_port(s, bank, next_edge(d, inputs_ready(s, n, 0, floor_ps)) / d->period_ps);

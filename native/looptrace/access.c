@@ -15,7 +15,10 @@ LT_INLINE lt_frame *frame_at(const lt_tracer *tracer, uint64_t time, bool may_be
     lt_frame *high = tracer->top;
     for (lt_frame *low = tracer->frames; may_be_deep && high - low > LT_TRACKED_DEPTH;) {
         lt_frame *middle = low + (high - low) / 2;
-        *(time < middle->entered_at ? &high : &low) = middle;
+        if (time < middle->entered_at)
+            high = middle;
+        else
+            low = middle;
     }
     while (time < high->entered_at)
         high--;
@@ -134,11 +137,11 @@ LT_INLINE void act_on_range(lt_tracer *tracer, action what, uint64_t address, ui
     if (tracer->depth == 0)
         return;
     for (uint64_t end = address + size; address < end;) {
-        uint64_t page_end = (address | (LT_PAGE_BYTES - 1)) + 1,
-                 stop = end - address < page_end - address ? end : page_end;
+        uint64_t page_end = (address | (LT_PAGE_BYTES - 1)) + 1;
+        uint64_t stop = end - address < page_end - address ? end : page_end;
         /* A large allocation gets its shadow only where it is used. */
-        lt_page *page =
-            lt_find_page(tracer, address, what <= WRITE || (what == RENEW && size < LT_PAGE_BYTES));
+        bool needs_shadow = what == READ || what == WRITE || (what == RENEW && size < LT_PAGE_BYTES);
+        lt_page *page = lt_find_page(tracer, address, needs_shadow);
         if (page)
             act_on_page(tracer, what, page, address, stop, point);
         address = stop;
@@ -195,7 +198,10 @@ LT_EXPORT void runshape_bulk(lt_tracer *tracer, uint64_t address, lt_point point
     tracer->counts[is_write ? LT_STORES : LT_LOADS] += (size_bytes + 7) / 8;
     tracer->counts[LT_CYCLES] += (size_bytes + 7) / 8 * LT_MEMORY_CYCLES;
     lt_event(tracer, size_bytes);
-    (is_write ? runshape_write : runshape_read)(tracer, address, point, size_bytes);
+    if (is_write)
+        runshape_write(tracer, address, point, size_bytes);
+    else
+        runshape_read(tracer, address, point, size_bytes);
 }
 
 /* A variable or an allocation begins its life, and has nothing to do with what was there before. */

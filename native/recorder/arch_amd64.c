@@ -50,9 +50,9 @@ void rs_arch_trim(IRSB *block)
         Bool is_sum = operation >= FIRST_ADD && operation <= LAST_SUBTRACT;
         if (offset == offsetof(VexGuestAMD64State, guest_CC_OP))
             operation = value->tag == Iex_Const ? value->Iex.Const.con->Ico.U64 : 0;
-        else if (offset == offsetof(VexGuestAMD64State, guest_CC_NDEP)
-                     ? is_logic || is_sum
-                     : offset == offsetof(VexGuestAMD64State, guest_CC_DEP2) && is_logic)
+        else if (offset == offsetof(VexGuestAMD64State, guest_CC_NDEP) && (is_logic || is_sum))
+            block->stmts[i] = IRStmt_NoOp();
+        else if (offset == offsetof(VexGuestAMD64State, guest_CC_DEP2) && is_logic)
             block->stmts[i] = IRStmt_NoOp();
     }
 }

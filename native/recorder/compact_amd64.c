@@ -49,8 +49,8 @@ static UChar *put_exit(UChar *code, UInt exit, UInt flags)
         *code++ = 1;
     }
     if (flags & RS_PROBE_CLOSES) {
-        code =
-            put(code, "\xc6\x85", rs_arch_shadow_offset + RS_SHADOW(position)); /* movb $0, position(%rbp) */
+        /* movb $0, position(%rbp) */
+        code = put(code, "\xc6\x85", rs_arch_shadow_offset + RS_SHADOW(position));
         *code++ = 0;
     }
     return code;

@@ -48,7 +48,7 @@ static Bool plan(RsBlock *block)
         for (; place && best[place - 1]->executions < exit->executions; place--)
             best[place] = best[place - 1];
         best[place] = exit;
-        count += count < MAX_SHORTCUTS;
+        count = VG_MIN(count + 1, MAX_SHORTCUTS);
     }
 
     Bool is_new = count != block->shortcuts;
