@@ -11,4 +11,5 @@ set(RUNSHAPE_NATIVE_DIR runshape/_native)
 
 add_subdirectory(native/kernels)
 add_subdirectory(native/looptrace)
+add_subdirectory(native/models)
 add_subdirectory(native/recorder)

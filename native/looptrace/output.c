@@ -1,5 +1,6 @@
 /* The trace file, as docs/reference/file-formats.md describes it. Its first chunk is written when the process
  * starts, so that one that is killed leaves a sign. The rest may be written from a signal handler. */
+#include "../models/chunk_header.h"
 #include "tracer.h"
 
 #include <errno.h>
@@ -20,29 +21,16 @@ static int file, failure;
 static uint8_t *payload;
 static size_t payload_bytes, payload_capacity;
 
-static uint32_t crc32_of(const void *data, size_t size)
-{
-    static uint32_t table[256];
-    for (uint32_t i = table[255] ? 256 : 0; i < 256; i++) {
-        uint32_t value = i;
-        for (int bit = 0; bit < 8; bit++)
-            value = value >> 1 ^ (value & 1 ? 0xedb88320 : 0);
-        table[i] = value;
-    }
-    uint32_t crc = UINT32_MAX;
-    for (const uint8_t *byte = data; size--; byte++)
-        crc = table[(crc ^ *byte) & 0xff] ^ crc >> 8;
-    return ~crc;
-}
-
 static void write_all(const void *data, size_t size)
 {
     for (const uint8_t *rest = data; size && !failure;) {
         ssize_t written = write(file, rest, size);
-        if (written >= 0)
-            rest += written, size -= written;
-        else if (errno != EINTR)
+        if (written >= 0) {
+            rest += written;
+            size -= written;
+        } else if (errno != EINTR) {
             failure = errno;
+        }
     }
 }
 
@@ -66,10 +54,8 @@ static void put(const void *data, size_t size)
 
 static void end_chunk(const char *tag)
 {
-    uint32_t header[4] = {0, payload_bytes, crc32_of(payload, payload_bytes)};
-    memcpy(header, tag, 4);
-    header[3] = crc32_of(header, 12);
-    write_all(header, sizeof header);
+    RsChunkHeader header = rs_chunk_header(tag, payload, payload_bytes);
+    write_all(&header, sizeof header);
     write_all(payload, payload_bytes);
     payload_bytes = 0;
 }

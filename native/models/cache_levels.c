@@ -1,42 +1,42 @@
-/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* SPDX-License-Identifier: Apache-2.0 OR GPL-2.0-or-later */
 /* Takes what passed a filter through the caches. */
 #include "caches.h"
 
-static __attribute__((noinline)) UInt depth_of_pair(const RsCache *cache, Addr line)
+static __attribute__((noinline)) uint32_t depth_of_pair(const RsCache *cache, uint64_t line)
 {
-    UInt first = rs_promote(cache, line), second = rs_promote(cache, line + 1);
-    return VG_MAX(first, second);
+    uint32_t first = rs_promote(cache, line), second = rs_promote(cache, line + 1);
+    return RS_MAX(first, second);
 }
 
 /* Records each touch's depth, and keeps those at `deep` or more. Returns how many it kept. */
-RS_INLINE SizeT run_stack(RsStack stack, const RsTouch *touches, SizeT count, RsDepths *depths, UInt deep,
-                          RsTouch *kept)
+RS_INLINE size_t run_stack(RsStack stack, const RsTouch *touches, size_t count, RsDepths *depths,
+                           uint32_t deep, RsTouch *kept)
 {
     const RsCache *whole = &rs_caches.stacks[stack];
-    const Addr set_mask = whole->sets - 1, line_bits = rs_caches.line_bits;
-    Int *tags = whole->tags;
-    ULong *counts = depths->at[stack];
+    const uint64_t set_mask = whole->sets - 1, line_bits = rs_caches.line_bits;
+    int32_t *tags = whole->tags;
+    uint64_t *counts = depths->at[stack];
     RsTouch *end = kept;
     for (const RsTouch *stop = touches + count; touches < stop; touches++) {
         RsTouch touch = *touches;
-        Addr line = touch >> line_bits;
-        UInt depth = UNLIKELY(touch & 1)
-                         ? depth_of_pair(whole, line)
-                         : rs_promote_in(tags + (line & set_mask) * RS_STACK_WAYS, RS_STACK_WAYS, line);
+        uint64_t line = touch >> line_bits;
+        uint32_t depth = RS_UNLIKELY(touch & 1)
+                             ? depth_of_pair(whole, line)
+                             : rs_promote_in(tags + (line & set_mask) * RS_STACK_WAYS, RS_STACK_WAYS, line);
         counts[depth]++;
-        if (UNLIKELY(depth >= deep))
+        if (RS_UNLIKELY(depth >= deep))
             *end++ = touch;
     }
     return end - kept;
 }
 
 /* Keeps the misses, and returns how many there were. */
-static SizeT run_cache(const RsCache *cache, const RsTouch *touches, SizeT count, RsTouch *kept)
+static size_t run_cache(const RsCache *cache, const RsTouch *touches, size_t count, RsTouch *kept)
 {
     RsTouch *end = kept;
-    for (SizeT i = 0; i < count; i++) {
-        Addr line = touches[i] >> rs_caches.line_bits;
-        UInt depth = UNLIKELY(touches[i] & 1) ? depth_of_pair(cache, line) : rs_promote(cache, line);
+    for (size_t i = 0; i < count; i++) {
+        uint64_t line = touches[i] >> rs_caches.line_bits;
+        uint32_t depth = RS_UNLIKELY(touches[i] & 1) ? depth_of_pair(cache, line) : rs_promote(cache, line);
         *end = touches[i];
         end += depth >= cache->ways;
     }
@@ -44,25 +44,30 @@ static SizeT run_cache(const RsCache *cache, const RsTouch *touches, SizeT count
 }
 
 /* A level at a time, so that the sets of the large ones can be prefetched. */
-void RS_BUILD_OF(rs_caches_run)(RsStack side, const RsTouch *touches, SizeT count, RsDepths *depths,
+void RS_BUILD_OF(rs_caches_run)(RsStack side, const RsTouch *touches, size_t count, RsDepths *depths,
                                 RsMisses *misses)
 {
     static RsTouch fed[RS_MAX_TOUCHES], missed[RS_MAX_TOUCHES];
-    SizeT fed_count = run_stack(side, touches, count, depths, RS_FEEDING_WAYS, fed), miss_count = fed_count;
-    for (SizeT i = 0; i < fed_count; i++) {
-        Addr line = fed[i] >> rs_caches.line_bits;
+    size_t fed_count = run_stack(side, touches, count, depths, RS_FEEDING_WAYS, fed);
+    for (size_t i = 0; i < fed_count; i++) {
+        uint64_t line = fed[i] >> rs_caches.line_bits;
         __builtin_prefetch(rs_set_of(&rs_caches.stacks[RS_MIDDLE_STACK], line), 1);
         __builtin_prefetch(rs_set_of(&rs_caches.stacks[RS_LARGE_STACK], line), 1);
         __builtin_prefetch(rs_set_of(&rs_caches.ll, line), 1);
     }
     const RsTouch *next = fed;
+    size_t miss_count = fed_count;
     if (rs_caches.l1[side].tags) {
         miss_count = run_cache(&rs_caches.l1[side], touches, count, missed);
         next = missed;
     }
-    *(side == RS_CODE_STACK ? &misses->l1i : &misses->l1d) += miss_count;
+    if (side == RS_CODE_STACK)
+        misses->l1i += miss_count;
+    else
+        misses->l1d += miss_count;
     if (rs_caches.l2.sets) {
-        misses->l2 += miss_count = run_cache(&rs_caches.l2, next, miss_count, missed);
+        miss_count = run_cache(&rs_caches.l2, next, miss_count, missed);
+        misses->l2 += miss_count;
         next = missed;
     }
     misses->ll += run_cache(&rs_caches.ll, next, miss_count, missed);

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* SPDX-License-Identifier: Apache-2.0 OR GPL-2.0-or-later */
 /* The modelled caches: those of the machine, and the stacks that give the misses of many sizes at once.
  * All are least-recently-used, and allocate on writes. All threads share them. */
 #ifndef RS_CACHES_H
@@ -14,15 +14,15 @@ enum { RS_STACK_WAYS = 32, RS_FEEDING_WAYS = 8 };
 typedef enum { RS_CODE_STACK, RS_DATA_STACK, RS_MIDDLE_STACK, RS_LARGE_STACK, RS_STACKS } RsStack;
 
 typedef struct {
-    ULong at[RS_STACKS][RS_STACK_WAYS + 1];
+    uint64_t at[RS_STACKS][RS_STACK_WAYS + 1];
 } RsDepths;
 
 typedef struct {
-    ULong l1i, l1d, l2, ll;
+    uint64_t l1i, l1d, l2, ll;
 } RsMisses;
 
 typedef struct {
-    UInt line_bits;
+    uint32_t line_bits;
     RsCache stacks[RS_STACKS], l2, ll;
     RsCache l1[2]; /* without tags where its misses are those that the stack feeds on */
 } RsCaches;
@@ -30,29 +30,28 @@ typedef struct {
 extern RsCaches rs_caches;
 
 /* A line's address. Its low bit is set if the access runs on into the next, which still makes one miss. */
-typedef Addr RsTouch;
+typedef uint64_t RsTouch;
 
-/* Of one batch. No instruction is longer than a line, so a block has at most one line more than instructions.
- */
+/* Of one batch. No instruction is longer than a line, so n of them lie in at most n + 1 lines. */
 enum { RS_MAX_TOUCHES = RS_MAX_BATCH_BLOCKS * (RS_MAX_BLOCK_INSTRUCTIONS + 2) };
 
 /* Most accesses are to the most recent line of their set, and change nothing in any cache.
  * A filter keeps the others. It has the sets of the cache with the fewest. */
 enum { RS_SMALLEST_LINE_BITS = 5, RS_FIRST_WAY_BYTES = 4096 };
-extern Addr rs_recent_lines[2][RS_FIRST_WAY_BYTES >> RS_SMALLEST_LINE_BITS];
+extern uint64_t rs_recent_lines[2][RS_FIRST_WAY_BYTES >> RS_SMALLEST_LINE_BITS];
 
-RS_INLINE Addr rs_filter_set_mask(RsStack side)
+RS_INLINE uint64_t rs_filter_set_mask(RsStack side)
 {
-    return (VG_MIN(rs_caches.l1[side].sets, rs_caches.stacks[side].sets) << rs_caches.line_bits) - 1;
+    return (RS_MIN(rs_caches.l1[side].sets, rs_caches.stacks[side].sets) << rs_caches.line_bits) - 1;
 }
 
-RS_INLINE Addr *rs_recent_line(RsStack side, Addr set_mask, Addr line)
+RS_INLINE uint64_t *rs_recent_line(RsStack side, uint64_t set_mask, uint64_t line)
 {
-    return (Addr *)((HChar *)rs_recent_lines[side] + ((line & set_mask) >> (RS_SMALLEST_LINE_BITS - 3)));
+    return &rs_recent_lines[side][(line & set_mask) >> RS_SMALLEST_LINE_BITS];
 }
 
 /* Returns the new end of the touches. It has no branch, since none could be predicted. */
-RS_INLINE RsTouch *rs_filter_line(Addr *recent, RsTouch *end, Addr line)
+RS_INLINE RsTouch *rs_filter_line(uint64_t *recent, RsTouch *end, uint64_t line)
 {
     *end = line;
     end += *recent != line;
@@ -60,9 +59,9 @@ RS_INLINE RsTouch *rs_filter_line(Addr *recent, RsTouch *end, Addr line)
     return end;
 }
 
-RS_INLINE RsTouch *rs_filter_pair(RsStack side, Addr set_mask, RsTouch *end, Addr line)
+RS_INLINE RsTouch *rs_filter_pair(RsStack side, uint64_t set_mask, RsTouch *end, uint64_t line)
 {
-    Addr second = line + rs_options.machine.line_bytes;
+    uint64_t second = line + rs_machine.line_bytes;
     *rs_recent_line(side, set_mask, line) = line;
     *rs_recent_line(side, set_mask, second) = second;
     *end = line | 1;
@@ -70,7 +69,7 @@ RS_INLINE RsTouch *rs_filter_pair(RsStack side, Addr set_mask, RsTouch *end, Add
 }
 
 void rs_caches_init(void);
-void RS_BUILD_OF(rs_caches_run)(RsStack side, const RsTouch *touches, SizeT count, RsDepths *depths,
+void RS_BUILD_OF(rs_caches_run)(RsStack side, const RsTouch *touches, size_t count, RsDepths *depths,
                                 RsMisses *misses);
 
 #endif

@@ -1,14 +1,15 @@
-/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* SPDX-License-Identifier: Apache-2.0 OR GPL-2.0-or-later */
 /* With memory detail, translated code logs the blocks that it enters and the addresses that it accesses.
  * The models take the log in batches. */
 #ifndef RS_LOG_H
 #define RS_LOG_H
 
-#include "blocks.h"
+#include "engine.h"
 
-/* The stream's budget ends a batch after this many instructions. That bounds its size only for blocks that
- * pay for their instructions and make few accesses with each. Others end it once it has RS_BATCH_ENTRIES. */
+/* A batch ends after RS_BATCH_INSTRUCTIONS. That bounds its size only for blocks that complete their
+ * instructions and make few accesses with each. Others must end it once it has RS_BATCH_ENTRIES. */
 enum {
+    RS_MAX_BLOCK_INSTRUCTIONS = 127,
     RS_BATCH_INSTRUCTIONS = 2048,
     RS_BATCH_ENTRIES = 2048,
     RS_USUAL_ACCESSES = 4,
@@ -23,61 +24,51 @@ enum {
 #define RS_NO_ADDRESS (1ULL << 62)
 
 typedef struct {
-    Addr address;
-    UWord site_offset; /* in bytes, into rs_sites */
+    uint64_t address;
+    uint64_t site_offset; /* in bytes, into rs_sites */
 } RsAccess;
 
 /* One of the accesses that an instruction makes, whichever blocks hold that instruction. */
 typedef struct {
-    Addr last_address;
+    uint64_t last_address;
     /* Its bucket's offset among the stride counters, by a hash of the instruction's link-time address.
      * In the low byte, the distance from the access's first byte to its last. */
-    UInt bucket_and_reach;
+    uint32_t bucket_and_reach;
 } RsSite;
 
 typedef enum { RS_ENDS_PREDICTABLY = 0, RS_ENDS_CONDITIONALLY = 1, RS_ENDS_INDIRECTLY = 2 } RsEnding;
 
 enum { RS_STARTS_ACROSS_LINES = 4, RS_HAS_MANY_LINES = 8 };
 
-/* What the models need of a block. */
+/* What an engine knows of a block. */
 typedef struct {
-    Addr start, end, first_line, last_line;
-    Addr *first_recent, *last_recent; /* their places in the filter */
-    UInt branch_hash;                 /* less than the predictor's counters */
-    UInt conditional_mask;            /* all ones if it ends in a conditional branch */
-    UInt signature;           /* its instructions, times a byte that is hashed from its link-time address */
-    UShort conditional_state; /* 8 if so */
-    UShort flags;             /* of what is rare: the two above, and RS_ENDS_INDIRECTLY */
+    uint64_t start, link_address;
+    uint32_t size_bytes, first_instruction_bytes, instructions;
+    RsEnding ending;
+} RsBlockFacts;
+
+/* The same, in the form that is quickest to scan. */
+typedef struct {
+    uint64_t start, end, first_line, last_line;
+    uint64_t *first_recent, *last_recent; /* their places in the filter */
+    uint32_t branch_hash;                 /* less than the predictor's counters */
+    uint32_t conditional_mask;            /* all ones if it ends in a conditional branch */
+    uint32_t signature;         /* its instructions, times a byte that is hashed from its link-time address */
+    uint16_t conditional_state; /* 8 if so: an offset into the predictor's tables */
+    uint16_t flags;             /* of what is rare: the two above, and RS_ENDS_INDIRECTLY */
 } RsShape;
 
 /* Where translated code writes next. */
 typedef struct {
-    UInt *block;
+    uint32_t *block;
     RsAccess *access;
 } RsCursors;
 
+/* The engine allocates and fills these. Shape 0 is the scan's own. A new site is at RS_NO_ADDRESS. */
 extern RsSite *rs_sites;
 extern RsShape *rs_shapes;
 
-/* The state of one translation. */
-typedef struct {
-    IRSB *out;
-    IRExpr *cursor;
-    UInt written; /* accesses past the cursor */
-    Bool is_committed;
-    Bool repeats; /* the block has a `rep` instruction */
-    Addr instruction;
-    UInt ordinal;      /* accesses of that instruction so far */
-    IRExpr *last_read; /* the address, if its last access was a read */
-} RsLogger;
-
-/* After the entry probe. */
-void rs_log_entry(RsLogger *logger, const IRSB *in, const RsBlock *block);
-
-/* Before each statement, and then before the block's last exit. */
-void rs_log_statement(RsLogger *logger, const IRSB *in, const IRStmt *statement);
-void rs_log_commit(RsLogger *logger);
-
-void rs_log_describe(const RsLogger *logger, const RsBlock *block, RsEnding ending);
+RsShape rs_shape_of(RsBlockFacts block);
+uint32_t rs_bucket_and_reach(uint64_t link_address, uint32_t size_bytes);
 
 #endif

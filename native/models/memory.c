@@ -1,38 +1,40 @@
-/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* SPDX-License-Identifier: Apache-2.0 OR GPL-2.0-or-later */
 #include "memory.h"
 
 #include "output.h"
 #include "predictor.h"
-#include "queue.h"
 #include "working_set.h"
 
 enum { SAMPLES = 1024, SIGNATURE_SCALE = 64 };
 
 /* It holds the blocks that start within its part of the interval. */
 typedef struct {
-    Long instructions;
+    int64_t instructions;
     RsEvents events;
 } Sample;
 
 struct RsMemory {
-    Long start, position;
-    UInt sample;
-    Addr last_address;
+    int64_t interval_instructions, start, position;
+    uint32_t sample;
+    uint64_t last_address;
     RsWorkingSet working_set;
     RsHistograms histograms;
     Sample samples[SAMPLES];
 };
 
-void rs_memory_init(void)
+RsMachine rs_machine;
+
+void rs_models_init(RsMachine machine)
 {
+    rs_machine = machine;
     rs_caches_init();
     rs_predictor_init();
-    rs_queue_init();
 }
 
-RsMemory *rs_memory_new(void)
+RsMemory *rs_memory_new(int64_t interval_instructions)
 {
     RsMemory *memory = rs_alloc(1, sizeof *memory);
+    memory->interval_instructions = interval_instructions;
     memory->sample = SAMPLES - 1;
     memory->last_address = RS_NO_ADDRESS;
     return memory;
@@ -40,14 +42,14 @@ RsMemory *rs_memory_new(void)
 
 void rs_memory_free(RsMemory *memory)
 {
-    VG_(free)(memory->working_set.accesses);
-    VG_(free)(memory);
+    rs_free(memory->working_set.accesses);
+    rs_free(memory);
 }
 
 /* The last sample takes all that follows, until the next interval begins. */
-static Long sample_end(const RsMemory *memory)
+static int64_t sample_end(const RsMemory *memory)
 {
-    Long length = rs_options.interval_instructions, samples = memory->sample + 1;
+    int64_t length = memory->interval_instructions, samples = memory->sample + 1;
     if (samples == SAMPLES)
         return RS_NEVER;
     return memory->start + length / SAMPLES * samples + length % SAMPLES * samples / SAMPLES;
@@ -59,11 +61,12 @@ static void find_sample(RsMemory *memory)
         memory->sample++;
 }
 
-void rs_memory_begin(RsMemory *memory, Long start)
+void rs_memory_begin(RsMemory *memory, int64_t start)
 {
-    VG_(memset)(&memory->histograms, 0, sizeof memory->histograms);
-    VG_(memset)(memory->samples, 0, sizeof memory->samples);
-    VG_(memset)(memory->working_set.accesses, 0, memory->working_set.size * sizeof(ULong));
+    memset(&memory->histograms, 0, sizeof memory->histograms);
+    memset(memory->samples, 0, sizeof memory->samples);
+    if (memory->working_set.size)
+        memset(memory->working_set.accesses, 0, memory->working_set.size * sizeof(uint64_t));
     memory->start = start;
     memory->sample = 0;
     find_sample(memory);
@@ -71,35 +74,35 @@ void rs_memory_begin(RsMemory *memory, Long start)
 
 void rs_memory_collect(RsMemory *memory)
 {
-    rs_queue_finish();
     rs_working_set_collect(&memory->working_set);
     /* Chunks are noted from what passes the filter, so the next access to each must pass. */
-    VG_(memset)(rs_recent_lines[RS_DATA_STACK], 0xff, sizeof rs_recent_lines[RS_DATA_STACK]);
+    memset(rs_recent_lines[RS_DATA_STACK], 0xff, sizeof rs_recent_lines[RS_DATA_STACK]);
 }
 
-void rs_memory_run(RsMemory *memory, RsCursors end, Long position, Addr next_address)
+RsBatch rs_memory_batch(RsMemory *memory, int64_t position, uint64_t next_address)
 {
     Sample *sample = &memory->samples[memory->sample];
-    rs_queue_add(end, (RsBatch){.next_address = next_address,
-                                .last_address = &memory->last_address,
-                                .events = &sample->events,
-                                .histograms = &memory->histograms});
     sample->instructions += position - memory->position;
     memory->position = position;
     find_sample(memory);
+    return (RsBatch){.next_address = next_address,
+                     .last_address = &memory->last_address,
+                     .events = &sample->events,
+                     .histograms = &memory->histograms};
 }
 
-Long rs_memory_due(const RsMemory *memory)
+int64_t rs_memory_due(const RsMemory *memory)
 {
-    return VG_MIN(sample_end(memory), memory->position + RS_BATCH_INSTRUCTIONS);
+    return RS_MIN(sample_end(memory), memory->position + RS_BATCH_INSTRUCTIONS);
 }
 
 /* As a string of numbers, in which a run of zeros is a zero and its length. Zeros at the end are left out. */
-static void put_vector(RsBuffer *payload, const ULong *values, SizeT size)
+static void put_vector(RsBuffer *payload, const uint64_t *values, size_t size)
 {
     static RsBuffer numbers;
-    SizeT zeros = numbers.size = 0;
-    for (SizeT i = 0; i < size; i++) {
+    size_t zeros = 0;
+    numbers.size = 0;
+    for (size_t i = 0; i < size; i++) {
         if (!values[i]) {
             zeros++;
             continue;
@@ -114,9 +117,9 @@ static void put_vector(RsBuffer *payload, const ULong *values, SizeT size)
     rs_put_bytes(payload, numbers.bytes, numbers.size);
 }
 
-static ULong zigzag(Long value)
+static uint64_t zigzag(int64_t value)
 {
-    return (ULong)value << 1 ^ (ULong)(value >> 63);
+    return (uint64_t)value << 1 ^ (uint64_t)(value >> 63);
 }
 
 /* The order of all that follows is part of the file format. */
@@ -124,21 +127,21 @@ void rs_memory_write(const RsMemory *memory)
 {
     enum { EVENTS = 5, SERIES = 2 + EVENTS };
     static RsBuffer payload;
-    static ULong series[SERIES][SAMPLES];
-    ULong totals[1 + EVENTS] = {memory->histograms.accesses};
-    Long last_signature = 0;
-    for (UInt i = 0; i < SAMPLES; i++) {
+    static uint64_t series[SERIES][SAMPLES];
+    uint64_t totals[1 + EVENTS] = {memory->histograms.accesses};
+    int64_t last_signature = 0;
+    for (uint32_t i = 0; i < SAMPLES; i++) {
         const Sample *sample = &memory->samples[i];
         const RsMisses *misses = &sample->events.misses;
-        const ULong events[EVENTS] = {misses->l1i, misses->l1d, misses->l2, misses->ll,
-                                      sample->events.mispredictions};
-        Long signature = last_signature;
+        const uint64_t events[EVENTS] = {misses->l1i, misses->l1d, misses->l2, misses->ll,
+                                         sample->events.mispredictions};
+        int64_t signature = last_signature;
         if (sample->instructions > 0)
             signature = SIGNATURE_SCALE * sample->events.signature / sample->instructions;
-        series[0][i] = zigzag(sample->instructions - rs_options.interval_instructions / SAMPLES);
+        series[0][i] = zigzag(sample->instructions - memory->interval_instructions / SAMPLES);
         series[1][i] = zigzag(signature - last_signature);
         last_signature = signature;
-        for (UInt event = 0; event < EVENTS; event++) {
+        for (uint32_t event = 0; event < EVENTS; event++) {
             series[2 + event][i] = events[event];
             totals[1 + event] += events[event];
         }
@@ -151,7 +154,7 @@ void rs_memory_write(const RsMemory *memory)
     for (RsStack stack = 0; stack < RS_STACKS; stack++)
         depths.at[stack][0] = 0;
     put_vector(&payload, totals, 1 + EVENTS);
-    put_vector(&payload, depths.at[0], sizeof depths / sizeof(ULong));
+    put_vector(&payload, depths.at[0], sizeof depths / sizeof(uint64_t));
     put_vector(&payload, local.plain, RS_STRIDE_CLASSES);
     put_vector(&payload, global.plain, RS_STRIDE_CLASSES);
     put_vector(&payload, local.hashed, RS_HASHED_STRIDES);

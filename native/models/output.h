@@ -1,33 +1,50 @@
-/* SPDX-License-Identifier: GPL-2.0-or-later */
-/* This process's append-only file, and the buffers in which its chunks are put together. */
+/* SPDX-License-Identifier: Apache-2.0 OR GPL-2.0-or-later */
+/* The chunks of this process's append-only file, and the buffers in which they are put together. */
 #ifndef RS_OUTPUT_H
 #define RS_OUTPUT_H
 
-#include "recorder.h"
+#include "engine.h"
+
+/* These numbers are part of the file format. */
+typedef enum {
+    RS_FALL = 0,
+    RS_TAKEN = 1,
+    RS_NOT_TAKEN = 2,
+    RS_JUMP = 3,
+    RS_INDIRECT_JUMP = 4,
+    RS_CALL = 5,
+    RS_INDIRECT_CALL = 6,
+    RS_RETURN = 7,
+    RS_SYSCALL = 8,
+    RS_REPEAT = 9,  /* a `rep` instruction goes round again, and is not counted yet */
+    RS_FAULT = 10,  /* the target instruction faulted */
+    RS_ARRIVE = 11, /* the kernel sent the thread to the target; no block */
+    RS_DEPART = 12, /* the kernel took the thread from the target; no block */
+} RsExitKind;
 
 typedef struct {
-    UChar *bytes;
-    SizeT size, capacity;
+    uint8_t *bytes;
+    size_t size, capacity;
 } RsBuffer;
 
-void rs_put_number(RsBuffer *buffer, ULong value);
-void rs_put_raw(RsBuffer *buffer, const void *bytes, SizeT size);
-void rs_put_bytes(RsBuffer *buffer, const void *bytes, SizeT size); /* after their size */
-void rs_put_text(RsBuffer *buffer, const HChar *text);
+void rs_put_number(RsBuffer *buffer, uint64_t value);
+void rs_put_raw(RsBuffer *buffer, const void *bytes, size_t size);
+void rs_put_bytes(RsBuffer *buffer, const void *bytes, size_t size); /* after their size */
+void rs_put_text(RsBuffer *buffer, const char *text);
 
-/* Starts a new file; after a fork, in place of the parent's. */
-void rs_output_init(void);
+/* Queues the header of a new file, and forgets what the last one had: after a fork, the parent's. */
+void rs_output_begin(void);
 
 /* Queues `payload` as a chunk, and empties it. */
-void rs_output_chunk(const HChar tag[4], RsBuffer *payload);
+void rs_output_chunk(const char tag[4], RsBuffer *payload);
 
-/* Appends the queued chunks. If that fails the program runs on, and nothing more is written. */
+/* Gives what is queued to rs_file_append. */
 void rs_output_flush(void);
 
 /* A chunk of one number, written at once. */
-void rs_output_event(const HChar tag[4], ULong value);
+void rs_output_event(const char tag[4], uint64_t value);
 
 /* Whether this file still lacks a definition. `written_to` remembers that it now has it. */
-Bool rs_output_lacks(UInt *written_to);
+bool rs_output_lacks(uint32_t *written_to);
 
 #endif

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* SPDX-License-Identifier: Apache-2.0 OR GPL-2.0-or-later */
 /* The loops that run once per logged block and once per logged access. They feed every model. */
 #ifndef RS_SCAN_H
 #define RS_SCAN_H
@@ -9,22 +9,22 @@
 
 typedef struct {
     RsMisses misses;
-    ULong mispredictions;
-    ULong signature;
+    uint64_t mispredictions;
+    uint64_t signature;
 } RsEvents;
 
 typedef struct {
-    ULong accesses;
+    uint64_t accesses;
     RsDepths depths;
     RsStrideBucket strides[RS_STRIDE_BUCKETS];
 } RsHistograms;
 
 typedef struct {
-    const UInt *blocks; /* offsets into rs_shapes, in bytes; a 0 follows them */
+    const uint32_t *blocks; /* offsets into rs_shapes, in bytes; a 0 follows them */
     const RsAccess *accesses;
-    UInt block_count, access_count;
-    Addr next_address;  /* where the thread goes on */
-    Addr *last_address; /* of the thread's latest access */
+    uint32_t block_count, access_count;
+    uint64_t next_address;  /* where the thread goes on */
+    uint64_t *last_address; /* of the thread's latest access */
     RsEvents *events;
     RsHistograms *histograms;
 } RsBatch;

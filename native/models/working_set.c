@@ -1,18 +1,18 @@
-/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* SPDX-License-Identifier: Apache-2.0 OR GPL-2.0-or-later */
 #include "working_set.h"
 
-ULong rs_chunk_accesses[RS_CHUNKS];
+uint64_t rs_chunk_accesses[RS_CHUNKS];
 
-static UChar is_noted[RS_CHUNKS];
-static UInt noted[RS_CHUNKS], noted_count;
-static UInt numbers[RS_CHUNKS], numbered; /* from 1 */
+static uint8_t is_noted[RS_CHUNKS];
+static uint32_t noted[RS_CHUNKS], noted_count;
+static uint32_t numbers[RS_CHUNKS], numbered; /* from 1 */
 
-void rs_working_set_note(const Addr *addresses, SizeT count)
+void rs_working_set_note(const uint64_t *addresses, size_t count)
 {
-    for (SizeT i = 0; i < count; i++) {
-        UInt chunk = rs_chunk_of(addresses[i]);
-        if (UNLIKELY(!is_noted[chunk])) {
-            is_noted[chunk] = True;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t chunk = rs_chunk_of(addresses[i]);
+        if (RS_UNLIKELY(!is_noted[chunk])) {
+            is_noted[chunk] = true;
             noted[noted_count++] = chunk;
             if (!numbers[chunk])
                 numbers[chunk] = ++numbered;
@@ -22,12 +22,14 @@ void rs_working_set_note(const Addr *addresses, SizeT count)
 
 void rs_working_set_collect(RsWorkingSet *set)
 {
-    SizeT old_size = set->size;
+    size_t old_size = set->size;
     set->accesses = rs_grow(set->accesses, &set->size, numbered, sizeof *set->accesses);
-    VG_(memset)(set->accesses + old_size, 0, (set->size - old_size) * sizeof *set->accesses);
+    if (set->size > old_size)
+        memset(set->accesses + old_size, 0, (set->size - old_size) * sizeof *set->accesses);
     while (noted_count) {
-        UInt chunk = noted[--noted_count];
+        uint32_t chunk = noted[--noted_count];
         set->accesses[numbers[chunk] - 1] += rs_chunk_accesses[chunk];
-        rs_chunk_accesses[chunk] = is_noted[chunk] = 0;
+        rs_chunk_accesses[chunk] = 0;
+        is_noted[chunk] = false;
     }
 }

@@ -1,28 +1,30 @@
-/* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Accesses per 64 KiB chunk of memory. Like the exits' counters, these are shared until they are collected.
- */
+/* SPDX-License-Identifier: Apache-2.0 OR GPL-2.0-or-later */
+/* Accesses per 64 KiB chunk of memory. All threads share the counters, until they are collected. */
 #ifndef RS_WORKING_SET_H
 #define RS_WORKING_SET_H
 
-#include "recorder.h"
+#include "engine.h"
 
-/* Valgrind keeps a program within less than these 512 GiB. */
+/* Addresses that are a multiple of 512 GiB apart share a chunk. Valgrind keeps a program within less. */
 enum { RS_CHUNK_BITS = 16, RS_CHUNKS = 1 << 23 };
 
 typedef struct {
-    ULong *accesses; /* by chunk, numbered as the process first touched them */
-    SizeT size;
+    uint64_t *accesses; /* by chunk, numbered as the process first touched them */
+    size_t size;
 } RsWorkingSet;
 
-extern ULong rs_chunk_accesses[RS_CHUNKS];
+extern uint64_t rs_chunk_accesses[RS_CHUNKS];
 
-RS_INLINE UInt rs_chunk_of(Addr address)
+RS_INLINE uint32_t rs_chunk_of(uint64_t address)
 {
     return (address >> RS_CHUNK_BITS) % RS_CHUNKS;
 }
 
-/* Between two collections, each chunk that is counted must be among the `addresses` of some call. */
-void rs_working_set_note(const Addr *addresses, SizeT count);
+/* Between two collections, each chunk that is counted must be among the `addresses` of some call.
+ * Known limit: the scan passes on only what gets through the caches' filter. After an access that runs on
+ * into the next chunk, those to that chunk's first line do not, and wait for a collection that follows
+ * another. */
+void rs_working_set_note(const uint64_t *addresses, size_t count);
 
 void rs_working_set_collect(RsWorkingSet *set);
 

@@ -20,26 +20,16 @@ if(NOT (VALGRIND_CORE AND VALGRIND_VEX AND VALGRIND_PRELOAD AND arch MATCHES "^(
   return()
 endif()
 
-add_library(valgrind_tool INTERFACE)
-target_include_directories(valgrind_tool INTERFACE . ../models)
-target_include_directories(valgrind_tool SYSTEM INTERFACE ${VALGRIND_INCLUDE_DIRS})
-target_compile_definitions(valgrind_tool INTERFACE
-  VGA_${arch}=1 VGO_linux=1 VGP_${arch}_linux=1 VGPV_${arch}_linux_vanilla=1)
-# A tool runs without a C library.
-target_compile_options(valgrind_tool INTERFACE
-  -fno-stack-protector -fno-builtin -fno-strict-aliasing -fno-pie -U_FORTIFY_SOURCE -Wno-unused-parameter)
-
 add_executable(recorder
-  arch_${arch}.c blocks.c ../models/cache_levels.c ../models/caches.c counters.c elf_file.c emit.c instrument.c logger.c main.c
-  ../models/memory.c modules.c ../models/output.c ../models/predictor.c probes.c queue.c ../models/scan.c shortcuts.c streams.c ../models/strides.c trim.c
-  ../models/working_set.c)
-target_link_libraries(recorder PRIVATE valgrind_tool)
-if(arch STREQUAL amd64)
-  add_library(wide OBJECT ../models/cache_levels.c ../models/scan.c)
-  target_link_libraries(wide PRIVATE valgrind_tool)
-  target_compile_options(wide PRIVATE -DRS_WIDE_BUILD -mavx2 -mbmi -mbmi2)
-  target_link_libraries(recorder PRIVATE wide)
-endif()
+  arch_${arch}.c blocks.c counters.c elf_file.c emit.c engine.c instrument.c logger.c main.c modules.c probes.c
+  queue.c shortcuts.c streams.c trim.c)
+target_include_directories(recorder SYSTEM PRIVATE ${VALGRIND_INCLUDE_DIRS})
+target_compile_definitions(recorder PRIVATE
+  VGA_${arch}=1 VGO_linux=1 VGP_${arch}_linux=1 VGPV_${arch}_linux_vanilla=1)
+# A tool runs without a C library. Valgrind's core has the memcpy and memset that the models call.
+set(without_libc -fno-stack-protector -fno-builtin -fno-strict-aliasing -fno-pie -U_FORTIFY_SOURCE)
+target_compile_options(recorder PRIVATE ${without_libc} -Wno-unused-parameter)
+runshape_add_models(recorder ${without_libc})
 target_link_options(recorder PRIVATE
   -static -no-pie -nodefaultlibs -nostartfiles "SHELL:-u _start"
   LINKER:-Ttext-segment=${load_address} LINKER:--strip-debug)

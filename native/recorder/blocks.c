@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "blocks.h"
 
-#include "output.h"
-
 RsBlock **rs_blocks;
 RsExit **rs_exits;
 UInt rs_exit_count;

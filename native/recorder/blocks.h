@@ -6,26 +6,11 @@
 #ifndef RS_BLOCKS_H
 #define RS_BLOCKS_H
 
+#include "log.h"
 #include "modules.h"
+#include "output.h"
 
-enum { RS_MAX_BLOCK_INSTRUCTIONS = 127, RS_MAX_BLOCKS = 1 << 24, RS_MAX_EXITS = 1 << 24 };
-
-/* These numbers are part of the file format. */
-typedef enum {
-    RS_FALL = 0,
-    RS_TAKEN = 1,
-    RS_NOT_TAKEN = 2,
-    RS_JUMP = 3,
-    RS_INDIRECT_JUMP = 4,
-    RS_CALL = 5,
-    RS_INDIRECT_CALL = 6,
-    RS_RETURN = 7,
-    RS_SYSCALL = 8,
-    RS_REPEAT = 9,  /* a `rep` instruction goes round again, and is not counted yet */
-    RS_FAULT = 10,  /* the target instruction faulted */
-    RS_ARRIVE = 11, /* the kernel sent the thread to the target; no block */
-    RS_DEPART = 12, /* the kernel took the thread from the target; no block */
-} RsExitKind;
+enum { RS_MAX_BLOCKS = 1 << 24, RS_MAX_EXITS = 1 << 24 };
 
 typedef struct RsBlock {
     struct RsBlock *next; /* these two make it a VgHashNode */

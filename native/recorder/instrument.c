@@ -4,8 +4,7 @@
 #include "arch.h"
 #include "counters.h"
 #include "emit.h"
-#include "log.h"
-#include "output.h"
+#include "logger.h"
 #include "probes.h"
 #include "streams.h"
 

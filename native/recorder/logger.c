@@ -1,17 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "log.h"
+#include "logger.h"
 
 #include "arch.h"
-#include "caches.h"
 #include "emit.h"
 #include "queue.h"
 #include "streams.h"
-#include "strides.h"
 
 enum { MAX_SITES = 1 << 24 };
-
-RsSite *rs_sites;
-RsShape *rs_shapes;
 
 /* The models must not be reading an array that moves. */
 static void *grow(void *array, SizeT *capacity, SizeT needed, SizeT element_bytes)
@@ -29,26 +24,15 @@ void rs_log_describe(const RsLogger *logger, const RsBlock *block, RsEnding endi
         return;
     described = block->id;
     rs_shapes = grow(rs_shapes, &capacity, block->id + 1, sizeof *rs_shapes);
-    Addr start = block->start, end = start + VG_MAX(block->size_bytes, 1);
-    Addr line_bytes = rs_options.machine.line_bytes, first_line = start & -line_bytes,
-         last_line = (end - 1) & -line_bytes;
-    Addr set_mask = rs_filter_set_mask(RS_CODE_STACK);
-    Bool starts_across = block->instructions && start + block->lengths[0] > first_line + line_bytes;
-    rs_shapes[block->id] = (RsShape){
-        .start = start,
-        .end = end,
-        .first_line = first_line,
-        .last_line = last_line,
-        .first_recent = rs_recent_line(RS_CODE_STACK, set_mask, first_line),
-        .last_recent = rs_recent_line(RS_CODE_STACK, set_mask, last_line),
-        .branch_hash = rs_hash(0, end) % rs_options.machine.counters,
-        .conditional_mask = -(ending == RS_ENDS_CONDITIONALLY),
-        .conditional_state = 8 * (ending == RS_ENDS_CONDITIONALLY),
+    rs_shapes[block->id] = rs_shape_of((RsBlockFacts){
+        .start = block->start,
+        .link_address = block->location.address,
+        .size_bytes = block->size_bytes,
+        .first_instruction_bytes = block->instructions ? block->lengths[0] : 0,
         /* Repeats are logged as blocks, but are no instructions. */
-        .signature = logger->repeats ? 0 : block->instructions * (rs_hash(0, block->location.address) & 0xff),
-        .flags = (ending & RS_ENDS_INDIRECTLY) | (starts_across ? RS_STARTS_ACROSS_LINES : 0) |
-                 (last_line > first_line + line_bytes ? RS_HAS_MANY_LINES : 0),
-    };
+        .instructions = logger->repeats ? 0 : block->instructions,
+        .ending = ending,
+    });
 }
 
 static UWord find_site(Addr instruction, UInt ordinal, UInt size_bytes)
@@ -73,9 +57,7 @@ static UWord find_site(Addr instruction, UInt ordinal, UInt size_bytes)
         rs_sites = grow(rs_sites, &capacity, node->site + 1, sizeof *rs_sites);
         rs_sites[node->site].last_address = RS_NO_ADDRESS;
     }
-    UInt bucket = rs_hash(0, rs_locate(instruction).address) % RS_STRIDE_BUCKETS;
-    UInt reach = VG_MIN(size_bytes, rs_options.machine.line_bytes) - 1;
-    UInt bucket_and_reach = bucket * sizeof(RsStrideBucket) / sizeof(ULong) << 8 | reach;
+    UInt bucket_and_reach = rs_bucket_and_reach(rs_locate(instruction).address, size_bytes);
     if (!is_new && rs_sites[node->site].bucket_and_reach != bucket_and_reach) /* other code is there now */
         rs_queue_finish();
     rs_sites[node->site].bucket_and_reach = bucket_and_reach;

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The recorder's entry point: its options, and the events that it takes from Valgrind's core. */
 #include "instrument.h"
-#include "memory.h"
 #include "output.h"
 #include "queue.h"
 #include "shortcuts.h"
@@ -60,10 +59,12 @@ static void start(void)
         VG_(fmsg_bad_option)("--folder", "Start this tool with `runshape record`.\n");
     rs_modules_init();
     rs_blocks_init();
-    if (rs_options.has_memory_detail)
-        rs_memory_init();
+    if (rs_options.has_memory_detail) {
+        rs_models_init(rs_options.machine);
+        rs_queue_init();
+    }
     rs_streams_init();
-    rs_output_init();
+    rs_file_start();
 }
 
 static void finish(Int exit_status)
@@ -99,7 +100,8 @@ static void on_signal(ThreadId tid, Int signal, Bool alternate_stack)
 
 static void on_protect(Addr start_address, SizeT size, Bool readable, Bool writable, Bool executable)
 {
-    rs_modules_epoch += executable;
+    if (executable)
+        rs_modules_epoch++;
 }
 
 static void on_map(Addr start_address, SizeT size, Bool readable, Bool writable, Bool executable,
@@ -117,7 +119,7 @@ static void on_fork_child(ThreadId tid)
 {
     rs_queue_forget_thread();
     rs_streams_forget();
-    rs_output_init();
+    rs_file_start();
 }
 
 static Bool is_exec(UInt syscall)

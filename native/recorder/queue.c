@@ -51,17 +51,21 @@ static void run(const Segment *segment)
         scan(&segment->batches[i]);
 }
 
+static void futex(UInt *counter, UWord operation, UInt value)
+{
+    VG_(do_syscall)(__NR_futex, (UWord)counter, operation | VKI_FUTEX_PRIVATE_FLAG, value, 0, 0, 0, 0, 0);
+}
+
 static void wait_for_change(UInt *counter, UInt old)
 {
     while (__atomic_load_n(counter, __ATOMIC_ACQUIRE) == old)
-        VG_(do_syscall)
-    (__NR_futex, (UWord)counter, VKI_FUTEX_WAIT | VKI_FUTEX_PRIVATE_FLAG, old, 0, 0, 0, 0, 0);
+        futex(counter, VKI_FUTEX_WAIT, old);
 }
 
 static void increase(UInt *counter)
 {
     __atomic_store_n(counter, *counter + 1, __ATOMIC_RELEASE);
-    VG_(do_syscall)(__NR_futex, (UWord)counter, VKI_FUTEX_WAKE | VKI_FUTEX_PRIVATE_FLAG, 1, 0, 0, 0, 0, 0);
+    futex(counter, VKI_FUTEX_WAKE, 1);
 }
 
 static void wait_until_unfinished(UInt most)

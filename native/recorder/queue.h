@@ -7,6 +7,7 @@
 #ifndef RS_QUEUE_H
 #define RS_QUEUE_H
 
+#include "recorder.h"
 #include "scan.h"
 
 /* A block that can outrun the budget ends the batch if a cursor is past these. */

@@ -3,7 +3,6 @@
 
 #include "counters.h"
 #include "memory.h"
-#include "output.h"
 #include "queue.h"
 
 #include "pub_tool_machine.h"
@@ -48,8 +47,10 @@ void rs_streams_init(void)
 static void collect(Stream *stream)
 {
     rs_counters_collect(&stream->tally);
-    if (stream->memory)
+    if (stream->memory) {
+        rs_queue_finish();
         rs_memory_collect(stream->memory);
+    }
     stream->collected_at = stream->executed;
 }
 
@@ -156,9 +157,11 @@ static void write_shadow(ThreadId tid, RsShadow shadow)
 /* The models run before the region of interest too, so that it starts with warm caches. */
 static void run_models(Stream *stream, RsCursors end, Addr next_address)
 {
-    if (stream->memory)
-        rs_memory_run(stream->memory, stream->stage == FINISHED ? rs_queue_start() : end, stream->executed,
-                      next_address);
+    if (!stream->memory)
+        return;
+    RsBatch batch = rs_memory_batch(stream->memory, stream->executed, next_address);
+    if (stream->stage != FINISHED)
+        rs_queue_add(end, batch);
 }
 
 void rs_stream_checkpoint(void)
@@ -203,7 +206,8 @@ void rs_stream_resume(ThreadId tid)
         stream = streams[tid] = rs_alloc(1, sizeof *stream);
         stream->thread = ++threads_started;
         stream->part_end = RS_NEVER;
-        stream->memory = rs_options.has_memory_detail ? rs_memory_new() : NULL;
+        stream->memory =
+            rs_options.has_memory_detail ? rs_memory_new(rs_options.interval_instructions) : NULL;
     }
     take_counters(stream);
     if (stream->stage == WAITING && triggered)

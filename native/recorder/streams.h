@@ -3,7 +3,7 @@
 #ifndef RS_STREAMS_H
 #define RS_STREAMS_H
 
-#include "log.h"
+#include "blocks.h"
 
 /* What translated code and C share. It sits in the shadow of the running thread's registers,
  * which translated code reaches in one instruction. */
