@@ -73,6 +73,8 @@ def test_debug_info_that_dwz_has_moved_to_a_shared_file(tmp_path):
 @pytest.mark.parametrize("flags", [["-gline-tables-only"], ["-g", "-gsplit-dwarf"]], ids=" ".join)
 def test_debug_info_that_would_match_no_function_is_refused(tmp_path, flags):
     program = compiled(tmp_path / "program", "clang", "-O2", *flags, INTERPRETER)
+    for split_file in tmp_path.glob("*.dwo"):
+        split_file.unlink()
     message = refusal(
         "infer", record(tmp_path, program, "1").folder, "--binary", program, "-o", tmp_path / "a.prof"
     )

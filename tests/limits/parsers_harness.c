@@ -8,20 +8,24 @@
 #include <unistd.h>
 
 #include "bbv_parse.c"
-#include "dwarf_scopes.c"
 #include "varint.c"
 
 /* The recorder's parser, with the C library in place of Valgrind's core. */
 #undef RS_GOLDEN
 #include "elf_file.c"
 
-void *VG_(calloc)(const HChar *who, SizeT count, SizeT size)
+struct rs_section {
+    const uint8_t *data;
+    uint64_t size;
+};
+
+void *rs_alloc(size_t count, size_t element_bytes)
 {
-    return calloc(count, size);
+    return calloc(count ? count : 1, element_bytes);
 }
-void *VG_(realloc)(const HChar *who, void *old, SizeT size)
+void *rs_realloc(void *old, size_t size_bytes)
 {
-    return realloc(old, size);
+    return realloc(old, size_bytes);
 }
 void VG_(free)(void *block)
 {
@@ -133,28 +137,11 @@ static int try_varint(const struct rs_section *bytes)
     return pairs >= 0;
 }
 
-static int try_dwarf(const struct rs_section *sections)
-{
-    enum { COUNT = 512, ROOM = 4 };
-    static const struct rs_section none[16];
-    uint64_t addresses[COUNT];
-    int64_t found[3 * COUNT] = {0};
-    struct rs_scope scopes[ROOM];
-    for (int i = 0; i < COUNT; i++)
-        addresses[i] = 16 * i;
-    int64_t count = rs_dwarf_locate(sections, none, COUNT, addresses, found, scopes, ROOM);
-    size_t letters = 0;
-    for (int i = 0; i < count && i < ROOM; i++)
-        letters += strlen(scopes[i].name ?: "") + strlen(scopes[i].linkage_name ?: "");
-    return letters > 0;
-}
-
 int main(int argc, char **argv)
 {
-    int (*try)(const struct rs_section *) = !strcmp(argv[1], "elf")     ? try_elf
-                                            : !strcmp(argv[1], "bbv")   ? try_bbv
-                                            : !strcmp(argv[1], "dwarf") ? try_dwarf
-                                                                        : try_varint;
+    int (*try)(const struct rs_section *) = !strcmp(argv[1], "elf")   ? try_elf
+                                            : !strcmp(argv[1], "bbv") ? try_bbv
+                                                                      : try_varint;
     dup2(memfd_create("input", 0), 3);
     for (int count; (count = getchar()) != EOF;) {
         struct rs_section parts[16] = {0};

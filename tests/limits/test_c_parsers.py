@@ -7,11 +7,7 @@ import subprocess
 
 import pytest
 from mutations import FACTOR, SEED, leb128, mutate_bytes, mutate_elf, mutate_text
-from pgo_support import compiled
 from support import IS_X86, TESTS, build
-
-from runshape.binary.dwarf import _SECTIONS
-from runshape.binary.elf import ElfFile
 
 NATIVE = TESTS.parent / "native"
 # The recorder keeps its tables of names for good.
@@ -26,10 +22,10 @@ def harness(tmp_path_factory):
     return build(
         tmp_path_factory.mktemp("harness"),
         TESTS / "limits/parsers_harness.c",
-        *(NATIVE / f"kernels/dwarf_{each}.c" for each in ("entries", "lines")),
         *("-O0", "-g", "-no-pie", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"),
         *(
             f"-I{NATIVE}/kernels",
+            f"-iquote{NATIVE}/models",
             f"-I{NATIVE}/recorder",
             f"-DVGA_{arch}",
             "-DVGO_linux",
@@ -65,9 +61,3 @@ def test_varint(harness):
 
 def test_elf(harness, good):
     fuzz(harness, "elf", [(good / "program").read_bytes()], mutate_elf, 500)
-
-
-@pytest.mark.parametrize("flags", ["gcc -gdwarf-4", "gcc -gdwarf-5", "clang -gdwarf-5"])
-def test_dwarf(harness, good, tmp_path, flags):
-    elf = ElfFile(compiled(tmp_path / "a", *flags.split(), "-O2", "-pie", "-fPIE", good / "program.c"))
-    fuzz(harness, "dwarf", [bytes(elf.section(f".debug_{each}")) for each in _SECTIONS], mutate_bytes, 1500)

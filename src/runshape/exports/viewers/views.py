@@ -6,8 +6,8 @@ import numpy as np
 
 from runshape.base.arrays import Integers
 from runshape.base.errors import RunshapeError
+from runshape.binary.dwarf import files_and_lines
 from runshape.binary.program import Program
-from runshape.binary.source_files import files_and_lines
 from runshape.exports.viewers.run_costs import Span
 from runshape.phases.result import Phase
 
@@ -29,7 +29,7 @@ def source_places(program: Program | None, addresses: Integers, warnings: list[s
     """A profile is of use without source lines, so a failure to get them only adds to `warnings`."""
     try:
         if program:
-            return files_and_lines(program.debug, addresses.tolist())
+            return files_and_lines(program.debug, addresses)
     except RunshapeError as error:
         warnings += [str(error)] * (str(error) not in warnings)
     return [("", 0)] * len(addresses)

@@ -99,7 +99,7 @@ def _for_compiler(
 ) -> CompilerProfile:
     program, code = evidence.program, evidence.code
     lines = source_lines(program.debug, code.instructions.address)
-    fix = f"Build it with {_DEBUG_FLAGS[format]}, and without -gsplit-dwarf, then sample again"
+    fix = f"Build it with {_DEBUG_FLAGS[format]}, keep any .dwo files, then sample again"
     if not program.debug.has(".debug_info"):
         raise RunshapeError(f"{program.elf.path} has no debug info. {fix}; or give its --debug-file.")
 
