@@ -10,7 +10,7 @@ from goldens import cases
         "code": ["report code -o report.html"],
         "memory": ["report memory -o report.html"],
         "memory_with_phases": [
-            "#phases memory --error-bars --points 8 --interval 400k -o phases.json",
+            "#phases memory --error-bars --points 6 --interval 500k -o phases.json",
             "report memory phases.json -o report.html",
         ],
         "samples": ["report samples -o report.html"],

@@ -11,7 +11,7 @@ from goldens import cases
             "structures code --points 4 --metrics metrics.csv --json",
         ],
         "chosen": [
-            "structures memory --points 3 --structure loops+reuse --structure blocks:bits --interval 400k"
+            "structures memory --points 3 --structure loops+reuse --structure blocks:bits --interval 500k"
             " --seed 1"
         ],
     }
