@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from runshape.phases.result import FunctionShare, Phase, Phases, Point
+from runshape.report.api import sections_of
+from runshape.report.context import Context
 from runshape.report.page import render_page
-from runshape.report.phase_sections import phase_sections
-from runshape.report.sections.provenance import provenance_section
 from runshape.runs.recording.info import RecordingInfo, StreamInfo
 
 LONG_NAME = "ns::Solver<" + "std::vector<std::pair<int, double>>, " * 8 + "true>::step(double const&)"
@@ -87,8 +87,14 @@ def made_info(phases, command=("xz", "-6", "-k", "big file.txt"), streams=2, **c
     return replace(made, **changes)
 
 
+def made_context(phases, info=None):
+    context = Context([phases])
+    context.info = info
+    return context
+
+
 def write_report(folder, phases, info=None, title="xz -6 -k 'big file.txt'"):
     path = folder / "report.html"
-    sections = [*phase_sections(phases), provenance_section(info, phases)]
+    sections = sections_of(made_context(phases, info))
     path.write_text(render_page(title, sections), encoding="utf-8")
     return path

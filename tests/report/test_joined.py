@@ -12,7 +12,7 @@ from recordings import record, source_of
 from support import build, cli
 
 import runshape
-from runshape.report.phase_loops import loops_of_phases
+from runshape.report.sections.phase_detail.phase_loops import loops_of_phases
 
 SOURCE = """#include <stdlib.h>
 double a[4096], b[4096];

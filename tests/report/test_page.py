@@ -1,22 +1,34 @@
 import subprocess
 import sys
 from dataclasses import replace
+from importlib import resources
 
 import numpy as np
 import pytest
-from report.made_runs import made_info, made_phases, wandering_labels
+from report.made_runs import made_context, made_info, made_phases, wandering_labels
 from scipy.spatial.distance import cdist
 
 from runshape.base.colours import phase_colour
+from runshape.report.api import sections_of
 from runshape.report.page import Section, render_page
-from runshape.report.phase_sections import phase_sections
-from runshape.report.sections.provenance import MAX_STREAMS, provenance_section
-from runshape.report.sections.similarity import MAX_CELLS, binned_similarity, similarity_section
+from runshape.report.sections import SECTIONS, provenance
+from runshape.report.sections.provenance import MAX_STREAMS
+from runshape.report.sections.similarity import MAX_CELLS, binned_similarity
+from runshape.report.sections.similarity import section as section_of_similarity
+
+
+def provenance_section(info, phases):
+    return provenance.section(made_context(phases, info))
+
+
+def test_every_folder_is_in_the_table_of_sections():
+    folders = resources.files("runshape.report.sections").iterdir()
+    assert {each.name for each in folders if (each / "__init__.py").is_file()} == set(SECTIONS)
 
 
 def test_findings_count_instructions_and_not_intervals():
     phases = made_phases([0, 0, 0, 1], lengths=[300, 300, 300, 100])
-    findings = [finding for section in phase_sections(phases) for finding in section.findings]
+    findings = [finding for section in sections_of(made_context(phases)) for finding in section.findings]
     assert [finding.headline for finding in findings] == [
         "2 phases",
         "2 points",
@@ -27,9 +39,10 @@ def test_findings_count_instructions_and_not_intervals():
 
 
 def test_plotly_is_inlined_only_when_used():
-    page = render_page("t", [provenance_section(made_info(made_phases([0, 1])), None)])
+    phases = made_phases([0, 1])
+    page = render_page("t", [provenance_section(made_info(phases), phases)])
     assert len(page) < 50_000
-    assert "instructions were recorded, in 2 streams" in page
+    assert "in 2 streams" in page
 
 
 def test_plotly_is_not_imported():
@@ -49,7 +62,7 @@ def test_two_sections_cannot_share_an_anchor():
 def test_each_warning_is_given_once_and_before_the_findings():
     phases = made_phases([0, 1], warnings=("Stream 1 holds real work.",))
     info = made_info(phases, complete=False, exit_status=139, warnings=phases.warnings)
-    page = render_page("t", [*phase_sections(phases), provenance_section(info, phases)])
+    page = render_page("t", sections_of(made_context(phases, info)))
     top = page[: page.index('<div class="findings">')]
     for warning in ("Stream 1 holds real work.", "The recording is incomplete", "ended with status 139"):
         assert top.count(warning) == 1
@@ -74,8 +87,8 @@ def test_many_phases_have_different_colours():
 
 
 def test_no_matrix_without_vectors():
-    sections = phase_sections(made_phases([0, 1], _vectors=None))
-    assert [section.anchor for section in sections] == ["timeline", "phase-table"]
+    sections = sections_of(made_context(made_phases([0, 1], _vectors=None)))
+    assert [section.anchor for section in sections] == ["timeline", "phase-table", "provenance"]
 
 
 def test_distances_agree_with_scipy_and_leave_out_idle_intervals():
@@ -97,5 +110,5 @@ def test_bins_weight_intervals_by_instructions():
 
 def test_a_steady_run_is_drawn_dark():
     phases = made_phases(wandering_labels(50, 1))
-    data = similarity_section(replace(phases, _vectors=phases._vectors + 1)).data
+    data = section_of_similarity(made_context(replace(phases, _vectors=phases._vectors + 1))).data
     assert 0 < np.max(data["distances"]) < 0.2 * data["palest"]

@@ -52,6 +52,10 @@ class Table:
     def is_numeric(self, column: str) -> bool:
         return any(row[column].value is not None for row in self.rows if column in row)
 
+    def largest(self, column: str) -> float:
+        """What fills a meter: never 0."""
+        return max((row[column].value or 0 for row in self.rows), default=0) or 1
+
 
 @dataclass(frozen=True)
 class Hint:

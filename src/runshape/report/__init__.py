@@ -1,1 +1,1 @@
-"""The HTML report: one page, and a module with its own assets per section."""
+"""The HTML report: api.py opens a Context, asks each of sections/ for its part, and page.py joins them."""

@@ -1,5 +1,6 @@
 """A long run's intervals, merged into as many columns as a plot can show."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ _MOST_COLUMNS = 1000
 class Columns:
     def __init__(self, phases: Phases) -> None:
         self._lengths = np.array(phases.lengths, np.int64)
-        self.step = -(-len(self._lengths) // _MOST_COLUMNS)
+        self.step = math.ceil(len(self._lengths) / _MOST_COLUMNS)
         self._firsts = np.arange(0, len(self._lengths), self.step)
         starts = phases.skipped_instructions + offsets_of(self._lengths)
         self.layout = {

@@ -1,7 +1,7 @@
 """One offline HTML page, put together from sections that know nothing of one another.
 
-A section is a module that calls `build_section`, and its files in `assets/`: NAME.html, and
-optionally NAME.js and NAME.css. The top of `assets/page.js` lists what a script may use.
+A section is a package NAME that calls `build_section`, and holds NAME.html, and optionally NAME.js and
+NAME.css. The top of `assets/page.js` lists what a script may use.
 """
 
 import json
@@ -9,15 +9,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from importlib import resources, util
+from importlib.resources.abc import Traversable
 from pathlib import Path
 
 import jinja2
 from markupsafe import Markup
 
 from runshape.base import wording
+from runshape.base.colours import phase_colour
 from runshape.base.errors import RunshapeError
+from runshape.report.phase_style import phase_label
 
-_REPORT = resources.files("runshape.report")
+_ASSETS = resources.files("runshape.report") / "assets"
 
 
 @dataclass(frozen=True)
@@ -59,54 +62,48 @@ class Section:
 
 
 def build_section(
-    name: str,
+    package: str,
     title: str,
-    context: Mapping[str, object],
+    variables: Mapping[str, object],
     *,
     data: Mapping[str, object] | None = None,
     findings: Sequence[Finding] = (),
     warnings: Sequence[str] = (),
     uses_plotly: bool = False,
 ) -> Section:
-    """The section made of the assets called `name`, with `context` as its template's variables."""
+    """The section made of the files in `package`. Its template gets `variables`."""
+    name, folder = package.rpartition(".")[2], resources.files(package)
     return Section(
         anchor=name.replace("_", "-"),
         title=title,
-        html=render_template(name, context),
+        html=_template(_text(folder / f"{name}.html")).render(variables),
         data=data or {},
-        script=asset(f"{name}.js") or "",
-        style=asset(f"{name}.css") or "",
+        script=_text(folder / f"{name}.js"),
+        style=_text(folder / f"{name}.css"),
         findings=tuple(findings),
         warnings=tuple(warnings),
         uses_plotly=uses_plotly,
     )
 
 
-def render_template(name: str, context: Mapping[str, object]) -> str:
-    return _templates().get_template(f"{name}.html").render(context)
-
-
-def render_page(title: str, sections: Sequence[Section]) -> str:
+def render_page(title: str, sections: Sequence[Section], warnings: Sequence[str] = ()) -> str:
     """The whole page: warnings, findings, then the sections in the order given."""
     anchors = [section.anchor for section in sections]
     if len(set(anchors)) < len(anchors):
         raise ValueError(f"Sections share an anchor: {anchors}")
-    template = _templates().get_template("page.html")
-    return template.render(
+    warnings = [*(warning for section in sections for warning in section.warnings), *warnings]
+    return _template(_text(_ASSETS / "page.html")).render(
         title=title,
         sections=sections,
-        warnings=list(dict.fromkeys(warning for section in sections for warning in section.warnings)),
-        style=asset("page.css"),
-        script=asset("page.js"),
+        warnings=list(dict.fromkeys(warnings)),
+        style=_text(_ASSETS / "page.css"),
+        script=_text(_ASSETS / "page.js"),
         plotly=_plotly_script() if any(section.uses_plotly for section in sections) else None,
     )
 
 
-def asset(name: str) -> str | None:
-    file = _REPORT / "sections" / Path(name).stem / name
-    if not file.is_file():
-        file = _REPORT / "assets" / name
-    return file.read_text(encoding="utf-8") if file.is_file() else None
+def _text(file: Traversable) -> str:
+    return file.read_text(encoding="utf-8") if file.is_file() else ""
 
 
 def _plotly_script() -> str:
@@ -129,9 +126,13 @@ def _visible(value: object) -> object:
 
 
 @cache
-def _templates() -> jinja2.Environment:
+def _template(source: str) -> jinja2.Template:
+    return _environment().from_string(source)
+
+
+@cache
+def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=jinja2.FunctionLoader(asset),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         finalize=_visible,
@@ -147,4 +148,6 @@ def _templates() -> jinja2.Environment:
         plural=wording.plural,
         script_json=_script_json,
     )
+    environment.globals.update(colour=phase_colour, label=phase_label)
+    environment.globals["draw"] = environment.from_string(_text(_ASSETS / "macros.html")).module
     return environment

@@ -4,10 +4,10 @@ from dataclasses import asdict
 from pathlib import PurePath
 
 from runshape.base.wording import percent_text, printable
-from runshape.loops.result.accelerator import CLASS_STARTS, CLASSES
-from runshape.loops.result.gain_wording import gain_facts, prediction_text, times_text, verdict_sentence
-from runshape.loops.result.listing import Loops
+from runshape.loops.result.accelerator import CLASS_STARTS, CLASSES, Acceleration
+from runshape.loops.result.gain_wording import gain_facts, times_text, verdict_sentence
 from runshape.loops.result.loops import Loop
+from runshape.report.context import Context
 from runshape.report.page import Finding, Section, build_section
 from runshape.report.sections.loop_table import MAX_ROWS
 
@@ -20,37 +20,33 @@ _TITLES = {
 }
 
 
-def loop_gain_sections(loops: Loops) -> list[Section]:
+def section(context: Context) -> Section | None:
     """None without a trace. A loop's key is its row in the table of loops, so a click selects it in both."""
-    ran = [(key, loop) for key, loop in enumerate(loops.loops[:MAX_ROWS]) if loop.accelerator]
-    ran.sort(key=lambda each: -each[1].accelerator.program_speedup if each[1].accelerator else 0)
-    if not ran or not loops.run or not loops.design:
-        return []
-    context = {
-        "ranked": ran[:_RANKED_ROWS],
-        "run": loops.run,
-        "design": loops.design,
-        "place": _place,
-        "times": times_text,
-        "predicted": prediction_text,
-    }
+    loops = context.loops
+    if not (loops and loops.run and loops.design):
+        return None
+    ran = [
+        (key, loop, loop.accelerator) for key, loop in enumerate(loops.loops[:MAX_ROWS]) if loop.accelerator
+    ]
+    if not ran:
+        return None
+    ran.sort(key=lambda each: -each[2].program_speedup)
+    ranked = {key: _place(loop) for key, loop, _ in ran[:_RANKED_ROWS]}
+    variables = {"ranked": ranked, "table": context.loop_table, "run": loops.run, "design": loops.design}
     data = {
-        "loops": [_details(key, loop) for key, loop in ran],
+        "loops": [_details(*each) for each in ran],
         "classStarts": dict(zip(CLASSES[1:], CLASS_STARTS, strict=True)),
         "design": asdict(loops.design),
     }
-    best = ran[0][1]
-    assert best.accelerator
+    _, best, gain = ran[0]
     finding = Finding(
-        f"{times_text(best.accelerator.program_speedup)} at best",
+        f"{times_text(gain.program_speedup)} at best",
         f"for the program, modelled, by accelerating {_place(best)}",
     )
-    return [build_section("loop_gains", "Gains", context, data=data, findings=[finding], uses_plotly=True)]
+    return build_section(__name__, "Gains", variables, data=data, findings=[finding], uses_plotly=True)
 
 
-def _details(key: int, loop: Loop) -> dict[str, object]:
-    gain = loop.accelerator
-    assert gain
+def _details(key: int, loop: Loop, gain: Acceleration) -> dict[str, object]:
     return {
         "key": str(key),
         "name": printable(f"{_place(loop)} in {loop.function}"),

@@ -7,8 +7,9 @@ from pathlib import Path
 from runshape.base.wording import plural, printable
 from runshape.loops.result.features import FEATURES
 from runshape.loops.result.listing import Loops
-from runshape.loops.result.loop_wording import dependence_text, headline_of, simd_text, value_text
-from runshape.loops.result.loops import VERDICTS, Loop
+from runshape.loops.result.loop_wording import dependence_text, value_text
+from runshape.loops.result.loops import VERDICTS, Callee, Loop
+from runshape.report.context import Context
 from runshape.report.page import Finding, Section, build_section
 
 MAX_ROWS = 5_000
@@ -19,7 +20,9 @@ def loops_title(loops: Loops) -> str:
     return f"Loops of {loops.files[0] if len(loops.files) == 1 else _common_folder(loops)}"
 
 
-def loop_table_section(loops: Loops) -> Section:
+def section(context: Context) -> Section | None:
+    if not (loops := context.loops):
+        return None
     shown, folder = loops.loops[:MAX_ROWS], _common_folder(loops)
     warnings = [
         *loops.warnings,
@@ -27,16 +30,14 @@ def loop_table_section(loops: Loops) -> Section:
     ]
     if len(shown) < len(loops.loops):
         warnings.append(f"Only the first {MAX_ROWS:,} loops are shown. Choose among them with a query.")
-    context = {
+    variables = {
         "loops": shown,
         "result": loops,
         "columns": _COLUMNS,
         "features": FEATURES,
         "verdicts": VERDICTS,
         "place": lambda loop: f"{loop.file.removeprefix(folder + '/')}:{loop.line}",
-        "headline": headline_of,
-        "simd": simd_text,
-        "value": value_text,
+        "table": context.loop_table,
     }
     excerpts = {
         file: {number: printable(text.expandtabs(4)) for number, text in lines.items()}
@@ -48,7 +49,7 @@ def loop_table_section(loops: Loops) -> Section:
         "features": [[name, meaning] for name, (_, meaning) in FEATURES.items()],
     }
     return build_section(
-        "loop_table", "Loops", context, data=data, findings=_findings(loops), warnings=warnings
+        __name__, "Loops", variables, data=data, findings=_findings(loops), warnings=warnings
     )
 
 
@@ -60,12 +61,7 @@ def _details(loop: Loop) -> dict[str, object]:
         "Assumed, not proven": parallel.assumes,
         "Carried dependences": list(map(dependence_text, loop.dependences)),
         "LLVM's vectoriser": list(filter(None, [value_text(loop.features.get("vectorize-reason"))])),
-        "Calls": [
-            ", ".join(
-                [each.name, *(word for word in ("pure", "idempotent", "recursive") if getattr(each, word))]
-            )
-            for each in loop.callees
-        ],
+        "Calls": list(map(_callee_text, loop.callees)),
     }
     return {
         "file": loop.file,
@@ -81,6 +77,11 @@ def _details(loop: Loop) -> dict[str, object]:
             None if name == "vectorize-reason" else value_text(loop.features.get(name)) for name in FEATURES
         ],
     }
+
+
+def _callee_text(callee: Callee) -> str:
+    traits = {"pure": callee.pure, "idempotent": callee.idempotent, "recursive": callee.recursive}
+    return ", ".join([callee.name, *(word for word, holds in traits.items() if holds)])
 
 
 def _findings(loops: Loops) -> list[Finding]:

@@ -1,22 +1,19 @@
 """All that is known of the selected phase: its functions, its complexity and its source loops."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from runshape.base.colours import phase_colour
 from runshape.complexity.classes import coarsest_level
 from runshape.complexity.result import Complexity
-from runshape.loops.result.gain_wording import prediction_text, times_text
-from runshape.loops.result.listing import Loops
-from runshape.loops.result.loops import Loop
 from runshape.phases.metrics import IntervalMetrics
-from runshape.phases.result import Phase, Phases
+from runshape.phases.result import Phases
 from runshape.report.columns import phase_means
+from runshape.report.context import Context
 from runshape.report.page import Section, build_section
-from runshape.report.phase_style import phase_label
 from runshape.report.sections.loop_table import MAX_ROWS
+from runshape.report.sections.phase_detail.phase_loops import loops_of_phases
 
 _MOST_LOOPS = 12
 _SHOWN_LEVEL = 3
@@ -30,31 +27,26 @@ class _Behaviour:
     commonest_class: int
 
 
-def phase_detail_section(
-    phases: Sequence[Phase],
-    modelled: tuple[Phases, IntervalMetrics, Complexity] | None,
-    loops: Loops | None,
-    shares: Sequence[Mapping[int, float | None]],
-) -> Section:
-    """`shares` gives each phase's loops, by their place in `loops`."""
-    listed = loops.loops if loops else ()
-    return build_section(
-        "phase_detail",
-        "Selected phase",
-        {
-            "phases": phases,
-            "largest": max(phases, key=lambda phase: phase.share).phase,
-            "colour": phase_colour,
-            "label": phase_label,
-            "behaviours": _behaviours(*modelled) if modelled else None,
-            "complexity": modelled and modelled[2],
-            "shown_level": _SHOWN_LEVEL,
-            "loops": [_ranked(listed, own) for own in shares] if loops else None,
-            "most_selectable": MAX_ROWS,
-            "times": times_text,
-            "prediction": prediction_text,
-        },
-    )
+def section(context: Context) -> Section | None:
+    phases, loops = context.phases, context.loops
+    if not phases or not (context.timing or loops):
+        return None
+    behaviours = None
+    if context.counted_phases and context.timing and context.complexity:
+        behaviours = _behaviours(context.counted_phases, context.timing, context.complexity)
+    shares = loops_of_phases(phases, context.source, loops, context.binary) if loops else []
+    variables = {
+        "phases": phases.phases,
+        "largest": max(phases.phases, key=lambda phase: phase.share).phase,
+        "behaviours": behaviours,
+        "complexity": context.complexity,
+        "shown_level": _SHOWN_LEVEL,
+        "loops": loops,
+        "loop_table": context.loop_table,
+        "ranked": list(map(_ranked, shares)),
+        "most_selectable": MAX_ROWS,
+    }
+    return build_section(__name__, "Selected phase", variables)
 
 
 def _behaviours(phases: Phases, timing: IntervalMetrics, found: Complexity) -> list[_Behaviour]:
@@ -62,16 +54,12 @@ def _behaviours(phases: Phases, timing: IntervalMetrics, found: Complexity) -> l
     labels = np.array(found.labels)
     classes = np.argmax([phase_means(phases, labels == each.label) for each in found.classes], axis=0)
     cpis, lengths = phase_means(phases, timing.rates["cpi"]), phase_means(phases, phases.lengths)
+    scales = [found.scales[coarsest_level(row, found.target_xcor)] for row in xcor]
     return [
-        _Behaviour(
-            cpi, row[_SHOWN_LEVEL], length / found.scales[coarsest_level(row, found.target_xcor)], label
-        )
-        for cpi, row, length, label in zip(cpis, xcor, lengths, classes, strict=True)
+        _Behaviour(cpi=cpi, xcor=row[_SHOWN_LEVEL], period=length / scale, commonest_class=label)
+        for cpi, row, length, scale, label in zip(cpis, xcor, lengths, scales, classes, strict=True)
     ]
 
 
-def _ranked(
-    loops: Sequence[Loop], shares: Mapping[int, float | None]
-) -> list[tuple[int, Loop, float | None]]:
-    order = sorted(shares, key=lambda index: (-(shares[index] or 0), index))
-    return [(index, loops[index], shares[index]) for index in order[:_MOST_LOOPS]]
+def _ranked(shares: Mapping[int, float | None]) -> list[tuple[int, float | None]]:
+    return sorted(shares.items(), key=lambda each: (-(each[1] or 0), each[0]))[:_MOST_LOOPS]

@@ -1,34 +1,23 @@
 """How the run was made: enough to repeat it, and to tell measured figures from estimated ones."""
 
-from importlib import metadata
-
-from runshape.base.wording import count_text, plural
-from runshape.phases.result import Phases
-from runshape.report.page import Finding, Section, build_section
+from runshape.base.version import __version__
+from runshape.report.context import Context
+from runshape.report.page import Section, build_section
 from runshape.runs.recording.info import RecordingInfo, StreamInfo
 
 MAX_STREAMS = 20
 
 
-def provenance_section(info: RecordingInfo | None, phases: Phases | None) -> Section:
-    """`info` is None for an input that is not a recording, and `phases` if none were sought."""
-    analysed = phases.stream if phases else None
-    findings = []
-    if info and not phases:
-        streams = plural(len(info.streams), "stream")
-        findings.append(Finding(count_text(info.instructions), f"instructions were recorded, in {streams}"))
+def section(context: Context) -> Section | None:
+    if not (phases := context.counted_phases):
+        return None
+    variables: dict[str, object] = {"info": context.info, "phases": phases, "version": __version__}
+    if info := context.info:
+        table = info.summary().table("streams")
+        rows = {row["Stream"].value: row for row in table.rows}
+        variables |= {"table": table, "rows": rows, "streams": _listed_streams(info, phases.stream)}
     return build_section(
-        "provenance",
-        "How the run was made",
-        {
-            "info": info,
-            "phases": phases,
-            "analysed": analysed,
-            "streams": _listed_streams(info, analysed) if info else [],
-            "version": metadata.version("runshape"),
-        },
-        findings=findings,
-        warnings=_warnings(info) if info else (),
+        __name__, "How the run was made", variables, warnings=_warnings(info) if info else ()
     )
 
 

@@ -11,7 +11,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from runshape.base.arrays import offsets_of
 from runshape.phases.result import Phases
+from runshape.report.context import Context
 from runshape.report.page import Section, build_section
 from runshape.report.phase_style import phase_legend
 from runshape.sampled_phases.result import SampledPhases
@@ -52,11 +54,11 @@ def binned_similarity(phases: Phases | SampledPhases, vectors: NDArray[np.float3
         np.bincount(labels[part], weight, len(phases.phases))
         for part, weight in zip(bins, weights, strict=True)
     ]
+    start = phases.skipped_instructions if isinstance(phases, Phases) else 0
     return Similarity(
         intervals_per_bin=step,
         first_intervals=firsts,
-        edges=(phases.skipped_instructions if isinstance(phases, Phases) else 0)
-        + np.concatenate(([0], np.cumsum(totals))),
+        edges=start + offsets_of(totals),
         distances=np.array([np.linalg.norm(means - mean, axis=1) for mean in means]),
         phase_shares=np.array(shares, dtype=np.float64).T,
     )
@@ -66,9 +68,10 @@ def _lengths(phases: Phases | SampledPhases) -> NDArray[np.int64]:
     return np.array(phases.lengths if isinstance(phases, Phases) else phases.samples_per_slice, np.int64)
 
 
-def similarity_section(phases: Phases | SampledPhases) -> Section | None:
+def section(context: Context) -> Section | None:
     """None if there are no vectors, as in phases read from a file, or nothing to compare."""
-    if phases._vectors is None or np.count_nonzero(_lengths(phases)) < 2:
+    phases = context.phases
+    if not phases or phases._vectors is None or np.count_nonzero(_lengths(phases)) < 2:
         return None
     similarity = binned_similarity(phases, phases._vectors)
     distances = similarity.distances
@@ -76,7 +79,7 @@ def similarity_section(phases: Phases | SampledPhases) -> Section | None:
     palest = max(float(np.quantile(distances, _PALEST_QUANTILE)), _MIN_PALEST_NORMS * typical_norm) or 1.0
     scale = 1 if isinstance(phases, Phases) else phases.sample_period_ns / 1e9
     return build_section(
-        "similarity",
+        __name__,
         "Similarity",
         {"intervals_per_bin": similarity.intervals_per_bin, "dimensions": phases._vectors.shape[1]},
         data={

@@ -1,19 +1,20 @@
 """The comparison of structures."""
 
-from runshape.phases.structures.result import FEWEST_INTERVALS_PER_POINT, StructureComparison
+from runshape.phases.structures.api import compare_on
+from runshape.phases.structures.result import FEWEST_INTERVALS_PER_POINT
+from runshape.report.context import Context
 from runshape.report.page import Section, build_section
 
 
-def structures_section(compared: StructureComparison) -> Section:
-    rows = (*compared.structures, compared.random)
-    return build_section(
-        "structures",
-        "Structures",
-        {
-            "compared": compared,
-            "rows": rows,
-            "too_short": compared.intervals < FEWEST_INTERVALS_PER_POINT * compared.points,
-            "largest_cov": max(row.cov for row in rows) or 1,
-            "largest_error": max(row.error for row in rows) or 1,
-        },
-    )
+def section(context: Context) -> Section | None:
+    if not (context.phases and context.source and context.timing):
+        return None
+    compared = compare_on(context.source, context.timing, seed=context.phases.seed)
+    table = compared.summary().table("structures")
+    variables = {
+        "compared": compared,
+        "table": table,
+        "too_short": compared.intervals < FEWEST_INTERVALS_PER_POINT * compared.points,
+        "meters": {column: table.largest(column) for column in ("CoV of CPI", "CPI error")},
+    }
+    return build_section(__name__, "Structures", variables)

@@ -1,42 +1,79 @@
-"""The phase timeline: a lane per phase over the run's instructions, with the points marked."""
+"""The phase timeline: a lane per phase over the run's instructions or CPU time, with the points marked."""
 
 from dataclasses import asdict
 
-from runshape.base.colours import phase_colour
-from runshape.base.wording import count_text, percent_text, plural
+from runshape.base.wording import count_text, duration_text, percent_text, plural
 from runshape.phases.result import Phases
+from runshape.report.context import Context
 from runshape.report.page import Finding, Section, build_section
-from runshape.report.phase_style import phase_label, phase_legend
+from runshape.report.phase_style import phase_legend
+from runshape.sampled_phases.result import SampledPhases
 
 
-def timeline_section(phases: Phases) -> Section:
+def section(context: Context) -> Section | None:
     """Every interval goes into the page, and the script bins those in view, so zooming adds detail."""
-    lane_pixels = lane_height_pixels(len(phases.phases))
+    if not (phases := context.phases):
+        return None
+    lane_pixels = max(15, min(30, 300 // len(phases.phases)))
+    data: dict[str, object] = {"phases": phase_legend(phases), "labels": phases.labels}
+    if isinstance(phases, SampledPhases):
+        data = {"inSeconds": True} | data | _time_axis(phases)
+        marked, findings = "its most typical slice of time", _time_findings(phases)
+    else:
+        data |= _instruction_axis(phases)
+        marked, findings = "a simulation point", _instruction_findings(phases)
     return build_section(
-        "timeline",
+        __name__,
         "Timeline",
-        {"phases": phases, "lane_pixels": lane_pixels, "colour": phase_colour, "label": phase_label},
-        data={
-            "phases": phase_legend(phases),
-            "labels": phases.labels,
-            "start": phases.skipped_instructions,
-            "intervalLength": phases.interval_length,
-            # Most intervals are within a block of the nominal length, so this takes a digit or two each.
-            "excess": [length - phases.interval_length for length in phases.lengths],
-            "points": [asdict(point) | {"share": percent_text(point.weight)} for point in phases.points],
-            "lanePixels": lane_pixels,
-        },
-        findings=_findings(phases),
+        {"phases": phases, "lane_pixels": lane_pixels, "marked": marked},
+        data=data | {"lanePixels": lane_pixels},
+        findings=findings,
         warnings=phases.warnings,
         uses_plotly=True,
     )
 
 
-def lane_height_pixels(lanes: int) -> int:
-    return max(15, min(30, 300 // max(1, lanes)))
+def _instruction_axis(phases: Phases) -> dict[str, object]:
+    return {
+        "start": phases.skipped_instructions,
+        "intervalLength": phases.interval_length,
+        # Most intervals are within a block of the nominal length, so this takes a digit or two each.
+        "excess": [length - phases.interval_length for length in phases.lengths],
+        "points": [asdict(point) | {"share": percent_text(point.weight)} for point in phases.points],
+    }
 
 
-def _findings(phases: Phases) -> list[Finding]:
+def _time_axis(phases: SampledPhases) -> dict[str, object]:
+    sample_seconds, slice_seconds = phases.sample_period_ns / 1e9, phases.slice_cpu_ns / 1e9
+    sizes = phases.samples_per_slice
+    return {
+        "start": 0,
+        "intervalLength": slice_seconds,
+        "excess": [(size - phases.slice_samples) * sample_seconds for size in sizes],
+        "points": [
+            {
+                "interval": point.interval,
+                "phase": point.phase,
+                "start": point.interval * slice_seconds,
+                "length": sizes[point.interval] * sample_seconds,
+            }
+            for point in phases.points
+        ],
+    }
+
+
+def _time_findings(phases: SampledPhases) -> list[Finding]:
+    return [
+        Finding(
+            plural(len(phases.phases), "phase"),
+            f"in {duration_text(phases.samples * phases.sample_period_ns)} of CPU time, cut into "
+            f"{plural(phases.intervals, 'slice')} of {duration_text(phases.slice_cpu_ns)}",
+        ),
+        Finding("Slices of time", "from samples: a simulator cannot use them"),
+    ]
+
+
+def _instruction_findings(phases: Phases) -> list[Finding]:
     total = phases.instructions
     # An interval that was drawn twice is simulated once.
     simulated = sum({point.interval: point.length for point in phases.points}.values())

@@ -5,9 +5,9 @@ import numpy as np
 from runshape.phases.metrics import IntervalMetrics
 from runshape.phases.result import Phases
 from runshape.report.columns import Columns, phase_means, rounded
+from runshape.report.context import Context
 from runshape.report.page import Finding, Section, build_section
 from runshape.report.phase_style import phase_legend
-from runshape.runs.machine import Machine
 
 _EVENT_NAMES = {
     "l1i_misses": "L1 instruction misses",
@@ -19,14 +19,15 @@ _EVENT_NAMES = {
 _CURVE_NAMES = {"l1i": "Instruction cache", "l1d": "Data cache", "ll": "Last level"}
 
 
-def timing_section(
-    phases: Phases, machine: Machine, timing: IntervalMetrics, curve: IntervalMetrics
-) -> Section:
+def section(context: Context) -> Section | None:
+    phases, source, timing = context.counted_phases, context.source, context.timing
+    if not (phases and source and timing and (machine := source.machine) and (curve := source.miss_curve())):
+        return None
     columns, cpi = Columns(phases), timing.mean("cpi")
     costs = {name: cycles * timing.mean(name) for name, cycles in machine.event_cycles.items()}
     dearest = max(costs, key=costs.__getitem__)
     return build_section(
-        "timing",
+        __name__,
         "Modelled CPI and misses",
         {"machine": machine, "step": columns.step},
         data={

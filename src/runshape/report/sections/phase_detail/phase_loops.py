@@ -18,9 +18,9 @@ from runshape.loops.result.listing import Loops
 from runshape.phases.naming import short_name
 from runshape.phases.result import Phase, Phases
 from runshape.phases.sources.recorded import RecordedSource
-from runshape.phases.sources.source import IntervalSource
 from runshape.runs.binaries import choose_binary
 from runshape.runs.code import BasicBlocks
+from runshape.sampled_phases.result import SampledPhases
 
 PhaseLoops = list[dict[int, float | None]]
 """For each phase, its loops by their place in the list, with their share of it if that is known."""
@@ -29,26 +29,31 @@ _LEAST_SHARE = 0.005
 
 
 def loops_of_phases(
-    phases: Phases, source: IntervalSource | None, loops: Loops, binary: StrPath | None
+    phases: Phases | SampledPhases, source: RecordedSource | None, loops: Loops, binary: StrPath | None
 ) -> PhaseLoops:
     """By line where the recorded binaries are at hand with debug information; else by hottest function."""
     finder = LoopFinder(loops.loops)
     by_line: PhaseLoops = [{} for _ in phases.phases]
     located: set[str] = set()
-    if isinstance(source, RecordedSource):
+    if source and isinstance(phases, Phases):
         blocks, totals = source.counts.blocks, _block_shares(phases, source)
         for module, program in _programs(blocks, totals, source.name, binary).items():
-            if _add_module(by_line, finder, blocks, totals, module, program):
-                located.add(blocks.modules[module].name)
+            inside = _loops_of_blocks(finder, blocks, module, program)
+            if inside is None:
+                continue
+            located.add(blocks.modules[module].name)
+            for found, executions in zip(by_line, totals, strict=True):
+                for block in executions.keys() & inside.keys():
+                    for loop, instructions in inside[block].items():
+                        found[loop] = (found.get(loop) or 0) + instructions * executions[block]
     return [
         others | {index: share for index, share in found.items() if (share or 0) >= _LEAST_SHARE}
-        for found, others in zip(by_line, loops_of_functions(phases.phases, loops, located), strict=True)
+        for found, others in zip(by_line, _loops_of_functions(phases.phases, finder, located), strict=True)
     ]
 
 
-def loops_of_functions(phases: Sequence[Phase], loops: Loops, left_out: Collection[str] = ()) -> PhaseLoops:
+def _loops_of_functions(phases: Sequence[Phase], finder: LoopFinder, left_out: Collection[str]) -> PhaseLoops:
     """Those in each phase's hottest functions, but for the modules that are `left_out`."""
-    finder = LoopFinder(loops.loops)
     return [
         {
             index: None
@@ -71,9 +76,8 @@ def _block_shares(phases: Phases, source: RecordedSource) -> list[Counter[int]]:
         for phase in np.unique(owners).tolist():
             sums = np.bincount(batch.columns[owners == phase], batch.values[owners == phase])
             ran = np.flatnonzero(sums)
-            totals[phase].update(
-                dict(zip(ran.tolist(), (sums[ran] / sizes[ran] / instructions[phase]).tolist(), strict=True))
-            )
+            executions = sums[ran] / sizes[ran] / instructions[phase]
+            totals[phase].update(dict(zip(ran.tolist(), executions.tolist(), strict=True)))
         done += len(batch)
     return totals
 
@@ -97,15 +101,10 @@ def _programs(
     return found
 
 
-def _add_module(
-    by_line: PhaseLoops,
-    finder: LoopFinder,
-    blocks: BasicBlocks,
-    totals: list[Counter[int]],
-    module: int,
-    program: Program,
-) -> bool:
-    """Whether it has debug information."""
+def _loops_of_blocks(
+    finder: LoopFinder, blocks: BasicBlocks, module: int, program: Program
+) -> dict[int, Counter[int]] | None:
+    """How many of each block's instructions are in each loop. None without debug information."""
     own = np.flatnonzero(blocks.module == module)
     owners, addresses = _instructions(blocks, own)
     distinct, places = np.unique(addresses, return_inverse=True)
@@ -115,11 +114,7 @@ def _add_module(
     for block, place in zip(owners.tolist(), places.tolist(), strict=True):
         if around[place]:
             inside.setdefault(block, Counter()).update(around[place])
-    for found, executions in zip(by_line, totals, strict=True):
-        for block in executions.keys() & inside.keys():
-            for loop, instructions in inside[block].items():
-                found[loop] = (found.get(loop) or 0) + instructions * executions[block]
-    return bool(lines.line.any())
+    return inside if lines.line.any() else None
 
 
 def _instructions(
@@ -127,9 +122,6 @@ def _instructions(
 ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """The block and the link-time address of each of these blocks' instructions."""
     owners = np.repeat(chosen, blocks.instructions[chosen])
-    offsets = blocks.instruction_offsets[
-        ranges(blocks.first_instruction[chosen], blocks.instructions[chosen])
-    ]
-    return owners, blocks.address[owners] + offsets - blocks.instruction_offsets[
-        blocks.first_instruction[owners]
-    ]
+    rows = ranges(blocks.first_instruction[chosen], blocks.instructions[chosen])
+    block_starts = blocks.instruction_offsets[blocks.first_instruction[owners]]
+    return owners, blocks.address[owners] + blocks.instruction_offsets[rows] - block_starts

@@ -1,0 +1,1 @@
+"""A folder for each section of a suite's index page, made like those of the report."""
