@@ -3,8 +3,8 @@
 
 #include "shortcuts.h"
 
-ULong rs_counters[RS_MAX_EXITS];
-UChar rs_touched[RS_MAX_EXITS / RS_GROUP_SIZE] __attribute__((aligned(8)));
+ULong rs_counters[RS_MAX_EXITS] RS_PAGE_ALIGNED;
+UChar rs_touched[RS_MAX_EXITS / RS_GROUP_SIZE] RS_PAGE_ALIGNED;
 
 /* In front of rs_exit_intern, since every return comes this way. */
 enum { RECENT_BITS = 15 };

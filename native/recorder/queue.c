@@ -21,7 +21,7 @@ typedef struct {
 
 RsCursors rs_queue_limits;
 
-static Segment segments[SEGMENTS];
+static Segment segments[SEGMENTS] RS_PAGE_ALIGNED;
 static UInt handed_over, finished; /* segments, ever; each is written by one thread */
 static RsCursors start;
 static RsScan *scan = rs_scan;

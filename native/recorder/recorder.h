@@ -15,6 +15,10 @@
 #include "pub_tool_tooliface.h"
 #include "pub_tool_vki.h"
 
+/* For the arrays that translated code writes to. Left wherever the order of linking put them, they have made
+ * that code twice as slow with memory detail, on an AMD EPYC. */
+#define RS_PAGE_ALIGNED __attribute__((aligned(4096)))
+
 typedef struct {
     const HChar *folder;
     Long interval_instructions;
