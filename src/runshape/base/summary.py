@@ -1,13 +1,12 @@
 """A result in words and tables. The terminal, the notebook and the report all draw it."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from runshape.base.wording import percent_text, shortened
 
 
-@dataclass(frozen=True)
-class Cell:
+class Cell(NamedTuple):
     text: str
     value: float | None = None
     """Of a number, to sort and to draw meters by."""
@@ -32,8 +31,7 @@ def percent(share: float) -> Cell:
     return Cell(percent_text(share), share)
 
 
-@dataclass(frozen=True)
-class Table:
+class Table(NamedTuple):
     name: str
     rows: Sequence[Mapping[str, Cell]]
     """By the names of the columns. A row may hold further cells, which only the report has room for."""
@@ -57,8 +55,7 @@ class Table:
         return max((row[column].value or 0 for row in self.rows), default=0) or 1
 
 
-@dataclass(frozen=True)
-class Hint:
+class Hint(NamedTuple):
     """A line about the command's flags, which only the terminal shows."""
 
     text: str
@@ -69,8 +66,7 @@ Part = str | Hint | Facts | Table
 """A string is a line of text, and an empty one a gap."""
 
 
-@dataclass(frozen=True)
-class Summary:
+class Summary(NamedTuple):
     parts: Sequence[Part]
     caption: str = ""
     """For a notebook, if the first part is not a line that can serve."""

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from runshape.cli.options import Callback, options
+from runshape.cli.options import Callback, options, spread
 
 FLAGS = "runshape.compiler_flags"
 
@@ -16,7 +16,7 @@ class WithCompilerFlags(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         end = args.index("--") if "--" in args else len(args)
         ctx.meta[FLAGS] = args[end + 1 :]
-        return super().parse_args(ctx, _spread_traces(args[:end]))
+        return super().parse_args(ctx, spread(args[:end], "--trace", _is_trace))
 
     def collect_usage_pieces(self, ctx: click.Context) -> list[str]:
         return [*super().collect_usage_pieces(ctx), "[-- COMPILER FLAGS]"]
@@ -45,18 +45,11 @@ def trace_options(callback: Callback) -> Callback:
     )(callback)
 
 
-def _spread_traces(arguments: list[str]) -> list[str]:
-    """Lets one --trace take several paths, as a shell's pattern gives them. Sources may still follow."""
-    spread: list[str] = []
-    for word in arguments:
-        follows_trace = spread[-2:-1] == ["--trace"] or "".join(spread[-1:]).startswith("--trace=")
-        if follows_trace and not word.startswith("-"):
-            from runshape.inputs import Input, Kind
+def _is_trace(word: str) -> bool:
+    """Sources may follow the traces."""
+    from runshape.inputs import Input, Kind
 
-            if Path(word).exists() and Input(word).kind is Kind.TRACE:
-                spread.append("--trace")
-        spread.append(word)
-    return spread
+    return Path(word).exists() and Input(word).kind is Kind.TRACE
 
 
 def _words(_: click.Context, __: click.Parameter, text: str | None) -> list[str] | None:

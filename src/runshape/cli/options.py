@@ -52,6 +52,17 @@ class ProgramCommand(click.Command):
     allow_interspersed_args = False
 
 
+def spread(arguments: list[str], flag: str, is_value: Callable[[str], bool] = lambda _: True) -> list[str]:
+    """Repeats `flag` before its further values: a shell's pattern gives many, and an option takes one."""
+    words: list[str] = []
+    for word in arguments:
+        follows_flag = words[-2:-1] == [flag] or (words and words[-1].startswith(f"{flag}="))
+        if follows_flag and not word.startswith("-") and is_value(word):
+            words.append(flag)
+        words.append(word)
+    return words
+
+
 def options(*decorators: Callable[[Callback], Callback]) -> Callable[[Callback], Callback]:
     """Several options as one, in the order given."""
 

@@ -53,6 +53,15 @@ def print_json(document: Any) -> None:
     click.echo(json_text({"schema": 1, **fields}), nl=False)
 
 
+def print_result(result: Any, as_json: bool, *, err: bool = False) -> None:
+    """Its warnings, then its fields or its summary."""
+    warn(getattr(result, "warnings", ()))
+    if as_json:
+        print_json(result)
+    else:
+        show(result.summary(), err=err)
+
+
 def show(summary: "Summary", *, err: bool = False) -> None:
     from runshape.base.summary import Hint, Table
 

@@ -3,11 +3,13 @@
 // Selection. The page holds one selected key, a string, per kind of thing ("phase", "loop", ...).
 //   runshape.select(kind, key), .toggle(kind, key), .selected(kind)     null is no selection
 //   runshape.onSelect(kind, key => ...)                                 called on each change
+//   runshape.isDimmed(kind, key)                                        whether another one is selected
 //   An element with data-select="KIND" data-key="KEY" toggles on a click and gets the class
 //   "selected". The title of the first such element names the selection in the top bar.
 // Plots. runshape.plot(element, traces, layout) draws or redraws in the page's style. Plotly reads
 //   markup, so users' text goes through runshape.plain(text), and never into a hovertemplate.
 //   Once it is drawn, runshape.selectOnClick(element, kind, hit => key) links its clicks.
+// Text. runshape.element(tag, className, ...children) makes one; .worded(text) makes `names` into <code>.
 // Tables. In <table class="sortable">, a <th> with a <button> sorts by its cells' data-value or text.
 "use strict";
 
@@ -96,31 +98,39 @@ const runshape = (() => {
     return `rgb(${channel(1)},${channel(3)},${channel(5)})`;
   }
 
+  function element(tag, className, ...children) {
+    const made = Object.assign(document.createElement(tag), { className });
+    made.append(...children);
+    return made;
+  }
+
   const exact = new Intl.NumberFormat("en-US").format;
 
   return {
     select,
     toggle,
     selected,
+    isDimmed: (kind, key) => selected(kind) !== null && selected(kind) !== String(key),
     onSelect: (kind, listener) => listeners.addEventListener(kind, (event) => listener(event.detail)),
     plot,
     onDoubleClick,
     selectOnClick,
     plain: (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;"),
+    element,
+    worded: (text) => text.split("`").map((part, place) => (place % 2 ? element("code", "", part) : part)),
     tint,
     exact,
     intervalsText: (first, last, noun = "interval") =>
       first === last ? `${noun} ${exact(first)}` : `${noun}s ${exact(first)} to ${exact(last)}`,
-    instructionAxis: (title) => ({
-      title: { text: title, standoff: 8 },
+    // A run is laid out in instructions; or, if it was sampled, in seconds of CPU time.
+    runAxis: (inSeconds = false) => ({
+      title: { text: inSeconds ? "CPU time, in seconds" : "Instructions executed", standoff: 8 },
       exponentformat: "SI",
       ticks: "outside",
       tickcolor: "#c5ccd6",
       showgrid: false,
       zeroline: false,
     }),
-    // A run is laid out in instructions; or, if it was sampled, in seconds of CPU time.
-    runAxis: (inSeconds) => runshape.instructionAxis(inSeconds ? "CPU time, in seconds" : "Instructions executed"),
     start(anchor, script) {
       script(document.getElementById(anchor), JSON.parse(document.getElementById(`${anchor}-data`).textContent));
     },

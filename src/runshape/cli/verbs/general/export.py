@@ -6,7 +6,7 @@ import click
 
 import runshape
 from runshape.cli.options import Count, json_option, sample_options, structure_option
-from runshape.cli.terminal import print_json, progress_bar, show, warn
+from runshape.cli.terminal import print_result, progress_bar
 from runshape.exports.formats import FORMATS
 
 
@@ -32,8 +32,4 @@ def command(source: str, output: str, as_json: bool, **settings: Any) -> None:
     """
     with progress_bar() as progress:
         exported = runshape.export(source, output, progress=progress, **settings)
-    warn(exported.warnings)
-    if as_json:
-        print_json(exported)
-    else:
-        show(exported.summary(), err=True)
+    print_result(exported, as_json, err=True)

@@ -4,7 +4,7 @@ import click
 
 import runshape
 from runshape.cli.options import json_option
-from runshape.cli.terminal import print_json, progress_bar, show, suggest, warn
+from runshape.cli.terminal import print_result, progress_bar, suggest
 
 
 @click.command("info")
@@ -14,11 +14,9 @@ def command(path: str, as_json: bool) -> None:
     """Describe a recording or samples, and list its streams."""
     with progress_bar() as progress:
         info = runshape.info(path, progress=progress)
-    warn(info.warnings)
+    print_result(info, as_json)
     if as_json:
-        print_json(info)
         return
-    show(info.summary())
     if isinstance(info, runshape.SamplesInfo):
         suggest("infer", path, "--format", "llvm", "-o", "app.prof")
     else:

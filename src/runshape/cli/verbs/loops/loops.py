@@ -57,9 +57,8 @@ def command(
     from runshape.loops.query import FIELDS, known_name
     from runshape.loops.saved import loops_document
 
-    typed = _typed_query(
-        *(settings.pop(name) for name in ("be_true", "be_false", "where", "order_by", "limit"))
-    )
+    query_flags = ("be_true", "be_false", "where", "order_by", "limit")
+    typed = _typed_query(**{name: settings.pop(name) for name in query_flags})
     with progress_bar() as progress:
         queries: list[Any] = [query_file, typed] if query_file else [typed]
         loops = runshape.find_loops(flags=ctx.meta[FLAGS], query=queries, progress=progress, **settings)
@@ -114,8 +113,15 @@ def _typed_query(
                 f"--where {test!r} compares nothing. Write it like 'fp-ops>=8', in quotes."
             )
         tests.append({found[1]: {found[2]: found[3]}})
-    true, false, order = (
-        [name for each in names for name in each.split(",")] for names in (be_true, be_false, order_by)
-    )
-    directions = [{each.partition(":")[0]: each.partition(":")[2] or True} for each in order]
-    return {"be-true": true, "be-false": false, "where": tests, "order-by": directions, "limit": limit}
+    order = [name.partition(":") for name in _names(order_by)]
+    return {
+        "be-true": _names(be_true),
+        "be-false": _names(be_false),
+        "where": tests,
+        "order-by": [{name: direction or True} for name, _, direction in order],
+        "limit": limit,
+    }
+
+
+def _names(lists: tuple[str, ...]) -> list[str]:
+    return [name for each in lists for name in each.split(",")]

@@ -7,7 +7,7 @@ import click
 import runshape
 from runshape.cli.loop_options import FLAGS, WithCompilerFlags, build_option, clang_option, trace_options
 from runshape.cli.options import json_option
-from runshape.cli.terminal import print_json, progress_bar, show, suggest
+from runshape.cli.terminal import print_result, progress_bar, suggest
 
 
 @click.command("train", cls=WithCompilerFlags)
@@ -27,8 +27,6 @@ def command(ctx: click.Context, /, output: str, as_json: bool, **settings: Any) 
     """
     with progress_bar() as progress:
         model = runshape.train_model(output, flags=ctx.meta[FLAGS], progress=progress, **settings)
-    if as_json:
-        print_json(model)
-    else:
-        show(model.summary())
+    print_result(model, as_json)
+    if not as_json:
         suggest("loops", *settings["sources"] or ["SOURCE"], "--model", output)

@@ -6,7 +6,7 @@ import click
 
 import runshape
 from runshape.cli.options import Count, json_option, merge_option, seed_option, stream_option
-from runshape.cli.terminal import print_json, progress_bar, show, warn
+from runshape.cli.terminal import print_result, progress_bar
 
 
 @click.command("complexity")
@@ -46,8 +46,4 @@ def command(source: str, as_json: bool, **settings: Any) -> None:
     """
     with progress_bar() as progress:
         found = runshape.find_complexity(source, progress=progress, **settings)
-    warn(found.warnings)
-    if as_json:
-        print_json(found)
-    else:
-        show(found.summary())
+    print_result(found, as_json)

@@ -6,18 +6,13 @@ from typing import Any
 import click
 
 import runshape
-from runshape.cli.options import Count, json_option
-from runshape.cli.terminal import print_json, show, warn
+from runshape.cli.options import Count, json_option, spread
+from runshape.cli.terminal import print_result
 
 
 class _Estimate(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        # A shell pattern after --versus gives many files, and an option of click takes only one.
-        words: list[str] = []
-        for word in args:
-            follows = words[-2:-1] == ["--versus"] or (words and words[-1].startswith("--versus="))
-            words += ["--versus", word] if follows and not word.startswith("-") else [word]
-        return super().parse_args(ctx, words)
+        return super().parse_args(ctx, spread(args, "--versus"))
 
 
 def _ratio(text: str) -> tuple[str, tuple[str, str]]:
@@ -53,8 +48,4 @@ def command(as_json: bool, versus: tuple[str, ...], ratio: Any, **settings: Any)
     column, or gem5's stats.txt or ChampSim's output for each point, in the order in which they start.
     """
     found = runshape.estimate(versus=versus or None, ratios=dict(ratio), **settings)
-    warn(found.warnings)
-    if as_json:
-        print_json(found)
-    else:
-        show(found.summary())
+    print_result(found, as_json)

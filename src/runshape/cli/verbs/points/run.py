@@ -25,34 +25,19 @@ from runshape.cli.terminal import print_json, progress_bar, say, say_recorded, s
 @point_options
 @json_option
 @click.argument("program", nargs=-1, required=True, metavar="-- CMD...")
-def command(
-    output: str,
-    points: int | None,
-    max_points: int | None,
-    error_bars: bool,
-    seed: int,
-    as_json: bool,
-    program: tuple[str, ...],
-    **settings: Any,
-) -> None:
+def command(output: str, as_json: bool, program: tuple[str, ...], **settings: Any) -> None:
     """Record a program; write its phases, points and report."""
     from runshape.run import analyse_into, clear_results
 
-    check_point_options(points, max_points)
+    check_point_options(settings["points"], settings["max_points"])
+    choice = {name: settings.pop(name) for name in ("points", "max_points", "error_bars", "seed")}
     folder = Path(output)
     with progress_bar() as progress:
         stdout = sys.stderr if as_json else None
         info = runshape.record(program, folder / "recording", stdout=stdout, progress=progress, **settings)
         clear_results(folder)
         if info.instructions or not info.exit_status:
-            phases = analyse_into(
-                folder,
-                points=points,
-                max_points=max_points,
-                error_bars=error_bars,
-                seed=seed,
-                progress=progress,
-            )
+            phases = analyse_into(folder, progress=progress, **choice)
     if not info.instructions:
         warn((*info.warnings, "No whole interval was recorded, so there is nothing to analyse."))
         sys.exit(info.exit_status)

@@ -6,7 +6,7 @@ import click
 
 import runshape
 from runshape.cli.options import json_option, merge_option, seed_option, stream_option
-from runshape.cli.terminal import print_json, progress_bar, show, suggest, warn
+from runshape.cli.terminal import print_result, progress_bar, suggest
 
 
 @click.command("structures")
@@ -28,9 +28,7 @@ def command(recording: str, as_json: bool, **settings: Any) -> None:
     """Compare the structures by which phases can be found."""
     with progress_bar() as progress:
         compared = runshape.compare_structures(recording, progress=progress, **settings)
-    warn(compared.warnings)
-    if as_json:
-        print_json(compared)
-        return
-    show(compared.summary())
-    suggest("phases", recording, "--structure", min(compared.structures, key=lambda each: each.cov).name)
+    print_result(compared, as_json)
+    if not as_json:
+        best = min(compared.structures, key=lambda each: each.cov)
+        suggest("phases", recording, "--structure", best.name)

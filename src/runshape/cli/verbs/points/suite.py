@@ -9,7 +9,7 @@ import click
 
 import runshape
 from runshape.cli.options import json_option
-from runshape.cli.terminal import print_json, say, show, warn
+from runshape.cli.terminal import print_result, say, warn
 
 
 @click.command("suite")
@@ -44,10 +44,7 @@ def command(suite: str, output: str, as_json: bool, **settings: Any) -> None:
         if signal.getsignal(number) == signal.SIG_DFL:
             signal.signal(number, signal.default_int_handler)
     result = runshape.run_suite(suite, output, notify=lambda line: say(line, err=True), **settings)
-    if as_json:
-        print_json(result)
-    else:
-        show(result.summary())
+    print_result(result, as_json)
     warn(f"{each.name}: {warning}" for each in result.workloads for warning in each.warnings)
     for each in result.failed:
         logs = f" Its logs are in {Path(output, each.folder)}." if each.folder else ""

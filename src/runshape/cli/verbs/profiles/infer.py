@@ -1,6 +1,6 @@
 """`runshape infer`."""
 
-from dataclasses import fields, replace
+from dataclasses import fields
 from typing import Any
 
 import click
@@ -67,6 +67,6 @@ def command(inputs: tuple[str, ...], output: str | None, as_json: bool, **settin
 
     summary = profile.summary(functions=False, written_to=output)
     for part in summary.parts:
-        show(replace(summary, parts=[part]), err=isinstance(part, str))  # The scores alone are a result.
+        show(summary._replace(parts=[part]), err=isinstance(part, str))  # The scores alone are a result.
     if profile.next_step:
         say(f"Next: {_NEXT[profile.format]} {profile.next_step}", err=True)

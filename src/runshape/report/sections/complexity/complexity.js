@@ -10,10 +10,7 @@ const texts = data.xcor.map((row, level) =>
 );
 
 function drawMap() {
-  const [phase, chosenClass] = [runshape.selected("phase"), runshape.selected("class")];
-  const isShown = (column) =>
-    (phase === null || `${phases[column]}` === phase) &&
-    (chosenClass === null || `${data.classes[column]}` === chosenClass);
+  const isShown = (column) => !runshape.isDimmed("phase", phases[column]) && !runshape.isDimmed("class", data.classes[column]);
   const trace = {
     type: "heatmap",
     x: edges,
@@ -31,7 +28,7 @@ function drawMap() {
     height: 250,
     margin: { l: 56, r: 14, t: 4, b: 48 },
     uirevision: "kept",
-    xaxis: runshape.instructionAxis("Instructions executed"),
+    xaxis: runshape.runAxis(),
     yaxis: { title: { text: "Coefficients kept", standoff: 6 }, type: "category", fixedrange: true, showgrid: false },
   });
 }

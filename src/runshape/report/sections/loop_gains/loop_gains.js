@@ -1,4 +1,4 @@
-const { plain } = runshape;
+const { element, plain, worded } = runshape;
 const [overview, sweep] = [".overview", ".sweep"].map((name) => root.querySelector(name));
 const COLOURS = { proven: "#1f8a4c", observed: "#2f6fce", unknown: "#c98a12", no: "#c2413b" };
 const LEAST_SHARE = 1e-4;
@@ -103,19 +103,13 @@ function drawSweep(loop) {
   });
 }
 
-function element(tag, ...children) {
-  const made = document.createElement(tag);
-  made.append(...children);
-  return made;
-}
-
 function show() {
   const loop = chosenLoop();
-  const item = (text) => element("li", ...text.split("`").map((part, at) => (at % 2 ? element("code", part) : part)));
+  const item = (text) => element("li", "", ...worded(text));
   const lists = Object.entries(loop.facts).map(([title, facts]) =>
-    element("div", element("h4", title), element("ul", ...facts.map(item))),
+    element("div", "", element("h4", "", title), element("ul", "", ...facts.map(item))),
   );
-  root.querySelector(".sentence").replaceChildren(element("b", loop.name), ` ${loop.sentence}`);
+  root.querySelector(".sentence").replaceChildren(element("b", "", loop.name), ` ${loop.sentence}`);
   root.querySelector(".facts").replaceChildren(...lists);
   drawSweep(loop);
   return drawOverview();

@@ -1,52 +1,39 @@
 if (!data.loops.length) return;
+const { element, worded } = runshape;
 const rows = [...root.querySelectorAll("tbody tr")];
-
-function element(tag, text, className = "") {
-  return Object.assign(document.createElement(tag), { textContent: text, className });
-}
-
-// The analysis puts names between backticks.
-function worded(tag, text, className) {
-  const holder = element(tag, "", className);
-  holder.append(...text.split("`").map((part, place) => (place % 2 ? element("code", part) : part)));
-  return holder;
-}
 
 function sourceOf(loop) {
   const excerpt = Object.hasOwn(data.excerpts, loop.file) ? data.excerpts[loop.file] : {};
   const numbers = Object.keys(excerpt).map(Number).filter((number) => loop.line <= number && number <= loop.end);
-  if (!numbers.length) return [element("div", "The source could not be read.", "muted")];
+  if (!numbers.length) return [element("div", "muted", "The source could not be read.")];
   const indent = Math.min(...numbers.map((number) => excerpt[number].search(/[^ ]/)).filter((at) => at >= 0));
   const lines = [];
   if (loop.pragma) {
-    lines.push(element("div", excerpt[numbers[0]].match(/ */)[0].slice(indent) + loop.pragma, "pragma"));
+    lines.push(element("div", "pragma", excerpt[numbers[0]].match(/ */)[0].slice(indent) + loop.pragma));
     lines[0].dataset.line = "+";
   }
   numbers.forEach((number, place) => {
-    const line = element("div", excerpt[number].slice(indent));
+    const line = element("div", "", excerpt[number].slice(indent));
     line.dataset.line = number;
     lines.push(line);
     for (const [at, text, certain] of loop.notes) {
-      if (at === number) lines.push(worded("div", text, certain ? "remark certain" : "remark"));
+      if (at === number) lines.push(element("div", certain ? "remark certain" : "remark", ...worded(text)));
     }
-    if ((numbers[place + 1] ?? loop.end + 1) > number + 1) lines.push(element("div", "…", "muted"));
+    if ((numbers[place + 1] ?? loop.end + 1) > number + 1) lines.push(element("div", "muted", "…"));
   });
   return lines;
 }
 
 function factsOf(loop) {
-  return Object.entries(loop.lists).flatMap(([title, items]) => {
-    const list = element("ul", "");
-    list.append(...items.map((item) => worded("li", item)));
-    return [element("h4", title), list];
-  });
+  const item = (text) => element("li", "", ...worded(text));
+  return Object.entries(loop.lists).flatMap(([title, items]) => [element("h4", "", title), element("ul", "", ...items.map(item))]);
 }
 
 function featuresOf(loop) {
   return data.features.flatMap(([name, meaning], place) => {
     if (loop.features[place] === null) return [];
     const row = Object.assign(element("div", ""), { title: meaning });
-    row.append(element("span", name, "muted"), element("span", loop.features[place] || "not known"));
+    row.append(element("span", "muted", name), element("span", "", loop.features[place] || "not known"));
     return [row];
   });
 }

@@ -29,9 +29,9 @@ const matrix = {
     : "distance %{z}<br>between instructions %{x:.4~s} and %{y:.4~s}<extra></extra>",
 };
 
-function edgeTraces(chosen) {
+function edgeTraces() {
   const colorscale = data.phases.flatMap(({ colour }, phase) => {
-    const shown = tint(colour, chosen === null || String(phase) === chosen ? 1 : 0.2);
+    const shown = tint(colour, runshape.isDimmed("phase", phase) ? 0.2 : 1);
     return [[phase / phaseCount, shown], [(phase + 1) / phaseCount, shown]];
   });
   const edge = { type: "heatmap", zmin: -0.5, zmax: phaseCount - 0.5, colorscale, showscale: false, hoverinfo: "text" };
@@ -61,7 +61,7 @@ function draw() {
   const axis = () => runshape.runAxis(data.inSeconds);
   const edgeAxis = () => ({ visible: false, fixedrange: true, range: [0, 1], domain: [1 - EDGE, 1] });
   const side = Math.max(120, element.clientWidth - MARGIN.l - MARGIN.r);
-  return runshape.plot(element, [matrix, ...edgeTraces(chosen), ...(chosen === null ? [] : [veilTrace(chosen)])], {
+  return runshape.plot(element, [matrix, ...edgeTraces(), ...(chosen === null ? [] : [veilTrace(chosen)])], {
     height: side + MARGIN.t + MARGIN.b,
     margin: { ...MARGIN, autoexpand: false },
     uirevision: "keep the zoom",

@@ -4,6 +4,7 @@ const resetButton = root.querySelector(".status button");
 const intervals = data.labels.length;
 const noun = data.inSeconds ? "slice" : "interval";
 const placeText = (at) => (data.inSeconds ? `${exact(at)} s of CPU time` : `instruction ${exact(at)}`);
+const isDimmed = (phase) => runshape.isDimmed("phase", phase);
 const lanes = data.phases.length;
 // The names beside the plot are laid out to the same heights, in timeline.css.
 const [RIBBON_PIXELS, GAP_PIXELS, AXIS_PIXELS] = [28, 8, 48];
@@ -42,7 +43,7 @@ function columnsInView() {
 // One heat map draws every phase: a cell's whole part picks the colour, and its fraction the strength.
 const shade = (phase, share) => (share > 0 ? phase + 0.05 + 0.9 * share : null);
 
-function colourScale(isDimmed) {
+function colourScale() {
   return data.phases.flatMap(({ colour }, phase) => [
     [phase / lanes, tint(colour, isDimmed(phase) ? 0.08 : 0.25)],
     [(phase + 0.95) / lanes, tint(colour, isDimmed(phase) ? 0.2 : 1)],
@@ -56,7 +57,7 @@ function cellText(column, phase) {
   return `${names[phase]}<br>${share === 0 ? "not in" : share === 1 ? "in" : part} ${column.text}`;
 }
 
-function pointsTrace(isDimmed) {
+function pointsTrace() {
   return {
     type: "scatter",
     mode: "markers",
@@ -82,10 +83,8 @@ function pointsTrace(isDimmed) {
 
 function draw() {
   const { columns, step, edges } = columnsInView();
-  const chosen = runshape.selected("phase");
-  const isDimmed = (phase) => chosen !== null && String(phase) !== chosen;
   const map = { type: "heatmap", x: edges, zmin: 0, zmax: lanes, showscale: false, hoverinfo: "text" };
-  map.colorscale = colourScale(isDimmed);
+  map.colorscale = colourScale();
   const ribbon = {
     ...map,
     yaxis: "y2",
@@ -107,7 +106,7 @@ function draw() {
         `and a paler lane holds less of the column. Zoom in for single ${noun}s.`;
   resetButton.hidden = view === wholeRun;
   const fixed = { fixedrange: true, showticklabels: false, ticks: "", zeroline: false };
-  return runshape.plot(element, [ribbon, laneMap, pointsTrace(isDimmed)], {
+  return runshape.plot(element, [ribbon, laneMap, pointsTrace()], {
     height: plotPixels + AXIS_PIXELS,
     margin: { l: 8, r: 14, t: 0, b: AXIS_PIXELS },
     hoverdistance: 6,

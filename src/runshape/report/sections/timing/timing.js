@@ -7,8 +7,7 @@ const valueAxis = (text) => ({ title: { text, standoff: 6 }, rangemode: "tozero"
 const legend = { orientation: "h", x: 0, xanchor: "left" };
 
 function drawOverTime() {
-  const chosen = runshape.selected("phase");
-  const colour = (phase) => runshape.tint(data.phases[phase].colour, chosen === null || `${phase}` === chosen ? 1 : 0.2);
+  const colour = (phase) => runshape.tint(data.phases[phase].colour, runshape.isDimmed("phase", phase) ? 0.2 : 1);
   const cpi = {
     type: "bar",
     x: middles,
@@ -39,7 +38,7 @@ function drawOverTime() {
     uirevision: "kept",
     showlegend: true,
     legend: { ...legend, y: 0.45, yanchor: "bottom" },
-    xaxis: { ...runshape.instructionAxis("Instructions executed"), anchor: "y2", range: [edges[0], edges.at(-1)] },
+    xaxis: { ...runshape.runAxis(), anchor: "y2", range: [edges[0], edges.at(-1)] },
     yaxis: { ...valueAxis("Modelled CPI"), domain: [0.56, 1] },
     yaxis2: { ...valueAxis("Per 1,000 instructions"), domain: [0, 0.44] },
   });
