@@ -11,8 +11,8 @@ from runshape.base.arguments import StrPath
 from runshape.base.errors import RunshapeError
 from runshape.base.progress import Progress, no_progress
 from runshape.base.wording import listed
-from runshape.io.compression import Peekable, input_name
-from runshape.io.plain_json import from_json, read_json
+from runshape.io.compression import HEAD_BYTES, Peekable, input_name
+from runshape.io.plain_json import check_schema, from_json, read_json
 from runshape.io.text import loose_text
 from runshape.runs.recording.folder import Recording, find_recording
 from runshape.runs.recording.info import RecordingInfo
@@ -81,7 +81,6 @@ _MAGIC = {
     b"\x7fELF": Kind.PROGRAM,
 }
 _MARKS = {
-    r"\A\s*\Z": Kind.EMPTY,
     r'\A(?:#.*|\s)*+\{.*"counter-value"': Kind.TABLE,  # perf stat -j has an object on each line.
     r"\A\s*(\{|\[\s*[]{])": Kind.OTHER_JSON,
     r"\A\s*(; ModuleID|source_filename|target datalayout)": Kind.IR,
@@ -137,6 +136,8 @@ class Input(Peekable):
             if self.head.startswith(magic):
                 return kind
         text = loose_text(self.head)
+        if not text.strip() and len(self.head) < HEAD_BYTES:
+            return Kind.EMPTY
         marked = (kind for mark, kind in _MARKS.items() if re.search(mark, text, re.MULTILINE))
         return next(marked, Kind.OTHER_TEXT)
 
@@ -183,15 +184,8 @@ def _read_document(given: Input, wanted: list[Kind]) -> None:
     fix = formats[0].fix if len({each.fix for each in formats}) == 1 else "Write it again."
     given.document = document = read_json(given, max(each.limit_bytes for each in formats), fix)
     given.kind = _kind_of_document(document) or next(iter(wanted), Kind.OTHER_JSON)
-    schema = document.get("schema") if isinstance(document, dict) else None
-    if (
-        given.kind in wanted
-        and isinstance(schema, int)
-        and schema > (newest := _JSON[given.kind].newest_schema)
-    ):
-        raise RunshapeError(
-            f"{given.name} has schema {schema}, and this Runshape reads up to {newest}. Upgrade Runshape."
-        )
+    if given.kind in wanted:
+        check_schema(document, given.name, _JSON[given.kind].newest_schema)
 
 
 def _kind_of_document(document: object) -> Kind | None:

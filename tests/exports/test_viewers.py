@@ -169,7 +169,7 @@ def test_odd_names(capture, tmp_path):
 
 def test_inputs_without_a_run(tmp_path):
     (tmp_path / "run.bb").write_text("T:1:100\n" * 12)
-    assert "only block vectors" in refusal(
+    assert "holds a BBV file. Give a recording" in refusal(
         "export", tmp_path / "run.bb", "--format=pprof", "-o", tmp_path / "x"
     )
     saved = shutil.copy(TESTS / "data/phases-v1-sampled.json", tmp_path)

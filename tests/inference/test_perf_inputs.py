@@ -151,10 +151,10 @@ def test_branch_stacks_give_counts_and_impossible_ranges_are_left_out(interprete
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
-        (b"", "holds no samples"),
+        (b"", "is empty"),
         (b"name,count\nfoo,3\n", "line 1"),
         (b"PERFILE2" + bytes(50), "perf cannot read"),
-        (gzip.compress(bytes(1 << 26), 1), "is not perf's text"),
+        (gzip.compress(bytes(1 << 26), 1), "data of an unknown kind"),
         (b"a 1 1.0: 1 cycles: 55d000001000\n" * 200, "--show-mmap-events"),
     ],
     ids=["empty", "table", "cut", "bomb", "no mappings"],

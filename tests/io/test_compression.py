@@ -94,7 +94,7 @@ def test_a_pipe_may_give_its_bytes_one_by_one(tmp_path):
 
 
 def test_a_dash_is_standard_input():
-    code = "from runshape.formats.compression import read_text; print(read_text('-', 10**6), end='')"
+    code = "from runshape.io.text import read_text; print(read_text('-', 10**6), end='')"
     done = subprocess.run([sys.executable, "-c", code], input=gzip.compress(TEXT), capture_output=True)
     assert done.stdout == TEXT
 
@@ -113,12 +113,16 @@ def test_what_cannot_be_opened_is_named(tmp_path, name, cause):
         read_text(tmp_path / name, 100)
 
 
-@pytest.mark.parametrize(
-    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
-)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
 def test_text_is_decoded(tmp_path, encoding):
     (tmp_path / "input").write_bytes("cost;€\r\nné;1\r\n".encode(encoding))
     assert read_text(tmp_path / "input", 100) == "cost;€\r\nné;1\r\n"
+
+
+def test_an_encoding_that_cannot_be_told_is_not_guessed(tmp_path):
+    (tmp_path / "input").write_bytes("cost;euro\r\nné;1\r\n".encode("cp1252"))
+    with pytest.raises(RunshapeError, match=r"line 2: the text is not UTF-8\. Save it as UTF-8"):
+        read_text(tmp_path / "input", 100)
 
 
 def test_the_limit_applies_after_decompression(tmp_path):

@@ -240,7 +240,9 @@ def test_a_bad_program_cannot_be_run(verb, size_bytes, good, tmp_path, capped):
 @pytest.mark.parametrize("unit", [b"\0", b"\n", b"1.5\n"])
 def test_a_bomb_is_refused_by_the_limit_on_unpacking(codec, unit, tmp_path, capped):
     (tmp_path / "bomb").write_bytes(bomb(codec, unit))
-    outcome = capped.run(tmp_path, ["complexity", "bomb"])
+    outcome = capped.run(
+        tmp_path, ["simpoint", "-loadVectorsBinFmt", "bomb", "-fixedLength", "on", "-k", "2"]
+    )
     assert outcome.status == 1
     assert "bomb unpacks to more than the limit" in outcome.stderr
 

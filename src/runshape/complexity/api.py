@@ -83,13 +83,13 @@ def find_complexity(
     if not 0 < xcor <= 1:
         raise RunshapeError(f"xcor must be above 0 and at most 1, not {xcor}.")
     settings = Settings(
-        column,
-        None if samples_per_interval is None else _checked_samples(samples_per_interval),
-        find_wavelet(wavelet).name,
-        None if classes is None else whole_number("classes", classes, most=_MAX_CLASSES),
-        by,
-        xcor,
-        checked_seed(seed),
+        column=column,
+        samples_per_interval=None if samples_per_interval is None else _checked_samples(samples_per_interval),
+        wavelet=find_wavelet(wavelet).name,
+        classes=None if classes is None else whole_number("classes", classes, most=_MAX_CLASSES),
+        by=by,
+        xcor=xcor,
+        seed=checked_seed(seed),
     )
     source = open_input(source, Kind.RECORDING, Kind.TABLE, progress=progress)
     if source.kind is Kind.RECORDING:
@@ -108,11 +108,16 @@ def complexity_of(source: RecordedSource, settings: Settings) -> Complexity:
 def _checked_samples(given: int) -> int:
     samples = whole_number("samples per interval", given, least=_FEWEST_SAMPLES, most=1 << 24)
     if samples.bit_count() != 1:
-        below = 1 << samples.bit_length() - 1
+        below = _power_of_two_below(samples)
         raise RunshapeError(
             f"The samples per interval must be a power of two, such as {below} or {2 * below}."
         )
     return samples
+
+
+def _power_of_two_below(number: int) -> int:
+    """Or the number itself, if it is one."""
+    return 1 << (number.bit_length() - 1)
 
 
 def _profile_recording(source: RecordedSource, settings: Settings) -> _Profiled:
@@ -136,11 +141,16 @@ def _profile_recording(source: RecordedSource, settings: Settings) -> _Profiled:
         ),
         "mean ipc": features(found["ipc"], "mean"),
     }
-    origin = "measured" if statistic == "code" else "modelled"
-    kept = {name: found[name] for name in scored}
-    length = source.interval_length
     return _Profiled(
-        source.name, statistic, origin, length, "instructions", source.lengths, kept, rivals, source.warnings
+        name=source.name,
+        statistic=statistic,
+        origin="measured" if statistic == "code" else "modelled",
+        interval_length=source.interval_length,
+        unit="instructions",
+        weights=source.lengths,
+        scored={name: found[name] for name in scored},
+        rivals=rivals,
+        warnings=source.warnings,
     )
 
 
@@ -148,7 +158,7 @@ def _profile_series(path: StrPath, settings: Settings) -> _Profiled:
     series = read_series(path)
     statistic, count = series.choose(settings.column), len(series.lines)
     warnings = series.warnings
-    fitting = max(1 << max(count // _WANTED_INTERVALS, 1).bit_length() - 1, _FEWEST_SAMPLES)
+    fitting = _power_of_two_below(max(count // _WANTED_INTERVALS, _FEWEST_SAMPLES))
     samples = settings.samples_per_interval or (SAMPLES if count >= SAMPLES else fitting)
     if count < samples:
         fix = f"Use --samples-per-interval {fitting}" if count >= fitting else "Give a longer series"
@@ -166,12 +176,17 @@ def _profile_series(path: StrPath, settings: Settings) -> _Profiled:
         with suppress(RunshapeError):  # It was not asked for, so it is simply not scored.
             batch[other] = series.intervals(other, samples)[0]
     found = profiles([batch], find_wavelet(settings.wavelet))
-    rivals = {f"mean {statistic}": features(found[statistic], "mean")}
-    length, unit = (
-        (samples * series.period_seconds, "seconds") if series.period_seconds else (samples, "rows")
+    return _Profiled(
+        name=series.name,
+        statistic=statistic,
+        origin="given",
+        interval_length=samples * (series.period_seconds or 1),
+        unit="seconds" if series.period_seconds else "rows",
+        weights=np.ones(len(rows), np.int64),
+        scored=found,
+        rivals={f"mean {statistic}": features(found[statistic], "mean")},
+        warnings=warnings + gaps,
     )
-    weights = np.ones(len(rows), np.int64)
-    return _Profiled(series.name, statistic, "given", length, unit, weights, found, rivals, warnings + gaps)
 
 
 def _classified(given: _Profiled, settings: Settings) -> Complexity:

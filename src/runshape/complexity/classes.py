@@ -44,6 +44,7 @@ def describe_classes(
         # The run's last interval is short, and so a poor example.
         oddness = np.square(xcor - mean_xcor).sum(axis=1) + 100 * (shares < shares.max() / 2)
         size = shares @ np.abs(profile.mean[members]) or shares @ profile.deviation[members] or 1
+        length = weight_length * float(np.average(weights[members], weights=weights[members]))
         return ComplexityClass(
             label=label,
             share=float(found.weights[label]),
@@ -53,9 +54,7 @@ def describe_classes(
             variation=float(shares @ profile.deviation[members] / size),
             xcor=tuple(mean_xcor.tolist()),
             scale=2 << level,
-            period=float(np.average(weights[members], weights=weights[members]))
-            * weight_length
-            / (2 << level),
+            period=length / (2 << level),
             kept_share=float(reaches.mean()),
         )
 

@@ -27,7 +27,7 @@ MAX_LINES_PER_BYTE = 5
 FREE_LINES = 1_000_000
 _MAX_XZ_MEMORY_BYTES = 1 << 29
 _CHUNK_BYTES = 1 << 18
-_HEAD_BYTES = 8192
+HEAD_BYTES = 8192
 _HELD_BYTES = 48 << 20
 _MAGIC = {
     "gzip": rb"\x1f\x8b",
@@ -68,7 +68,7 @@ class Peekable(os.PathLike[str]):
         if not self.is_file:
             chunks, self.unread = tee(chunks)
         pieces = _unpacked(chunks, input_name(self), free_bytes=None)
-        return io.BufferedReader(_ChunkStream(pieces)).read(_HEAD_BYTES)
+        return io.BufferedReader(_ChunkStream(pieces)).read(HEAD_BYTES)
 
 
 @contextmanager

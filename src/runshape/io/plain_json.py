@@ -30,6 +30,14 @@ def read_json(path: StrPath, limit_bytes: int, fix: str) -> object:
         raise RunshapeError(f"{name} is past JSON's limits on nesting or digits. {fix}") from error
 
 
+def check_schema(document: object, name: str, newest: int) -> None:
+    schema = document.get("schema") if isinstance(document, dict) else None
+    if isinstance(schema, int) and schema > newest:
+        raise RunshapeError(
+            f"{name} has schema {schema}, and this Runshape reads up to {newest}. Upgrade Runshape."
+        )
+
+
 def json_text(document: Any) -> str:
     """One line of JSON. A dataclass becomes an object of its public fields."""
     return json.dumps(document, default=public_fields, allow_nan=False) + "\n"

@@ -100,7 +100,7 @@ def read_rates(
 def intervals_text(intervals: Sequence[int]) -> str:
     """A few intervals by number: "interval 3", "intervals 3, 4, 9 and 20 more"."""
     more = f" and {len(intervals) - 8:,} more" if len(intervals) > 8 else ""
-    return f"interval{'s' * (len(intervals) > 1)} {', '.join(map(str, intervals[:8]))}{more}"
+    return f"{'intervals' if len(intervals) > 1 else 'interval'} {', '.join(map(str, intervals[:8]))}{more}"
 
 
 def _is_rate(table: Table, name: str) -> bool:

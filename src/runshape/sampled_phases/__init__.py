@@ -1,1 +1,1 @@
-"""Phases of a run that was sampled, not recorded."""
+"""Phases of a run that was sampled, not recorded. `source.py` feeds its slices to the phases pipeline."""

@@ -70,7 +70,7 @@ class SampledCode:
         ]
         warnings = []
         if shares[lost].sum() >= _NOTABLE_SHARE:
-            others = f" and {plural(len(lost) - 1, 'other file')}" * (len(lost) > 1)
+            others = f" and {plural(len(lost) - 1, 'other file')}" if len(lost) > 1 else ""
             warnings.append(
                 f"{percent_text(shares[lost].sum())} of the samples are in {self.modules[lost[0]].path}"
                 f"{others}, gone or rebuilt since. They count by address, without names. "

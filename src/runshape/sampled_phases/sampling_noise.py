@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-Floats = NDArray[np.float64]
+from runshape.base.arrays import Floats
 
 _POWER_STEPS = 8
 _DIMENSIONS = 96

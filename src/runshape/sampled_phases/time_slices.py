@@ -78,8 +78,9 @@ def _usual_gap_ns(samples: Samples) -> int:
 def obstacle_to_phases(ordered: OrderedSamples) -> str | None:
     count, name = len(ordered.samples), ordered.samples.info.path
     if count < (needed := _FEWEST_SLICES * LEAST_SLICE_SAMPLES):
+        where = "" if ordered.stream is None else " in that stream"
         return (
-            f"Too few samples: {name} has {count:,}{' in that stream' * (ordered.stream is not None)}, "
+            f"Too few samples: {name} has {count:,}{where}, "
             f"and phases need {needed}. Sample for longer, or raise --frequency."
         )
     if not ordered.period_ns:

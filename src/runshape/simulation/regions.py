@@ -50,7 +50,9 @@ def plan_regions(
     """The regions, and warnings. `run` is the recording, if it was found, for the warm-ups' markers."""
     regions = []
     for point in sorted(phases.points, key=lambda point: point.start):
-        start, length = point.start + each_rep * point.repeats_before, point.length + each_rep * point.repeats
+        start, length = point.start, point.length
+        if each_rep:
+            start, length = start + point.repeats_before, length + point.repeats
         regions.append(Region(point, start, length, min(warmup, start)))
     plan = Regions(tuple(regions), phases.interval_length, warmup, 0)
     if phases.repeats is None:
@@ -76,7 +78,8 @@ def plan_regions(
 def compare_totals(phases: Phases, each_rep: bool, theirs: int) -> tuple[str, bool]:
     """How a simulator's count of the whole run differs from ours, and whether that matters."""
     once = phases.skipped_instructions + phases.instructions
-    ours, other = once + each_rep * (phases.repeats or 0), once + (not each_rep) * (phases.repeats or 0)
+    each = once + (phases.repeats or 0)
+    ours, other = (each, once) if each_rep else (once, each)
     gap, tolerance = abs(theirs - ours), _TOLERATED_DRIFT * phases.interval_length
     text = (
         f"The simulator counts {theirs:,} instructions and Runshape {ours:,}: "

@@ -20,7 +20,7 @@ from pathlib import Path
 
 from runshape.base.errors import RunshapeError
 from runshape.io.files import write_text
-from runshape.io.plain_json import from_json, json_text
+from runshape.io.plain_json import check_schema, from_json, json_text
 from runshape.suite.fingerprint import Fingerprint
 from runshape.suite.result import WorkloadResult
 
@@ -57,8 +57,7 @@ def read_receipt(folder: Path) -> Receipt | None:
     try:
         with path.open("rb") as file:
             document = dict(json.loads(file.read(_MAX_RECEIPT_BYTES)))
-        if document.get("schema", 0) > SCHEMA:
-            raise RunshapeError(f"{path} was written by a newer Runshape. Upgrade, or name another folder.")
+        check_schema(document, str(path), SCHEMA)
         return from_json(Receipt, document)
     except (OSError, ValueError, TypeError, RecursionError):
         return None
@@ -138,7 +137,7 @@ class SuiteFolder:
 
     def outcome(self, name: str, *, is_expected: bool = False) -> Receipt | None:
         """Of this run, if an attempt has ended. NFS may take a minute to show another machine's rename."""
-        deadline = time.monotonic() + _NFS_CACHE_SECONDS * is_expected
+        deadline = time.monotonic() + (_NFS_CACHE_SECONDS if is_expected else 0)
         while True:
             for receipt in map(read_receipt, (self.finished(name), self.failed(name))):
                 if receipt and receipt.run == self.run:

@@ -12,6 +12,7 @@ from runshape.base.arguments import StrPath
 from runshape.base.counts import parse_count
 from runshape.base.errors import RunshapeError
 from runshape.base.wording import shortened
+from runshape.inputs import Kind, open_input
 from runshape.io.compression import input_name
 from runshape.io.text import read_text
 from runshape.io.toml_file import LIMIT_BYTES, check_keys, read_toml
@@ -35,7 +36,7 @@ _HEADER = re.compile(r"""\s*\[\[\s*["']?workload["']?\s*\]\]""")
 
 def read_suite(path: StrPath) -> SuitePlan:
     """The whole file is checked before anything runs. Relative paths start at its folder."""
-    name, document = input_name(path), read_toml(path)
+    name, document = input_name(path), read_toml(open_input(path, Kind.SETTINGS))
     check_keys(document, ("workload", "defaults", "cluster"), name)
     tables = document.get("workload", [])
     if not isinstance(tables, list) or not all(isinstance(each, dict) for each in tables):

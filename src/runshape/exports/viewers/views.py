@@ -31,7 +31,8 @@ def source_places(program: Program | None, addresses: Integers, warnings: list[s
         if program:
             return files_and_lines(program.debug, addresses)
     except RunshapeError as error:
-        warnings += [str(error)] * (str(error) not in warnings)
+        if str(error) not in warnings:
+            warnings.append(str(error))
     return [("", 0)] * len(addresses)
 
 

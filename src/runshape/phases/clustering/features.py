@@ -6,9 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from runshape.base.arrays import Floats
 from runshape.phases.metrics import IntervalMetrics
-
-Floats = NDArray[np.float64]
 
 _STEADY = 0.1
 """What varies by less than this share of its size is not magnified further: it may be noise."""

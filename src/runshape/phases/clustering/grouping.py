@@ -81,11 +81,11 @@ def cluster(
         tried = (found.count,)
     progress(_TASK, len(tried), len(tried))
 
+    labels = by_first_appearance(found.labels)
     order = np.argsort(np.unique(found.labels, return_index=True)[1])
-    labels = np.argsort(order).astype(np.int32)[found.labels]
     centres, totals = found.centres[order], np.bincount(labels, masses) / masses.sum()
     return Clustering(
-        labels=labels[np.maximum(np.cumsum(has_weight) - 1, 0)],
+        labels=with_idle_rows(labels, has_weight),
         centres=centres,
         weights=totals,
         squared_error=found.squared_error,
@@ -97,6 +97,12 @@ def by_first_appearance(labels: NDArray[np.int32]) -> NDArray[np.int32]:
     """The same groups, numbered from 0 in the order in which they first appear."""
     _, firsts, dense = np.unique(labels, return_index=True, return_inverse=True)
     return np.argsort(np.argsort(firsts)).astype(np.int32)[dense]
+
+
+def with_idle_rows(labels: Labels, has_weight: NDArray[np.bool_]) -> Labels:
+    """From the labels of the rows with weight to those of all. An idle row takes the one before it."""
+    latest = np.cumsum(has_weight) - 1
+    return labels.take(np.maximum(latest, 0))
 
 
 def _seeded(rows: NDArray[np.float32], shares: NDArray[np.float64], largest: int, seed: int) -> KMeans:

@@ -3,14 +3,14 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from runshape.phases.clustering.grouping import by_first_appearance
+from runshape.phases.clustering.grouping import by_first_appearance, with_idle_rows
 
 _UNSEEN = 0.05
 """The variance that code does not show, as a share of the variance that it does."""
 _MAX_PHASES = 200
 
 
-def even_out(
+def reallocate(
     vectors: NDArray[np.floating], lengths: NDArray[np.int64], labels: NDArray[np.int32]
 ) -> NDArray[np.int32]:
     """As many phases, after joining two that are alike and halving another in time, for as long as that pays.
@@ -27,7 +27,9 @@ def even_out(
         sums = np.column_stack([np.bincount(labels, shares * column) for column in rows.T])
         scatter = np.bincount(labels, shares * squares) - np.square(sums).sum(axis=1) / masses
         costs = masses * (scatter + masses * _UNSEEN * total)
-        gaps = np.square((centres := sums / masses[:, None])[:, None] - centres).sum(axis=2)
+        centres = sums / masses[:, None]
+        # From here on, a row and a column for each phase: the two that would be joined.
+        gaps = np.square(centres[:, None] - centres).sum(axis=2)
         both = masses[:, None] + masses
         joined = (
             both * (scatter[:, None] + scatter + both * _UNSEEN * total) + np.outer(masses, masses) * gaps
@@ -43,6 +45,4 @@ def even_out(
             break
         labels[labels == freed] = kept
         labels[members[len(members) // 2 :]] = freed
-    ran = np.flatnonzero(lengths)
-    # An idle interval keeps the phase of the one before it, or of the first.
-    return by_first_appearance(labels[ran[np.maximum(np.cumsum(lengths > 0) - 1, 0)]])
+    return by_first_appearance(with_idle_rows(labels[lengths > 0], lengths > 0))

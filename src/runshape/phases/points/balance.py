@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from runshape.base.arrays import Floats
 
 _NEWTON_STEPS = 50
 _SWAP_ROUNDS = 8

@@ -11,7 +11,7 @@ from runshape.phases.clustering.features import describe
 from runshape.phases.clustering.grouping import Labels, cluster
 from runshape.phases.clustering.mixtures import fold_mixtures
 from runshape.phases.metrics import IntervalMetrics
-from runshape.phases.points.allocation import even_out
+from runshape.phases.points.allocation import reallocate
 from runshape.phases.points.balance import calibrate, swap_points
 from runshape.phases.points.stratified import draw, strata_for
 from runshape.phases.result import Sample
@@ -59,7 +59,7 @@ def choose_points(
     )
     labels = found.labels if points else join_alike(fold_mixtures(features.rows, lengths, found), seed)
     if points and not metrics:
-        labels = even_out(vectors, lengths, labels)
+        labels = reallocate(vectors, lengths, labels)
     shares = np.bincount(labels, lengths) / lengths.sum()
     how_many = f"k = {points} as asked" if points else f"k by BIC up to {max_points}"
     method = f"{_inputs(vectors, metrics)}, {how_many}"

@@ -5,7 +5,7 @@ import heapq
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from runshape.base.arrays import Floats
 
 _MAX_STRATA = 16
 _POINTS_PER_STRATUM = 2.5

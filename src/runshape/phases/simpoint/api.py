@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from runshape.base.arrays import Floats
 from runshape.base.errors import RunshapeError
 from runshape.base.progress import Progress, no_progress
 from runshape.base.summary import Part, Summary, Table, number
@@ -12,7 +13,6 @@ from runshape.base.wording import plural
 from runshape.io.compression import input_name
 from runshape.io.files import write_together
 from runshape.phases.simpoint.driver import Run, Settings, best_run, centres_of, heaviest, points_of, run_all
-from runshape.phases.simpoint.kernels import Floats
 from runshape.phases.simpoint.matrix_files import Matrix, binary_matrix, read_text_matrix, text_matrix
 from runshape.phases.simpoint.point_files import read_lines
 from runshape.phases.simpoint.vectors import Inputs, Loaded, load

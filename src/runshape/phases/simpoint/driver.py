@@ -13,9 +13,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from runshape.base.arrays import Floats
 from runshape.base.errors import RunshapeError
 from runshape.base.progress import Progress, no_progress
-from runshape.phases.simpoint.kernels import Floats, assign, draws, refine
+from runshape.phases.simpoint.kernels import assign, draws, refine
 
 DEFAULT_PROJECTION_SEED = 2042712918
 _MAX_SAMPLE_DRAWS = 1 << 26

@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from runshape.base.arrays import Floats
 from runshape.base.native import kernels
 from runshape.base.vectors import VectorBatch
-
-Floats = NDArray[np.float64]
 
 
 class _Lloyd(ctypes.Structure):

@@ -41,7 +41,7 @@ def read_text_matrix(path: StrPath) -> Matrix:
             if len(weight) != len(header[2]) or not int(size) == len(rows[-1]) == len(rows[0]):
                 raise ValueError
         except ValueError:
-            form = f"{'WEIGHT ' * bool(header[2])}DIM: and then DIM numbers"
+            form = f"{'WEIGHT DIM' if header[2] else 'DIM'}: and then DIM numbers"
             raise RunshapeError(f"{name}, line {number}: every row must read {form}, with one DIM.") from None
     return _checked(name, Matrix(np.array(rows), np.array(weights) if header[2] else None))
 
@@ -54,7 +54,8 @@ def read_binary_matrix(path: StrPath) -> Matrix:
         raise damaged
     count, weighted = struct.unpack_from("=II", data)
     (dimensions,) = struct.unpack_from("=I", data, 16 if weighted else 8)
-    if not count or len(data) != 8 + count * (8 * bool(weighted) + 4 + 8 * dimensions):
+    row_bytes = (8 if weighted else 0) + 4 + 8 * dimensions
+    if not count or len(data) != 8 + count * row_bytes:
         raise damaged
     records = np.frombuffer(data, _record(dimensions, bool(weighted)), offset=8)
     if np.any(records["size"] != dimensions):
@@ -83,7 +84,8 @@ def binary_matrix(matrix: Matrix) -> bytes:
 
 
 def _record(dimensions: int, weighted: bool) -> np.dtype[np.void]:
-    return np.dtype([*[("weight", "=f8")] * weighted, ("size", "=u4"), ("values", "=f8", (dimensions,))])
+    weight = [("weight", "=f8")] if weighted else []
+    return np.dtype([*weight, ("size", "=u4"), ("values", "=f8", (dimensions,))])
 
 
 def _checked(name: str, matrix: Matrix) -> Matrix:

@@ -8,13 +8,15 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from runshape.base.arrays import Floats
 from runshape.base.errors import RunshapeError
 from runshape.base.progress import Progress
 from runshape.base.vectors import VectorBatch
 from runshape.base.wording import plural
+from runshape.inputs import Kind, open_input
 from runshape.io.compression import input_name
 from runshape.phases.simpoint.driver import DEFAULT_PROJECTION_SEED, normalised
-from runshape.phases.simpoint.kernels import Floats, draw_rows, project_batch
+from runshape.phases.simpoint.kernels import draw_rows, project_batch
 from runshape.phases.simpoint.matrix_files import Matrix, read_binary_matrix, read_text_matrix
 from runshape.phases.simpoint.point_files import read_lines
 from runshape.phases.sources.bbv import BbvReader
@@ -93,7 +95,7 @@ def load(inputs: Inputs, keep_projection: bool, progress: Progress) -> Loaded:
 def _load_bbv(
     inputs: Inputs, keep_projection: bool, progress: Progress
 ) -> tuple[Matrix, Floats | None, list[str]]:
-    reader = BbvReader(inputs.bbv or "", progress)
+    reader = BbvReader(open_input(inputs.bbv or "", Kind.BBV), progress)
     # The projection depends on all the ids, and a pipe can be read only once.
     with tempfile.SpooledTemporaryFile(_SPOOL_BYTES) as spool:
         lengths = []

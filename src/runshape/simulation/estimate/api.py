@@ -9,7 +9,7 @@ from fnmatch import fnmatchcase
 
 import numpy as np
 
-from runshape.base.arguments import StrPath, whole_number
+from runshape.base.arguments import StrPath, path_list, whole_number
 from runshape.base.errors import RunshapeError
 from runshape.base.wording import percent_text, shortened
 from runshape.inputs import Kind, open_input, wrong_input
@@ -119,7 +119,8 @@ def _from_simpoint(points: StrPath | Phases, weights: StrPath, interval: int | N
         isinstance(points, Phases)
         or (given := open_input(points, Kind.POINTS, Kind.PHASES)).kind is Kind.PHASES
     ):
-        raise RunshapeError("Saved phases have their weights already. Leave out --weights.")
+        name = points.source if isinstance(points, Phases) else given.name
+        raise RunshapeError(f"{name}: saved phases have their weights already. Leave out --weights.")
     found = read_points(given, open_input(weights, Kind.POINTS))
     total = sum(found.values())
     summed = f"The weights in {input_name(weights)} add up to {total:.4g}"
@@ -136,9 +137,8 @@ def _from_simpoint(points: StrPath | Phases, weights: StrPath, interval: int | N
 def _read(
     paths: Paths, points: _Points, stats: Sequence[str], any_length: bool, warnings: list[str]
 ) -> list[Result]:
-    paths = [paths] if isinstance(paths, str | os.PathLike) else paths
     lengths = {number: next(iter(own), None) for number, own in points.lengths.items()}
-    results, from_tables, notes = read_results(paths, lengths, stats)
+    results, from_tables, notes = read_results(path_list(paths), lengths, stats)
     warnings += notes
     ran = {number: each.instructions for number, each in results.items() if each.instructions}
     usual = statistics.median(ran.values()) if ran else 0

@@ -5,14 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
+from runshape.base.arrays import Floats
 from runshape.phases.points.balance import held_out_residuals
 from runshape.phases.result import Sample
 from runshape.simulation.estimate.result import Figure
 from runshape.simulation.point_result import Result
-
-Floats = NDArray[np.float64]
 
 _ZERO = 1e-30
 
