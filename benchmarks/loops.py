@@ -11,7 +11,7 @@ from collections import Counter
 
 from measure import describe_machine, measure_in_turns
 
-from runshape.loops.api import usable_clang
+from runshape.loops.clang.driver import find_clang
 
 
 def main() -> None:
@@ -21,7 +21,7 @@ def main() -> None:
     parser.add_argument("sources", nargs="+")
     parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args(sys.argv[1:end])
-    clang = usable_clang()
+    clang = find_clang()
     with tempfile.NamedTemporaryFile(suffix=".o") as output:
         # One file after another on both sides, so that CPU times compare.
         compile_each = 'out=$1 count=$2; shift 2; files=("${@:1:count}"); shift "$count"; '

@@ -36,7 +36,7 @@ def build(path):
 
 
 def remarks(path):
-    read_remarks(Path(path).read_text(errors="surrogateescape"))
+    read_remarks(Path(path).read_bytes())
 
 
 def perf_data(path):
@@ -46,7 +46,7 @@ def perf_data(path):
 
 
 def llvm_ir(path):
-    with mock.patch("runshape.loops.api.usable_clang", return_value=None):
+    with mock.patch("runshape.loops.api.find_clang", return_value=None):
         found = runshape.find_loops(path)
     if found.failures:
         assert "Please report it" not in found.failures[0].message, found.failures[0].message

@@ -60,9 +60,11 @@ def _sampler() -> str:
 
 
 def _loops() -> str:
-    from runshape.loops.api import usable_clang
+    from runshape.base.extras import require_extra
+    from runshape.loops.clang.driver import find_clang
 
-    clang = usable_clang()
+    require_extra("loops")
+    clang = find_clang()
     return f"llvmlite and islpy are there, and clang {clang.version} is {clang.path}"
 
 

@@ -36,6 +36,7 @@ class Kind(Enum):
     SAMPLED_PHASES = "saved phases of samples"
     LOOPS = "saved loops"
     MODEL = "a learned model"
+    QUERY = "a query in JSON"
     GRAPHS = "graphs in JSON"
     COMPILE_COMMANDS = "a build's compile commands"
     TRACE = "a loop trace"
@@ -64,12 +65,13 @@ _JSON = {
     Kind.SAMPLED_PHASES: _Json(128 << 20, "Write it again with `runshape phases -o`."),
     Kind.LOOPS: _Json(512 << 20, "Write it again with `runshape loops -o`."),
     Kind.MODEL: _Json(4 << 20, "Write it again with `runshape train -o`."),
+    Kind.QUERY: _Json(1 << 20, 'A query looks like {"be-true": ["innermost"]}.'),
     Kind.GRAPHS: _Json(256 << 20, "Correct it."),
     Kind.COMPILE_COMMANDS: _Json(512 << 20, "Have the tool that made it write it again."),
     Kind.SIMULATED: _Json(256 << 20, "Let its simulation finish."),
 }
 _UNWANTED_JSON = _Json(128 << 20, "Is it the right file?")
-_UNMARKED_TEXT = (Kind.BBV, Kind.SAMPLES, Kind.TABLE, Kind.POINTS, Kind.SETTINGS, Kind.SOURCE)
+_UNMARKED_TEXT = (Kind.BBV, Kind.SAMPLES, Kind.TABLE, Kind.POINTS, Kind.SETTINGS, Kind.SOURCE, Kind.IR)
 """These need not have a mark near their start. Their readers name the first line that does not fit."""
 
 _MAGIC = {

@@ -74,7 +74,8 @@ def test_a_flag_too_long_for_a_path_stays(tmp_path):
 
 def test_a_remark_at_an_impossible_line_is_left_out():
     remark = "--- !Missed\nDebugLoc: {{ File: a.c, Line: {}, Column: 5 }}\n"
-    assert [each.line for each in read_remarks(remark.format("9" * 5000) + remark.format(7))] == [7]
+    records = remark.format("9" * 5000) + remark.format(7)
+    assert [each.line for each in read_remarks(records.encode())] == [7]
 
 
 def test_processes_that_fork_one_another_do_not_multiply_their_mappings():

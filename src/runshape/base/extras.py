@@ -6,7 +6,7 @@ from runshape.base.errors import RunshapeError
 
 _EXTRAS = {
     "pgo": ("Inference", ("ortools",)),
-    "loops": ("Analysing loops", ("llvmlite", "islpy")),
+    "loops": ("Analysing loops", ("llvmlite", "islpy", "yaml")),
     "cluster": ("A cluster", ("distributed", "dask_jobqueue", "cryptography")),
 }
 

@@ -6,27 +6,26 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from runshape.base.arguments import StrPath, whole_number
+from runshape.base.arguments import StrPath, path_list, whole_number
 from runshape.base.errors import RunshapeError
 from runshape.base.extras import require_extra
 from runshape.base.isolation import run_isolated
 from runshape.base.progress import Progress, no_progress
-from runshape.io.compression import input_name
-from runshape.io.plain_json import read_json
+from runshape.inputs import Kind, open_input
+from runshape.io.text import loose_text
 from runshape.loops.accelerator.design_toml import read_accelerator
 from runshape.loops.analysis.merging import merge_copies
 from runshape.loops.analysis.ranking import grouped, ranked
-from runshape.loops.clang.driver import Clang, find_clang
+from runshape.loops.clang.driver import find_clang
 from runshape.loops.learning.saved import load_model
-from runshape.loops.project_files import Inputs, gather_inputs
+from runshape.loops.project_files import Inputs, Tools, gather_inputs
 from runshape.loops.query import PRESETS, Query, known_name, parse_query
-from runshape.loops.result.accelerator import Design
 from runshape.loops.result.listing import Loops
 from runshape.loops.result.loops import FailedFile, Loop
+from runshape.loops.source_text import read_source_lines
 
 QuerySource = Mapping[str, Any] | StrPath
 
-_MAX_QUERY_BYTES = 1 << 20
 _MAX_EXCERPT_LINES = 80
 _MAX_EXCERPT_COLUMNS = 240
 
@@ -62,29 +61,22 @@ def find_loops(
         raise RunshapeError(f"flags must be a list of strings, such as {flags.split()!r}.")
     processes = len(os.sched_getaffinity(0)) if jobs is None else whole_number("jobs", jobs, most=4096)
     selection = _combined_query(query, preset)
-    inputs = gather_inputs([sources] if isinstance(sources, str | os.PathLike) else sources, build, flags)
+    inputs = gather_inputs(path_list(sources), build, flags)
     if inputs.saved and (trace or run is not None or accelerator or model):
         raise RunshapeError("Saved loops cannot be traced or modelled again. Name the sources, or the build.")
     if not (found := inputs.saved):
         require_extra("loops")
         from runshape.loops.traced_run import get_trace, with_models
 
-        design, learned = read_accelerator(accelerator) if accelerator else Design(), load_model(model)
-        recorded = get_trace(inputs, trace, run, flags, clang, processes, progress)
-        found = analyse(inputs, clang, system_headers, optimize, processes, progress)
+        design, learned = read_accelerator(accelerator), load_model(model)
+        tools = Tools(clang, processes, progress)
+        recorded = get_trace(inputs, tools, trace=trace, run=run, flags=flags)
+        found = analyse(inputs, tools, system_headers=system_headers, optimize=optimize)
         found = with_models(found, recorded, design, learned, progress)
     chosen = tuple(selection.select(found.loops))
     files = {loop.file for loop in chosen}
     excerpts = {file: lines for file, lines in found.excerpts.items() if file in files}
     return replace(found, loops=chosen, excerpts=excerpts if inputs.saved else _excerpts(chosen))
-
-
-def usable_clang(name: str | None = None) -> Clang:
-    """One whose IR llvmlite reads, if there is a choice."""
-    require_extra("loops")
-    import llvmlite.binding
-
-    return find_clang(name, newest_readable=llvmlite.binding.llvm_version_info[0])
 
 
 def _combined_query(sources: QuerySource | Sequence[QuerySource], preset: str | None) -> Query:
@@ -93,44 +85,37 @@ def _combined_query(sources: QuerySource | Sequence[QuerySource], preset: str | 
         if isinstance(source, Mapping):
             query = query.then(parse_query(source))
             continue
-        document = read_json(source, _MAX_QUERY_BYTES, 'A query looks like {"be-true": ["innermost"]}.')
+        given = open_input(source, Kind.QUERY)
         try:
-            query = query.then(parse_query(document))
+            query = query.then(parse_query(given.document))
         except RunshapeError as error:
-            raise RunshapeError(f"{input_name(source)}: {error}") from error
+            raise RunshapeError(f"{given.name}: {error}") from error
     return query
 
 
-def analyse(
-    inputs: Inputs,
-    clang_name: str | None,
-    system_headers: bool,
-    optimize: bool,
-    processes: int,
-    progress: Progress,
-) -> Loops:
-    require_extra("loops")
+def analyse(inputs: Inputs, tools: Tools, *, system_headers: bool = False, optimize: bool = False) -> Loops:
+    """Every loop as the source alone shows it. Each file is analysed in a process of its own."""
     from runshape.loops.analysis.one_file import FileJob, analyse_file
 
     warnings, clang = list(inputs.warnings), None
     try:
-        clang = usable_clang(clang_name)
+        clang = find_clang(tools.clang)
     except RunshapeError as error:
-        if inputs.sources or optimize or clang_name:
+        if inputs.sources or optimize or tools.clang:
             raise
         warnings.append(f"It is not known what LLVM vectorises. {error}")
     jobs = [
-        FileJob(each, is_ir, clang, system_headers, optimize)
+        FileJob(each, is_ir, clang, system_headers=system_headers, optimize=optimize)
         for is_ir, compilations in ((False, inputs.sources), (True, inputs.modules))
         for each in compilations
     ]
     # The largest go first, so that none is left running alone at the end.
     jobs.sort(key=lambda each: (-_size_bytes(each.compilation.source), each.compilation.source))
     outcomes = {}
-    progress("Analysing files", 0, len(jobs))
-    for index, outcome in run_isolated(analyse_file, jobs, processes):
+    tools.progress("Analysing files", 0, len(jobs))
+    for index, outcome in run_isolated(analyse_file, jobs, tools.processes):
         outcomes[index] = outcome
-        progress("Analysing files", len(outcomes), len(jobs))
+        tools.progress("Analysing files", len(outcomes), len(jobs))
 
     rows: list[Loop] = []
     files, failures = set(), set()
@@ -146,9 +131,14 @@ def analyse(
     if dropped:
         warnings.append(f"clang does not know these flags, which were left out: {' '.join(sorted(dropped))}")
     loops = tuple(grouped(ranked(merge_copies(rows))))
-    compiler = f"clang {clang.version}" if clang else None
-    failed = tuple(sorted(failures, key=lambda each: (each.file, each.message)))
-    return Loops(loops, len(loops), tuple(sorted(files)), compiler, failed, tuple(dict.fromkeys(warnings)))
+    return Loops(
+        loops,
+        total=len(loops),
+        files=tuple(sorted(files)),
+        compiler=f"clang {clang.version}" if clang else None,
+        failures=tuple(sorted(failures, key=lambda each: (each.file, each.message))),
+        warnings=tuple(dict.fromkeys(warnings)),
+    )
 
 
 def _size_bytes(file: str) -> int:
@@ -156,8 +146,6 @@ def _size_bytes(file: str) -> int:
 
 
 def _excerpts(loops: Sequence[Loop]) -> dict[str, dict[str, str]]:
-    from runshape.loops.analysis.one_file import read_source_lines
-
     wanted: dict[str, set[int]] = {}
     for loop in loops:
         numbers = wanted.setdefault(loop.file, set())
@@ -165,11 +153,9 @@ def _excerpts(loops: Sequence[Loop]) -> dict[str, dict[str, str]]:
         numbers.update(line for each in loop.parallel.obstacles for line in each.lines)
     excerpts = {}
     for file, numbers in wanted.items():
-        lines = read_source_lines(file)
+        lines = [line.encode("latin-1") for line in read_source_lines(file)]
         excerpts[file] = {
-            str(number): lines[number - 1]
-            .encode("latin-1")
-            .decode("utf-8-sig", "replace")[:_MAX_EXCERPT_COLUMNS]
+            str(number): loose_text(lines[number - 1])[:_MAX_EXCERPT_COLUMNS]
             for number in sorted(numbers)
             if 0 < number <= len(lines)
         }

@@ -27,7 +27,7 @@ class LoopFinder:
         return exact or ([] if "::" in name and not name.endswith("operator()") else found)
 
     def at_line(self, name: str, line: int) -> list[int]:
-        """None if functions of that name in two files both have a loop there."""
+        """Empty if functions of that name in two files both have a loop there."""
         found = [i for i in self.in_function(name) if self._loops[i].line <= line <= self._loops[i].end_line]
         return found if len({self._loops[index].file for index in found}) == 1 else []
 

@@ -1,7 +1,7 @@
 """What the analyses of a module's loops share."""
 
 import re
-from functools import cached_property
+from functools import cache, cached_property
 
 from runshape.loops.ir.demangling import readable_name
 from runshape.loops.ir.instructions import Instruction
@@ -23,10 +23,10 @@ class Context:
         self.source_lines = source_lines
         self.origins = Origins(views.call_graph)
         self.summaries = Summaries(views.call_graph, self.origins)
+        self.loops = cache(find_loops)
+        self.innermost = cache(self._innermost_loops)
+        self.names = cache(Names)
         self._system_folders = system_folders
-        self._loops: dict[Function, list[IrLoop]] = {}
-        self._innermost: dict[Function, dict[int, IrLoop]] = {}
-        self._names: dict[Function, Names] = {}
 
     def is_system(self, file: str) -> bool:
         return file.startswith(self._system_folders)
@@ -48,32 +48,17 @@ class Context:
 
     def has_loops(self, *, with_system: bool) -> bool:
         """Whether it may have a loop to show: one of the user's, or one that can call the user's code."""
-        functions = self.views.plain.defined_functions
+        graph = self.views.call_graph
         return any(
-            (
-                with_system
-                or not self.is_system(function.file)
-                or any(not self.is_system(each.file) for each in self.views.call_graph.reached_from(function))
-            )
-            for function in functions
+            with_system or not self.is_system(each.file)
+            for function in self.views.plain.defined_functions
             if self.loops(function)
+            for each in (function, *graph.reached_from(function))
         )
 
-    def loops(self, function: Function) -> list[IrLoop]:
-        if function not in self._loops:
-            self._loops[function] = find_loops(function)
-        return self._loops[function]
-
-    def innermost(self, function: Function) -> dict[int, IrLoop]:
-        if function not in self._innermost:
-            natural = (loop for loop in self.loops(function) if not loop.is_irreducible)
-            self._innermost[function] = {block: loop for loop in natural for block in loop.blocks}
-        return self._innermost[function]
-
-    def names(self, function: Function) -> Names:
-        if function not in self._names:
-            self._names[function] = Names(function)
-        return self._names[function]
+    def _innermost_loops(self, function: Function) -> dict[int, IrLoop]:
+        natural = (loop for loop in self.loops(function) if not loop.is_irreducible)
+        return {block: loop for loop in natural for block in loop.blocks}
 
     def counterpart(self, loop: IrLoop, function: Function | None) -> IrLoop | None:
         """The same loop in another view of its function."""

@@ -4,9 +4,11 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from runshape.base.arguments import StrPath
 from runshape.base.errors import RunshapeError
+from runshape.base.progress import Progress
 from runshape.inputs import Input, Kind, open_input
 from runshape.loops.clang.compilation import Compilation
 from runshape.loops.clang.compile_commands import FILE_NAME, compilations_in, find_database
@@ -28,6 +30,14 @@ class Inputs:
     warnings: list[str] = field(default_factory=list)
 
 
+class Tools(NamedTuple):
+    """What the files are compiled and analysed with."""
+
+    clang: str | None
+    processes: int
+    progress: Progress
+
+
 def gather_inputs(names: Sequence[StrPath], build: StrPath | None, flags: Sequence[str]) -> Inputs:
     """With a build, the names choose among its files, and `flags` are added to its own."""
     here, inputs = str(Path.cwd()), Inputs()
@@ -40,7 +50,7 @@ def gather_inputs(names: Sequence[StrPath], build: StrPath | None, flags: Sequen
         if build is None:
             raise RunshapeError("Name source files, or a build folder with -p.")
     database = None if build is None else find_database(Path(build))
-    listed = compilations_in(_read(database), database) if database else []
+    listed = _read_database(database) if database else []
     chosen = [] if names else listed
     for name in names:
         path = Path(name)
@@ -54,7 +64,7 @@ def gather_inputs(names: Sequence[StrPath], build: StrPath | None, flags: Sequen
         elif path.is_dir():
             if database:
                 raise RunshapeError(f"{database} has no file under {path}. Name a folder of its sources.")
-            chosen += compilations_in(_read(find_database(path)), find_database(path))
+            chosen += _read_database(find_database(path))
         elif path.name.endswith(C_SUFFIXES + CXX_SUFFIXES) or any(each.startswith("-x") for each in flags):
             inputs.sources.append(own)
             if database:
@@ -86,17 +96,16 @@ def _add_supported(compilations: list[Compilation], inputs: Inputs) -> None:
     inputs.sources = list(distinct.values())
     others = sorted({each.source for each in compilations} - {each.source for each in supported})
     fortran = [each for each in others if each.lower().endswith(_FORTRAN_SUFFIXES)]
-    notes = [
-        f"{reason}: {Path(files[0]).name}{f' and {len(files) - 1} more' * (len(files) > 1)} left out."
-        for reason, files in (
-            ("Fortran is not supported", fortran),
-            ("Only C and C++ are supported", [each for each in others if each not in fortran]),
-        )
-        if files
-    ]
+    notes = _left_out("Fortran is not supported", fortran)
+    notes += _left_out("Only C and C++ are supported", [each for each in others if each not in fortran])
     if not inputs.sources and not inputs.modules:
         raise RunshapeError(f"{' '.join(notes)} {_KINDS}")
     inputs.warnings += notes
+
+
+def _left_out(reason: str, files: list[str]) -> list[str]:
+    more = f" and {len(files) - 1} more" if len(files) > 1 else ""
+    return [f"{reason}: {Path(files[0]).name}{more} left out."] if files else []
 
 
 def _open_other(path: Path) -> Input:
@@ -107,5 +116,5 @@ def _open_other(path: Path) -> Input:
     return given
 
 
-def _read(path: Path) -> object:
-    return open_input(path, Kind.COMPILE_COMMANDS).document
+def _read_database(path: Path) -> list[Compilation]:
+    return compilations_in(open_input(path, Kind.COMPILE_COMMANDS).document, path)

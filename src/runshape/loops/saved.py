@@ -59,17 +59,8 @@ def _loop_document(loop: Loop) -> dict[str, Any]:
 
 
 _CSV_COLUMNS = (
-    "file",
-    "line",
-    "column",
-    "function",
-    "verdict",
-    "simd",
-    "pragma",
-    "rewrite",
-    "assumes",
-    "blockers",
-    "group",
+    *("file", "line", "column", "function"),
+    *("verdict", "simd", "pragma", "rewrite", "assumes", "blockers", "group"),
 )
 _GAIN_COLUMNS = (
     *("time-share", "iterations", "entries", "bytes-in", "bytes-out"),

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from runshape.loops.ir.debug import Location
@@ -23,6 +24,7 @@ _ASSERTS_PARALLEL = re.compile(
 _CHANGES = frozenset({"++", "--", "=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>="})
 _RELATIONS = frozenset({"<", "<=", ">", ">=", "!="})
 _LOOSER_THAN_RELATIONS = frozenset({"==", "&", "|", "^", "&&", "||", "?", ",", "and", "or"})
+_MAX_SOURCE_BYTES = 128 << 20
 _MAX_HEADER_LINES = 40
 _MAX_PRAGMA_LINES = 30
 
@@ -33,6 +35,16 @@ class ForHeader(NamedTuple):
     words: frozenset[str]
     """The tokens of its start, bound and step."""
     tests_inequality: bool = False
+
+
+def read_source_lines(file: str) -> list[str]:
+    path = Path(file)
+    try:
+        if not path.is_file() or path.stat().st_size > _MAX_SOURCE_BYTES:
+            return []
+        return [line.decode("latin-1") for line in path.read_bytes().splitlines()]
+    except (OSError, ValueError):
+        return []
 
 
 def tokens_of(text: str) -> list[str]:
@@ -69,6 +81,7 @@ def for_header(lines: Sequence[str], start: Location) -> ForHeader | None:
     tokens = tokens_of(text_between(lines, start, start.line + _MAX_HEADER_LINES))
     if tokens[:2] != ["for", "("]:
         return None
+    # The tokens between semicolons, and the same with those inside brackets blanked out.
     parts: list[list[str]] = [[]]
     tops: list[list[str]] = [[]]
     depth = 0
@@ -88,7 +101,8 @@ def for_header(lines: Sequence[str], start: Location) -> ForHeader | None:
         return None if _CHANGES & set(container) else ForHeader("", frozenset(container))
     if len(parts) != 3 or "=" not in tops[0]:
         return None
-    (first, test, advance), equals = parts, tops[0].index("=")
+    first, test, advance = parts
+    equals = tops[0].index("=")
     counter, initial = first[equals - 1], first[equals + 1 :]
     if "," in tops[0][equals:] or "," in tops[2] or (equals > 1 and first[equals - 2] in (".", "->", ",")):
         return None

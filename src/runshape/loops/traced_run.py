@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
-from runshape.base.arguments import StrPath
+from runshape.base.arguments import StrPath, path_list
 from runshape.base.errors import RunshapeError
 from runshape.base.isolation import run_isolated
 from runshape.base.progress import Progress
@@ -21,7 +21,7 @@ from runshape.loops.clang.compilation import Compilation
 from runshape.loops.clang.flags import language_of
 from runshape.loops.learning.model import Model
 from runshape.loops.learning.prediction import predict
-from runshape.loops.project_files import Inputs
+from runshape.loops.project_files import Inputs, Tools
 from runshape.loops.result.accelerator import Design
 from runshape.loops.result.listing import Loops
 from runshape.loops.result.loops import LoopId
@@ -44,14 +44,13 @@ class Traced:
 
 def get_trace(
     inputs: Inputs,
+    tools: Tools,
+    *,
     trace: StrPath | Sequence[StrPath],
     run: Sequence[str] | None,
     flags: Sequence[str],
-    clang: str | None,
-    processes: int,
-    progress: Progress,
 ) -> Trace | None:
-    paths = [trace] if isinstance(trace, str | os.PathLike) else list(trace)
+    paths = path_list(trace)
     if isinstance(run, str):
         raise RunshapeError(f"run must be a list of arguments, such as {run.split()!r}.")
     if paths and run is not None:
@@ -59,7 +58,7 @@ def get_trace(
     if run is not None and (inputs.modules or not inputs.sources):
         raise RunshapeError("Only C and C++ sources can be built and run. Name those, and not their IR.")
     if run is not None:
-        return _build_and_run(inputs.sources, run, flags, clang, processes, progress)
+        return _build_and_run(inputs.sources, run, flags, tools)
     return read_traces(paths) if paths else None
 
 
@@ -85,13 +84,9 @@ def with_models(found: Loops, trace: Trace | None, design: Design, model: Model,
 
 
 def _build_and_run(
-    sources: Sequence[Compilation],
-    arguments: Sequence[str],
-    flags: Sequence[str],
-    clang: str | None,
-    processes: int,
-    progress: Progress,
+    sources: Sequence[Compilation], arguments: Sequence[str], flags: Sequence[str], tools: Tools
 ) -> Trace:
+    clang, processes, progress = tools
     with tempfile.TemporaryDirectory(prefix="runshape-") as folder:
         jobs = [(each, f"{folder}/{number}.o", clang) for number, each in enumerate(sources)]
         for done, (index, outcome) in enumerate(run_isolated(_compile, jobs, processes), 1):
@@ -106,10 +101,9 @@ def _build_and_run(
             word for each in CompilerCommand(flags).arguments if not each.is_source for word in each.words
         ]
         try:
+            objects = [output for _, output, _ in jobs]
             compile_traced(
-                [*(job[1] for job in jobs), *libraries, *openmp, "-lm", "-o", str(program)],
-                cxx=is_cxx,
-                clang=clang,
+                [*objects, *libraries, *openmp, "-lm", "-o", str(program)], cxx=is_cxx, clang=clang
             )
         except RunshapeError as error:
             fix = "Name all its sources and put its libraries after `--`, or build it with `runshape cc`."

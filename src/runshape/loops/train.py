@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from importlib import resources
 from pathlib import Path
 
-from runshape.base.arguments import StrPath
+from runshape.base.arguments import StrPath, path_list
 from runshape.base.errors import RunshapeError
 from runshape.base.extras import require_extra
 from runshape.base.progress import Progress, no_progress
@@ -18,7 +18,7 @@ from runshape.loops.learning.labels import Label, read_labels
 from runshape.loops.learning.model import Model
 from runshape.loops.learning.saved import save_model
 from runshape.loops.learning.training import Example, train
-from runshape.loops.project_files import gather_inputs
+from runshape.loops.project_files import Tools, gather_inputs
 from runshape.loops.result.accelerator import Design, class_of, sweep_designs
 from runshape.loops.result.loops import Loop, LoopId
 from runshape.loops.traced_run import get_trace, joined
@@ -47,11 +47,13 @@ def train_model(
     `evaluate` also scores the trees on families of loops that were left out.
     """
     require_extra("loops")
-    base = read_accelerator(accelerator) if accelerator else Design()
+    base = read_accelerator(accelerator)
     given = read_labels(labels, base) if labels else None
-    names = [sources] if isinstance(sources, str | os.PathLike) else sources
+    names = path_list(sources)
     if names or build:
-        loops, nests = traced_program(names, build, flags, trace, run, clang, progress)
+        loops, nests = traced_program(
+            names, build=build, flags=flags, trace=trace, run=run, clang=clang, progress=progress
+        )
         if given is None and not nests:
             raise RunshapeError("There is nothing to learn from. Give labels, a trace or a run.")
         examples = scheduled_examples(loops, nests, base) if given is None else _labelled(loops, nests, given)
@@ -87,6 +89,7 @@ def corpus_examples(
 
 def traced_program(
     sources: Sequence[StrPath],
+    *,
     build: StrPath | None = None,
     flags: Sequence[str] = (),
     trace: StrPath | Sequence[StrPath] = (),
@@ -95,9 +98,10 @@ def traced_program(
     progress: Progress = no_progress,
 ) -> tuple[list[Loop], dict[LoopId, Nest]]:
     """Its loops in order, as the source alone shows them, and the nests of those that ran."""
-    inputs, processes = gather_inputs(sources, build, flags), len(os.sched_getaffinity(0))
-    recorded = get_trace(inputs, trace, run, flags, clang, processes, progress)
-    found = analyse(inputs, clang, False, False, processes, progress)
+    inputs = gather_inputs(sources, build, flags)
+    tools = Tools(clang, len(os.sched_getaffinity(0)), progress)
+    recorded = get_trace(inputs, tools, trace=trace, run=run, flags=flags)
+    found = analyse(inputs, tools)
     if found.failures:
         raise RunshapeError(f"{found.failures[0].file} was not analysed:\n{found.failures[0].message}")
     traced = joined(found, recorded) if recorded else None
@@ -123,13 +127,11 @@ def _labelled(loops: Sequence[Loop], nests: dict[LoopId, Nest], labels: Sequence
     for label in labels:
         ending = "/" + os.path.normpath(label.file).lstrip("/")
         named = [each for each in by_line.get(label.line, ()) if each.file.endswith(ending)]
-        if len({each.file for each in named}) != 1:
-            problem = (
-                "is in several folders. Give more of its path"
-                if named
-                else "is no loop. Give the line of its keyword"
-            )
-            raise RunshapeError(f"{label.where}: {label.file}:{label.line} {problem}.")
+        place = f"{label.where}: {label.file}:{label.line}"
+        if not named:
+            raise RunshapeError(f"{place} is no loop. Give the line of its keyword.")
+        if len({each.file for each in named}) > 1:
+            raise RunshapeError(f"{place} is in several folders. Give more of its path.")
         loop, nest = named[0], nests.get(named[0].id)
         features = traced_features(loop, nest, label.design) if nest else static_features(loop, label.design)
         examples.append(Example(loop.id, label.family, features, label.label))

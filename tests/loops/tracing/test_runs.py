@@ -108,8 +108,8 @@ def test_no_ranking_is_silently_empty(program, tmp_path):
     (tmp_path / "other.c").write_text("void f(int *a) { for (int i = 0; i < 9; i++) a[i] = i; }")
     for sources, trace, words in (
         (program.source, program.run("nothing"), "No loop ran"),
-        (program.source, tmp_path, "holds no trace"),
-        (program.source, program.source, "is not a loop trace"),
+        (program.source, tmp_path, "Give a loop trace. A program that `runshape cc`"),
+        (program.source, program.source, "holds text of an unknown kind. Give a loop trace"),
         (tmp_path / "other.c", program.run("directory"), "None of these files' loops ran"),
     ):
         with pytest.raises(RunshapeError, match=words):

@@ -1,1 +1,4 @@
-"""The accelerator model: a dynamic dependence graph, its schedule, and the gain that follows."""
+"""The accelerator model: a dynamic dependence graph, its schedule, and the gain that follows.
+
+Read graph.py, scheduler.py, nests.py and gains.py.
+"""

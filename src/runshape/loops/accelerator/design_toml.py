@@ -6,15 +6,18 @@ from typing import Any
 from runshape.base.arguments import StrPath
 from runshape.base.errors import RunshapeError
 from runshape.base.wording import shortened
-from runshape.io.compression import input_name
+from runshape.inputs import Kind, open_input
 from runshape.io.toml_file import check_keys, read_toml
 from runshape.loops.result.accelerator import MOST, Delays, Design
 
 _LEAST, _LARGEST = 0.01, 1e6
 
 
-def read_accelerator(path: StrPath) -> Design:
-    settings, name = read_toml(path), input_name(path)
+def read_accelerator(path: StrPath | None) -> Design:
+    if not path:
+        return Design()
+    given = open_input(path, Kind.SETTINGS)
+    settings, name = read_toml(given), given.name
     check_keys(settings, [each.name for each in fields(Design)], name)
     delays = settings.pop("delay_ns", {})
     if not isinstance(delays, dict):
@@ -37,7 +40,8 @@ def checked_setting(key: str, value: Any, where: str) -> Any:
     else:
         least = 0 if key == "launch_ns" else _LEAST
         is_valid = type(value) in (int, float) and least <= value <= _LARGEST
-        wanted, value = f"a number from {least} to {_LARGEST:,.0f}", float(value) if is_valid else value
+        wanted = f"a number from {least} to {_LARGEST:,.0f}"
+        value = float(value) if is_valid else value
     if not is_valid:
         raise RunshapeError(f"{where}: {key} is {shortened(repr(value), 40)}. Make it {wanted}.")
     return value

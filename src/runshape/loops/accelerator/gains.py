@@ -34,15 +34,14 @@ def ranked_by_gain(
     for loop in loops:
         if nest := nests.get(loop.id):
             progress("Scheduling loops", len(ran), len(nests))
-            ran.append(
-                replace(
-                    with_observations(loop, nest.records, matching.paths),
-                    time_share=nest.time_share,
-                    iterations=nest.iterations,
-                    measured=_measured(loop, nest, matching),
-                    accelerator=nest.acceleration(design),
-                )
+            traced = replace(
+                with_observations(loop, nest.records, matching.paths),
+                time_share=nest.time_share,
+                iterations=nest.iterations,
+                measured=_measured(loop, nest, matching),
+                accelerator=nest.acceleration(design),
             )
+            ran.append(traced)
     ran.sort(key=lambda each: -each.accelerator.program_speedup if each.accelerator else 0)
     for place, loop in enumerate(ran[:SWEPT_LOOPS]):
         assert loop.accelerator

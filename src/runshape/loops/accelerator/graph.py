@@ -88,9 +88,8 @@ def _link_chains(rows: list[list[int]], families: list[int]) -> None:
     """Marks each operation whose only use is the next of the same family."""
     uses = Counter(source for row in rows for source in row[INPUTS])
     for index, (row, family) in enumerate(zip(rows, families, strict=True)):
-        links = [
-            each for each in row[1:3] if family and each >= 0 and families[each] == family and uses[each] == 1
-        ]
+        same_family = [each for each in row[1:3] if family and each >= 0 and families[each] == family]
+        links = [each for each in same_family if uses[each] == 1]
         if links:
             # The older of the two is the one that comes from the iteration before.
             link = min(links)
@@ -169,11 +168,8 @@ class _Replay:
             case Kind.CALL:
                 self._arguments = inputs
             case Kind.ARGUMENT:
-                return (
-                    self._arguments[operation.detail]
-                    if 0 <= operation.detail < len(self._arguments)
-                    else KNOWN
-                )
+                is_passed = 0 <= operation.detail < len(self._arguments)
+                return self._arguments[operation.detail] if is_passed else KNOWN
             case Kind.RETURN:
                 self._returned = latest
             case Kind.RESULT:
@@ -192,12 +188,10 @@ class _Replay:
         if iteration < self.passes:
             self._strides.setdefault(site, Counter())[(address - last) // (self.passes - iteration)] += 1
         self._last_addresses[id(operation)] = self.passes, address
-        if not is_bulk:
-            return (
-                self._load(site, address, *inputs)
-                if len(inputs) == 1
-                else self._store(site, address, *inputs)
-            )
+        if operation.kind == Kind.LOAD:
+            return self._load(site, address, *inputs)
+        if operation.kind == Kind.STORE:
+            return self._store(site, address, *inputs)
         words = range(address, address + min(size_bytes, 8 * _MAX_BULK_WORDS), 8)
         self.cpu_cycles += len(words) * CPU_CYCLES[Kind.LOAD]
         if operation.kind == Kind.BULK_LOAD:

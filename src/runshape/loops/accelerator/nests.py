@@ -130,7 +130,8 @@ class Nest:
 
 def _untraced_calls(scheduler: Scheduler) -> float:
     graph = scheduler.graph
-    calls = np.diff(np.append(0, np.cumsum(graph.nodes[:, KIND] == UNTRACED))[graph.starts])
+    calls_before_node = np.append(0, np.cumsum(graph.nodes[:, KIND] == UNTRACED))
+    calls = np.diff(calls_before_node[graph.starts])
     return float(calls @ [entry.scale for entry in graph.entries])
 
 

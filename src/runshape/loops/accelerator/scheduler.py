@@ -13,45 +13,57 @@ Nodes are taken in the order in which they ran, and each starts as early as thes
 import ctypes
 from dataclasses import astuple
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from runshape.base.native import kernels
 from runshape.loops.accelerator.graph import Entry, Graph
-from runshape.loops.result.accelerator import Delays, Design
+from runshape.loops.result.accelerator import Design
+
+
+class _Settings(NamedTuple):
+    """What a schedule depends on, of all that a design has."""
+
+    unroll: int
+    partitions: int
+    ports: int
+    pipelining: bool
+    regroup: bool
+    times_ps: tuple[int, ...]
+    """The clock's period, a launch, and the delay of each kind of operation."""
 
 
 class Scheduler:
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
-        self._cycles: dict[tuple[object, ...], float] = {}
+        self._cycles: dict[_Settings, float] = {}
 
     def cycles(self, design: Design) -> float:
         """Of the sampled entries, each taken to its end.
 
         A greedy schedule can get longer with more resources. A design may use any smaller design's instead.
         """
-        technology = design.clock_ns, design.regroup, design.launch_ns, design.delay_ns
+        times_ns = design.clock_ns, design.launch_ns, *astuple(design.delay_ns), 0, 0
+        times_ps = tuple(round(1000 * each) for each in times_ns)
         return min(
-            self._own_cycles(unroll, partitions, ports, pipelining, *technology)
+            self._own_cycles(_Settings(unroll, partitions, ports, pipelining, design.regroup, times_ps))
             for unroll in _powers_of_two(design.unroll)
             for partitions in _powers_of_two(design.partitions)
             for ports in _powers_of_two(design.ports)
             for pipelining in {False, design.pipelining}
         )
 
-    def _own_cycles(self, *settings: Any) -> float:
+    def _own_cycles(self, settings: _Settings) -> float:
         if settings not in self._cycles:
             graph = self.graph
             marks = np.zeros((len(graph.entries), 3), np.int64)
-            packed = _packed(*settings)
+            packed = np.array([*settings[:-1], *settings.times_ps], np.int64)
             pointers = graph.nodes.ctypes.data, graph.starts.ctypes.data
             if _kernel()(*pointers, len(marks), packed.ctypes.data, marks.ctypes.data):
                 raise MemoryError
             self._cycles[settings] = sum(
-                _to_the_end(entry, settings[0], *row)
+                _to_the_end(entry, settings.unroll, *row)
                 for entry, row in zip(graph.entries, marks.tolist(), strict=True)
             )
         return self._cycles[settings]
@@ -68,21 +80,6 @@ def _to_the_end(entry: Entry, unroll: int, whole: int, to_last_group: int, to_mi
 
 def _powers_of_two(most: int) -> list[int]:
     return [1 << power for power in range(most.bit_length())]
-
-
-@cache
-def _packed(
-    unroll: int,
-    partitions: int,
-    ports: int,
-    pipelining: bool,
-    clock_ns: float,
-    regroup: bool,
-    launch_ns: float,
-    delays: Delays,
-) -> NDArray[np.int64]:
-    times_ps = [round(1000 * each) for each in (clock_ns, launch_ns, *astuple(delays), 0, 0)]
-    return np.array([unroll, partitions, ports, pipelining, regroup, *times_ps], np.int64)
 
 
 @cache

@@ -34,7 +34,9 @@ def _agreed(worst: Parallel, copies: list[Parallel]) -> Parallel:
         pragma = rewrite = None
     elif len({each._pragma for each in copies}) > 1:
         pragma, rewrite = None, next((each._rewrite for each in copies if each._rewrite), _DIFFERENT_CLAUSES)
-    is_proven, simd = worst.verdict == "proven", max((each.simd for each in copies), key=VERDICTS.index)
+    is_proven = worst.verdict == "proven"
+    simd = max((each.simd for each in copies), key=VERDICTS.index)
+    lanes = min((each.simd_max_lanes for each in copies if each.simd_max_lanes), default=None)
     assumptions = {each.text: each for copy in copies for each in copy.assumptions}
     return replace(
         worst,
@@ -43,9 +45,7 @@ def _agreed(worst: Parallel, copies: list[Parallel]) -> Parallel:
         assumptions=tuple(assumptions.values()) if worst.verdict != "no" or simd == "proven" else (),
         obstacles=tuple(dict.fromkeys(each for copy in (worst, *copies) for each in copy.obstacles)),
         simd=simd,
-        simd_max_lanes=min(filter(None, (each.simd_max_lanes for each in copies)), default=None)
-        if simd == "proven"
-        else None,
+        simd_max_lanes=lanes if simd == "proven" else None,
         _pragma=pragma,
         _rewrite=rewrite,
     )

@@ -4,12 +4,12 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cache
-from pathlib import Path
 
 from runshape.base.errors import RunshapeError
-from runshape.io.compression import open_stream
+from runshape.inputs import Kind, open_input
+from runshape.io.compression import read_bytes
 from runshape.io.text import read_text
-from runshape.loops.analysis.one_module import survey
+from runshape.loops.analysis.one_module import describe_module
 from runshape.loops.analysis.optimizer_results import with_optimized_features, with_remarks
 from runshape.loops.clang.checks import openmp_errors, optimized_ir, vectorizer_records
 from runshape.loops.clang.compilation import Compilation
@@ -20,9 +20,9 @@ from runshape.loops.ir.passes import is_bitcode
 from runshape.loops.ir.views import Views
 from runshape.loops.parallel.pragma_check import texts_with_pragmas, without_refused_pragmas
 from runshape.loops.result.loops import Loop
+from runshape.loops.source_text import read_source_lines
 
 MAX_IR_BYTES = 512 << 20
-MAX_SOURCE_BYTES = 128 << 20
 _USUAL_SYSTEM_FOLDERS = ("/usr/include/", "/usr/lib/", "/usr/local/include/")
 
 
@@ -58,12 +58,13 @@ def analyse_file(job: FileJob) -> FileResult:
             each for each in system_folders(clang, compilation) if not compilation.source.startswith(each)
         )
     data = ir if isinstance(ir, bytes) else ir.encode()
+    source_lines = cache(read_source_lines)
     with ThreadPoolExecutor(1) as background:
         context = Context(Views(ir), source_lines, folders)
         if not context.has_loops(with_system=job.system_headers):
             return result
         records = background.submit(vectorizer_records, clang, data, compilation) if clang else None
-        rows = survey(context, system_headers=job.system_headers)
+        rows = describe_module(context, system_headers=job.system_headers)
         del context
         if any(row.line == 0 for row in rows):
             result.warnings.append(
@@ -83,35 +84,8 @@ def analyse_file(job: FileJob) -> FileResult:
     return result
 
 
-@cache
-def source_lines(file: str) -> list[str]:
-    """Cached for the life of the process that analyses one file."""
-    return read_source_lines(file)
-
-
-def read_source_lines(file: str) -> list[str]:
-    """With one character for each byte. Empty if the file cannot be read."""
-    path = Path(file)
-    try:
-        if not path.is_file() or path.stat().st_size > MAX_SOURCE_BYTES:
-            return []
-        return [line.decode("latin-1") for line in path.read_bytes().splitlines()]
-    except (OSError, ValueError):
-        return []
-
-
 def _read_ir(path: str) -> bytes | str:
-    with open_stream(path) as file:
-        if not is_bitcode(head := file.read(4)):
-            text = read_text(path, MAX_IR_BYTES)
-            if "\0" in text or not text.strip():
-                raise RunshapeError("This is not LLVM IR. Make it with `clang -g -emit-llvm`.")
-            return text.replace("\r\n", "\n")
-        data = bytearray(head)
-        while chunk := file.read(1 << 20):
-            data += chunk
-            if len(data) > MAX_IR_BYTES:
-                raise RunshapeError(
-                    f"It is larger than {MAX_IR_BYTES:,} bytes. Give each source's IR by itself."
-                )
-    return bytes(data)
+    given = open_input(path, Kind.IR)
+    if is_bitcode(given.head):
+        return read_bytes(given, MAX_IR_BYTES)
+    return read_text(given, MAX_IR_BYTES).replace("\r\n", "\n")

@@ -19,7 +19,7 @@ MAX_LISTED_DEPENDENCES = 100
 _SPECIAL_MEMBER = re.compile(r"(?:.*::)?(?:~\w+|operator=|(\w+)::\1)$")
 
 
-def survey(context: Context, *, system_headers: bool = False) -> list[Loop]:
+def describe_module(context: Context, *, system_headers: bool = False) -> list[Loop]:
     rows = []
     callbacks = _CallbackFinder(context)
     for function in context.views.plain.defined_functions:
@@ -42,14 +42,13 @@ def describe_loop(loop: IrLoop, whole: IrLoop, context: Context) -> Loop:
     operations = sum(int(features[name] or 0) for name in ("integer-ops", "fp-ops"))
     features |= data_features(judgement, operations)
     end_line = loop.span[1].line if len(loop.span) > 1 and loop.span[1].file == loop.id.file else loop.id.line
-    callees = callees_of(loop, context)
     return Loop(
         *loop.id,
-        max(end_line, loop.id.line),
-        features,
-        judgement.parallel,
-        judgement.dependences[:MAX_LISTED_DEPENDENCES],
-        callees,
+        end_line=max(end_line, loop.id.line),
+        features=features,
+        parallel=judgement.parallel,
+        dependences=judgement.dependences[:MAX_LISTED_DEPENDENCES],
+        callees=callees_of(loop, context),
         _origins=(loop.id,),
     )
 
@@ -67,7 +66,7 @@ def _rows_at_call_sites(loop: IrLoop, context: Context) -> Iterator[Loop]:
         if not copies:
             whole = context.counterpart(loop, context.views.inlined.functions.get(loop.function.symbol))
             general = general or describe_loop(loop, whole or loop, context)
-        identity = LoopId(place.file, place.line, place.column, caller.name, 0)
+        identity = LoopId(place.file, place.line, place.column, caller.name)
         for row in [describe_loop(loop, copy, context) for copy in copies] or filter(None, [general]):
             yield replace(row, **identity._asdict(), end_line=place.line, via=loop.id.function)
 

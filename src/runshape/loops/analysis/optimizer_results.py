@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from runshape.loops.analysis.one_module import describe_loop
-from runshape.loops.clang.compilation import Remark
+from runshape.loops.clang.remarks import Remark
 from runshape.loops.context import Context
 from runshape.loops.result.loops import Loop
 

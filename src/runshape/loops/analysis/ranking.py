@@ -16,14 +16,11 @@ _GROUP_RADIUS = 1.1
 
 def ranked(loops: Iterable[Loop]) -> list[Loop]:
     """The best verdict first, and then the most work."""
-    return sorted(
-        loops,
-        key=lambda each: (
-            VERDICTS.index(each.parallel.verdict),
-            -float(each.features["estimated-work"] or 0),
-            each.id,
-        ),
-    )
+
+    def rank(loop: Loop) -> tuple[object, ...]:
+        return VERDICTS.index(loop.parallel.verdict), -float(loop.features["estimated-work"] or 0), loop.id
+
+    return sorted(loops, key=rank)
 
 
 def grouped(loops: Iterable[Loop]) -> list[Loop]:
@@ -37,9 +34,8 @@ def grouped(loops: Iterable[Loop]) -> list[Loop]:
     for loop in loops:
         shape = [math.log1p(float(loop.features[name] or 0)) for name in _SHAPE]
         peers = leaders.setdefault((loop.parallel.verdict, bool(loop.features["innermost"])), {})
-        distance, group = min(
-            ((math.dist(shape, each), number) for number, each in peers.items()), default=(math.inf, 0)
-        )
+        distances = [(math.dist(shape, each), number) for number, each in peers.items()]
+        distance, group = min(distances, default=(math.inf, 0))
         if distance > _GROUP_RADIUS:
             group = count = count + 1
             peers[group] = shape

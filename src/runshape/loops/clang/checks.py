@@ -15,13 +15,13 @@ MAX_OPTIMIZER_SECONDS = 900
 _ERROR = re.compile(r"^(.+?):(\d+):\d+: (?:fatal )?error: (.*)", re.MULTILINE)
 
 
-def vectorizer_records(clang: Clang, ir: bytes, compilation: Compilation) -> str:
+def vectorizer_records(clang: Clang, ir: bytes, compilation: Compilation) -> bytes:
     """As YAML. The code generator is not run."""
     with tempfile.TemporaryDirectory(prefix="runshape-") as folder:
         records = Path(folder, "records.yaml")
         options = [f"-foptimization-record-file={records}", "-foptimization-record-passes=loop-vectorize"]
         _optimize(clang, ir, compilation, [*options, "-fno-slp-vectorize", "-o", os.devnull])
-        return records.read_text(errors="surrogateescape") if records.exists() else ""
+        return records.read_bytes() if records.exists() else b""
 
 
 def optimized_ir(clang: Clang, ir: bytes, compilation: Compilation) -> bytes:

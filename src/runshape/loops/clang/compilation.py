@@ -12,15 +12,3 @@ class Compilation:
     directory: str
     is_cxx_driver: bool = False
     """Whether the build runs `g++` or the like, which reads a .c file as C++."""
-
-
-@dataclass(frozen=True)
-class Remark:
-    """What LLVM's vectoriser said of one copy of a loop."""
-
-    file: str
-    """The end of its path."""
-    line: int
-    column: int
-    is_vectorized: bool
-    message: str

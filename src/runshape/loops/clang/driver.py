@@ -7,7 +7,7 @@ import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from importlib import resources
+from importlib import resources, util
 from pathlib import Path
 
 from runshape.base.errors import RunshapeError
@@ -70,13 +70,16 @@ class Compiled:
     """Those that clang does not know."""
 
 
-def find_clang(name: str | None = None, *, newest_readable: int | None = None) -> Clang:
-    """The clang called `name` or named by the setting, or else `clang`, or else the newest `clang-N`."""
+def find_clang(name: str | None = None) -> Clang:
+    """The clang called `name` or named by the setting, or else `clang`, or else the newest `clang-N`.
+
+    Where there is a choice, it is one whose bitcode llvmlite reads.
+    """
     if name := name or os.environ.get(SETTING):
         found = _probe(shutil.which(name))
         if found is None or found.version < OLDEST_VERSION:
             raise RunshapeError(f"{name} is not a clang of version {OLDEST_VERSION} or newer. {_INSTALL}")
-        return replace(found, is_too_new=found.version > (newest_readable or found.version))
+        return found
     versioned = {
         file.name
         for folder in os.get_exec_path()
@@ -87,9 +90,9 @@ def find_clang(name: str | None = None, *, newest_readable: int | None = None) -
     for candidate in ["clang", *sorted(versioned, key=lambda each: -int(each[6:]))]:
         found = _probe(shutil.which(candidate))
         if found and found.version >= OLDEST_VERSION:
-            if newest_readable is None or found.version <= newest_readable:
+            if not found.is_too_new:
                 return found
-            too_new = replace(found, is_too_new=True)
+            too_new = found
     if too_new is None:
         raise RunshapeError(f"No clang of version {OLDEST_VERSION} or newer is on PATH. {_INSTALL}")
     return too_new
@@ -157,4 +160,12 @@ def _probe(path: str | None) -> Clang | None:
     except (OSError, subprocess.TimeoutExpired):
         return None
     found = re.search(rb"clang version (\d+)", done.stdout)
-    return Clang(str(Path(path).absolute()), int(found[1])) if found else None
+    return Clang(str(Path(path).absolute()), int(found[1]), _is_too_new(int(found[1]))) if found else None
+
+
+def _is_too_new(version: int) -> bool:
+    if util.find_spec("llvmlite") is None:
+        return False
+    from llvmlite.binding import llvm_version_info
+
+    return bool(version > llvm_version_info[0])

@@ -2,40 +2,50 @@
 
 import os
 import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
-from runshape.loops.clang.compilation import Remark
+import yaml
 
-_SCALAR = r"""'(?:[^']|'')*'|"(?:[^"\\]|\\.)*"|[^,\n]*"""
-_PLACE = re.compile(
-    rf"^DebugLoc:\s*\{{ File: ({_SCALAR}),\s+Line: (\d{{1,10}}),\s+Column: (\d{{1,10}})", re.MULTILINE
-)
-_ARGUMENT = re.compile(r"^  - \w+: +(.*)", re.MULTILINE)
-_ADVICE = re.compile(r"\. (?:Use|Allow) .*|; allow reordering.*|\\n.*|\n.*", re.DOTALL)
+from runshape.base.errors import RunshapeError
+
+_ADVICE = re.compile(r"\. (?:Use|Allow) .*|; allow reordering.*|\n.*", re.DOTALL)
 
 
-def read_remarks(text: str) -> list[Remark]:
+class Remark(NamedTuple):
+    """What LLVM's vectoriser said of one copy of a loop."""
+
+    file: str
+    """The end of its path."""
+    line: int
+    column: int
+    is_vectorized: bool
+    message: str
+
+
+def read_remarks(data: bytes) -> list[Remark]:
+    try:
+        return list(_remarks(data))
+    except (yaml.YAMLError, AttributeError, LookupError, TypeError, ValueError) as error:
+        raise RunshapeError("clang's optimisation records are malformed") from error
+
+
+def _remarks(data: bytes) -> Iterator[Remark]:
     """A refusal's reason is in the `Analysis` records before it, which point at an instruction."""
-    remarks, reasons = [], []
-    for record in text.split("--- !")[1:]:
-        kind, place = record.partition("\n")[0], _PLACE.search(record)
-        message = "".join(map(_plain, _ARGUMENT.findall(record))).removeprefix("loop not vectorized: ")
-        message = _ADVICE.sub("", message)
-        is_aside = "interleaving" in message and "vectoriz" not in message
-        if is_aside:
+    reasons = []
+    for node in yaml.compose_all(data, yaml.CBaseLoader):
+        record: Any = yaml.constructor.BaseConstructor().construct_document(node)
+        words = (value for each in record.get("Args", ()) for key, value in each.items() if key != "DebugLoc")
+        message = _ADVICE.sub("", "".join(words).removeprefix("loop not vectorized: "))
+        if "interleaving" in message and "vectoriz" not in message:
             continue
-        if kind.startswith("Analysis"):
+        if node.tag.startswith("!Analysis"):
             reasons.append(message)
             continue
-        if place:
-            is_vectorized = kind == "Passed" and message.startswith("vectorized")
-            file = os.path.normpath(_plain(place[1])).rpartition("../")[2]
+        place = record.get("DebugLoc")
+        if place and re.fullmatch(r"\d{1,10}", place["Line"]):
+            is_vectorized = node.tag == "!Passed" and message.startswith("vectorized")
+            file = os.path.normpath(place["File"]).rpartition("../")[2]
             reason = message if is_vectorized or not reasons else "; ".join(dict.fromkeys(reasons))
-            remarks.append(Remark(file, int(place[2]), int(place[3]), is_vectorized, reason))
+            yield Remark(file, int(place["Line"]), int(place["Column"]), is_vectorized, reason)
         reasons = []
-    return remarks
-
-
-def _plain(scalar: str) -> str:
-    if scalar.startswith("'"):
-        return scalar[1:-1].replace("''", "'")
-    return scalar[1:-1].replace('\\"', '"') if scalar.startswith('"') else scalar

@@ -1,1 +1,1 @@
-"""What a loop does, in numbers."""
+"""What a loop does, in numbers. Read counts.py, then addresses.py."""

@@ -12,38 +12,33 @@ from runshape.loops.scalar.symbolic import Base, Polynomial
 
 _UNKNOWN_TRIP_COUNT = 100
 _MAX_WORK = 10**18
-_NAMES = (
-    *("trip-count", "counted", "memory-deps", "reductions", "strided-accesses", "indirect-accesses"),
-    *("loop-data-tile", "compute-to-communication", "idempotent", "estimated-work"),
-)
 
 
 def data_features(judgement: Judgement, operations: int) -> dict[str, FeatureValue]:
-    """All None for a loop that was not analysed."""
+    """Empty for a loop that was not analysed."""
     use = judgement.use
     if use is None:
-        return dict.fromkeys(_NAMES)
+        return {}
     evolution, guards = use.tester.evolution, use.tester.guards
     loop, test = evolution.loop, guards.test(evolution.loop)
     indirect = [each for each in use.accesses if _is_indirect(each, use)]
     strided = [
         each for each in use.accesses if evolution.varies(each.pointer.offset) and each not in indirect
     ]
-    folds = {each.remedy for each in use.carried if each.remedy and each.remedy.fold}
+    reductions = {each.remedy for each in use.carried if each.remedy and each.remedy.reduction}
     footprint_bytes = _footprint_bytes(use.accesses)
-    values = (
-        guards.trip_count(loop),
-        test is not None,
-        len(judgement.dependences),
-        len(folds) + sum(each.kind == "reduction" for each in judgement.scalars),
-        len(strided),
-        len(indirect),
-        footprint_bytes,
-        round(operations / footprint_bytes, 4) if footprint_bytes else None,
-        _is_idempotent(judgement, use),
-        _estimated_work(use),
-    )
-    return dict(zip(_NAMES, values, strict=True))
+    return {
+        "trip-count": guards.trip_count(loop),
+        "counted": test is not None,
+        "memory-deps": len(judgement.dependences),
+        "reductions": len(reductions) + sum(each.kind == "reduction" for each in judgement.scalars),
+        "strided-accesses": len(strided),
+        "indirect-accesses": len(indirect),
+        "loop-data-tile": footprint_bytes,
+        "compute-to-communication": round(operations / footprint_bytes, 4) if footprint_bytes else None,
+        "idempotent": _is_idempotent(judgement, use),
+        "estimated-work": _estimated_work(use),
+    }
 
 
 def _estimated_work(use: MemoryUse) -> int:
@@ -58,19 +53,20 @@ def _estimated_work(use: MemoryUse) -> int:
 def _is_indirect(access: Access, use: MemoryUse) -> bool:
     """Whether its address changes, in its innermost loop, by other than a fixed step."""
     header = use.tester.evolution.innermost[access.block].header
-    symbols = access.pointer.offset.symbols
-    return header in access.pointer.base.scope or any(
-        header in each.scope and not each.counts for each in symbols
+    has_data_subscript = any(
+        header in each.scope and not each.counts for each in access.pointer.offset.symbols
     )
+    return has_data_subscript or header in access.pointer.base.scope
 
 
 def _footprint_bytes(accesses: list[Access]) -> int:
     """The distinct bytes of one pass through the body."""
     spans: dict[tuple[Base, Polynomial], list[tuple[int, int]]] = {}
     for access in accesses:
-        start, size = access.pointer.offset.constant_term, access.size.constant if access.size else None
-        spans.setdefault((access.pointer.base, access.pointer.offset - start), []).append(
-            (start, start + (size or 0))
+        pointer, size_bytes = access.pointer, access.size.constant if access.size else None
+        start = pointer.offset.constant_term
+        spans.setdefault((pointer.base, pointer.offset - start), []).append(
+            (start, start + (size_bytes or 0))
         )
     total = 0
     for ranges in spans.values():
@@ -91,12 +87,8 @@ def _is_idempotent(judgement: Judgement, use: MemoryUse) -> bool | None:
     writes = [
         each for each in use.accesses if each.is_write and not tester.aliasing.is_local(each.pointer.base)
     ]
-    scratch = {
-        access
-        for each in use.carried
-        if each.remedy and not each.remedy.fold
-        for access in each.remedy.accesses
-    }
+    remedies = {each.remedy for each in use.carried if each.remedy}
+    scratch = {access for remedy in remedies if not remedy.reduction for access in remedy.accesses}
     try:
         with limited_work():
             for read in (each for each in use.accesses if not each.is_write and each not in scratch):
@@ -104,18 +96,16 @@ def _is_idempotent(judgement: Judgement, use: MemoryUse) -> bool | None:
                     continue
                 for write in writes:
                     shared = tester.common_loops(read, write)
-                    if (
-                        len(shared) == 1
-                        and read.instruction is not write.instruction
-                        and not can_precede(read, write, shared[0])
-                    ):
+                    is_ordered = len(shared) == 1 and read.instruction is not write.instruction
+                    if is_ordered and not can_precede(read, write, shared[0]):
                         continue
-                    meeting = tester.meeting(read, write, "=")
-                    if "=" in meeting.certain_signs or (
-                        read.pointer == write.pointer and not tester.aliasing.is_fresh(read.pointer.base)
-                    ):
+                    conflict = tester.conflict(read, write, "=")
+                    is_same_place = read.pointer == write.pointer and not tester.aliasing.is_fresh(
+                        read.pointer.base
+                    )
+                    if is_same_place or "=" in conflict.certain_signs:
                         return False
-                    answer = None if meeting.has("=") else answer
+                    answer = None if conflict.has("=") else answer
     except TooHardError:
         return None
     return answer

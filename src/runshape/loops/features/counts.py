@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from runshape.loops.context import Context
 from runshape.loops.ir.instructions import CALLS, FLOAT_ARITHMETIC, INTEGER_ARITHMETIC, Instruction
 from runshape.loops.ir.layout import is_float
-from runshape.loops.ir.library import Effect, effect_of
+from runshape.loops.ir.library import Effect, effect_of, is_pure_call
 from runshape.loops.ir.module import Function
 from runshape.loops.ir.nests import IrLoop
 from runshape.loops.memory.summaries import UNSEEN, WRITES
@@ -27,6 +27,8 @@ _CONTAINER = re.compile(
 _MUTATOR = re.compile(
     r"push|pop|emplace|try_emplace|insert|erase|clear|resize|reserve|assign|swap|append|splice|merge|remove|replace|shrink|fill|sort|reverse|unique|operator\+?=$"
 )
+_WRITES_NOTHING = (Effect.PURE, Effect.MATH, Effect.READS_ARGUMENTS)
+_CHANGES_STATE = (Effect.INPUT_OUTPUT, Effect.HIDDEN_STATE, Effect.ALLOCATES, Effect.FREES)
 _ATOMIC = re.compile(r" = load atomic |^  store atomic ")
 
 
@@ -43,7 +45,9 @@ def structure_features(loop: IrLoop, context: Context) -> dict[str, FeatureValue
         "innermost": all(each.is_generated for each in loop.children),
         "depth": sum(not each.is_generated for each in loop.nest),
         "annotated-parallel": is_marked or ('!"llvm.loop.parallel_accesses"',) in hints,
-        "loop-exit": len({source for source, target in loop.exits if not _is_landing(function, target)}),
+        "loop-exit": len(
+            {source for source, target in loop.exits if not function.blocks[target].is_landing_pad}
+        ),
         "instructions": len(instructions),
         "branches": len(arms),
         "branch-true-size": largest[0],
@@ -60,7 +64,7 @@ def operation_features(loop: IrLoop, context: Context) -> dict[str, FeatureValue
     function = loop.function
     instructions = list(loop.instructions())
     mix = instruction_mix(instructions, function)
-    effects = Counter(effect_of(each, function.module) for each in instructions if each.opcode in CALLS)
+    effects = Counter(effect_of(each, function.module) for each in instructions)
     return {
         "loads": mix["loads"],
         "stores": mix["stores"],
@@ -84,9 +88,9 @@ def instruction_mix(instructions: Iterable[Instruction], function: Function) -> 
             mix[f"{each.opcode}s"] += 1
         elif each.opcode in INTEGER_ARITHMETIC or each.opcode in FLOAT_ARITHMETIC:
             mix["fp-ops" if each.opcode in FLOAT_ARITHMETIC else "integer-ops"] += 1
-        elif each.opcode in CALLS and effect_of(each, function.module) in (Effect.PURE, Effect.MATH):
+        elif is_pure_call(each, function.module):
             is_fused = (each.callee or "").startswith(("@llvm.fmuladd", "@llvm.fma."))
-            mix["fp-ops" if is_float(each.parts.type) else "integer-ops"] += 1 + is_fused
+            mix["fp-ops" if is_float(each.parts.type) else "integer-ops"] += 2 if is_fused else 1
         elif each.opcode in CALLS:
             mix["calls"] += not _is_intrinsic(each)
         elif each.opcode in ("br", "switch"):
@@ -100,24 +104,16 @@ def callees_of(loop: IrLoop, context: Context) -> tuple[Callee, ...]:
     calls = [each for each in loop.instructions() if each.callee and not _is_intrinsic(each)]
     counts, callees = Counter(each.callee for each in calls), []
     for symbol, call in {each.callee: each for each in calls}.items():
-        head = (context.callee_name(call), counts[symbol], len(call.operands))
         if target := context.views.call_graph.target(call):
             whole = context.views.inlined.functions.get(target.symbol, target)
-            pure = summaries.is_pure(target, whole)
+            recursive, pure = summaries.is_recursive(target), summaries.is_pure(target, whole)
+            idempotent = pure or summaries.is_idempotent(whole)
             mix = instruction_mix(target.instructions(), target)
-            callees.append(
-                Callee(
-                    *head, summaries.is_recursive(target), pure, pure or summaries.is_idempotent(whole), mix
-                )
-            )
         else:
-            effect = effect_of(call, module)
-            pure = (
-                None
-                if effect is Effect.UNKNOWN
-                else effect in (Effect.PURE, Effect.MATH, Effect.READS_ARGUMENTS)
-            )
-            callees.append(Callee(*head, None, pure, pure, None))
+            effect, recursive, mix = effect_of(call, module), None, None
+            pure = idempotent = None if effect is Effect.UNKNOWN else effect in _WRITES_NOTHING
+        name, arguments = context.callee_name(call), len(call.operands)
+        callees.append(Callee(name, counts[symbol], arguments, recursive, pure, idempotent, mix))
     return tuple(callees)
 
 
@@ -136,12 +132,8 @@ def _branch_arms(loop: IrLoop, context: Context) -> list[tuple[int, int]]:
         targets, own = graph.successors[block], innermost.get(block, loop)
         branch = function.blocks[block].terminator
         is_loop_test = not own.blocks.issuperset(targets) and (block == own.header or block in own.latches)
-        if (
-            branch.opcode in ("br", "switch")
-            and len(targets) > 1
-            and not is_loop_test
-            and "%cleanup.dest" not in branch.text
-        ):
+        is_choice = branch.opcode in ("br", "switch") and len(targets) > 1
+        if is_choice and not is_loop_test and "%cleanup.dest" not in branch.text:
             lengths = [
                 sizes.get(each, 0) if len(set(graph.predecessors[each])) == 1 else 0 for each in targets
             ]
@@ -156,8 +148,10 @@ def _library_use(calls: list[Instruction], context: Context) -> dict[str, Featur
         if found := _CONTAINER.match(name):
             containers.add(found[1].removeprefix("basic_"))
             is_map_subscript = found[2] == "operator[]" and "map" in found[1]
-            changes = is_map_subscript or bool(_MUTATOR.match(found[2] or ""))
-            mutators, accessors = mutators + changes, accessors + (not changes)
+            if is_map_subscript or _MUTATOR.match(found[2] or ""):
+                mutators += 1
+            else:
+                accessors += 1
         elif re.match(r"(?:std|__gnu_cxx)::.*iterator::operator(?:\*|->|\[\])$", name):
             accessors += 1
     return {"stl-containers": len(containers), "stl-accessors": accessors, "stl-mutators": mutators}
@@ -171,21 +165,11 @@ def _is_marker(instruction: Instruction, function: Function) -> bool:
     return instruction.opcode == "call" and effect_of(instruction, function.module) is Effect.MARKER
 
 
-def _is_landing(function: Function, block: int) -> bool:
-    return any(each.opcode == "landingpad" for each in function.blocks[block].instructions)
-
-
 def _is_slow(instruction: Instruction, function: Function) -> bool:
-    if callee := instruction.callee:
-        is_math = is_float(instruction.parts.type) and effect_of(instruction, function.module) in (
-            Effect.MATH,
-            Effect.PURE,
-        )
-        return (
-            bool(_SLOW_INTRINSIC.match(callee))
-            if _is_intrinsic(instruction)
-            else is_math and not _QUICK_MATH.match(callee)
-        )
+    if _is_intrinsic(instruction):
+        return bool(_SLOW_INTRINSIC.match(instruction.callee or ""))
+    if is_pure_call(instruction, function.module):
+        return is_float(instruction.parts.type) and not _QUICK_MATH.match(instruction.callee or "")
     return instruction.opcode in ("fdiv", "frem")
 
 
@@ -195,23 +179,14 @@ def _has_side_effect(instruction: Instruction, function: Function, context: Cont
         return instruction.opcode in ("load", "store") and "volatile" in instruction.parts.flags
     effect = effect_of(instruction, function.module)
     if effect is Effect.DEFINED:
-        return bool(
-            context.summaries.effects(context.views.plain.functions[instruction.callee or ""])
-            & (WRITES | UNSEEN)
-        )
-    return effect in (
-        Effect.UNKNOWN,
-        Effect.INPUT_OUTPUT,
-        Effect.HIDDEN_STATE,
-        Effect.ASSEMBLY,
-        Effect.ALLOCATES,
-        Effect.FREES,
-    )
+        callee = context.views.plain.functions[instruction.callee or ""]
+        return bool(context.summaries.effects(callee) & (WRITES | UNSEEN))
+    return effect in (Effect.UNKNOWN, Effect.ASSEMBLY, *_CHANGES_STATE)
 
 
 def _allocates(instruction: Instruction, context: Context) -> bool:
     """Other than by calling an allocator itself."""
     if instruction.opcode == "alloca" or instruction.callee in ("@realloc", "@posix_memalign", "@strdup"):
         return True
-    target = context.views.call_graph.target(instruction) if instruction.opcode in CALLS else None
+    target = context.views.call_graph.target(instruction)
     return target is not None and context.summaries.allocates(target)

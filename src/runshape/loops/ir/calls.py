@@ -73,10 +73,8 @@ class CallGraph:
         limit = MAX_INLINED_INSTRUCTIONS
         while True:
             sizes = self._inlined_sizes(limit)
-            if (
-                sum(size * len(self.callers[each]) for each, size in sizes.items())
-                <= _MAX_GROWTH_INSTRUCTIONS
-            ):
+            growth = sum(size * len(self.callers[each]) for each, size in sizes.items())
+            if growth <= _MAX_GROWTH_INSTRUCTIONS:
                 return {unquoted(function.symbol) for function in sizes}
             limit //= 2
 
@@ -85,9 +83,12 @@ class CallGraph:
         for function in self.bottom_up:
             size = sum(len(block.instructions) for block in function.blocks)
             for call in self.calls[function]:
-                if not never_returns(call, self.module):
-                    effect, target = effect_of(call, self.module), self.target(call)
-                    size += limit if effect in _OPAQUE else sizes.get(target, limit) if target else 0
+                if never_returns(call, self.module):
+                    continue
+                if effect_of(call, self.module) in _OPAQUE:
+                    size += limit
+                elif target := self.target(call):
+                    size += sizes.get(target, limit)
             if size <= limit and not function.keywords & {"weak", "linkonce"}:
                 sizes[function] = size
         return sizes

@@ -91,9 +91,9 @@ class DebugInfo:
             name = node.fields.get("scope")
         return "::".join(reversed(names))
 
-    def plain_type(self, name: str | None) -> Node:
-        """A type without its typedefs and qualifiers."""
-        node = self.node(name)
+    def plain_type(self, owner: Node, field: str = "baseType") -> Node:
+        """The type of a pointer's target, an element or a member, without its typedefs and qualifiers."""
+        node = self.node(owner.fields.get(field))
         while node.tag in _ALIAS_TAGS:
             node = self.node(node.fields.get("baseType"))
         return node

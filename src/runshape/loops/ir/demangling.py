@@ -25,5 +25,5 @@ def readable_name(symbol: str) -> str:
     if code in _OPERATORS:
         names.append(f"operator{_OPERATORS[code]}")
     elif names and re.fullmatch(r"[CD]\d", code):
-        names.append("~" * (code[0] == "D") + names[-1])
+        names.append(f"~{names[-1]}" if code[0] == "D" else names[-1])
     return "::".join(name for name in names if name != "__cxx11") or symbol

@@ -3,7 +3,7 @@
 import re
 from enum import Enum, auto
 
-from runshape.loops.ir.instructions import Instruction
+from runshape.loops.ir.instructions import CALLS, Instruction
 from runshape.loops.ir.module import Module
 from runshape.loops.ir.tokens import unquoted
 
@@ -31,6 +31,8 @@ class Effect(Enum):
     DEFINED = auto()
     """Its body is in this module."""
     UNKNOWN = auto()
+    NO_CALL = auto()
+    """Of any other instruction."""
 
 
 _MATH = (
@@ -62,6 +64,8 @@ _PATTERN = re.compile("|".join(f"(?P<{effect.name}>{names})" for effect, names i
 
 def effect_of(call: Instruction, module: Module) -> Effect:
     """A function that the module defines is taken as written, whatever its name."""
+    if call.opcode not in CALLS:
+        return Effect.NO_CALL
     symbol = call.callee
     if symbol is None:
         return Effect.ASSEMBLY if call.parts.callee and call.parts.callee.text == "asm" else Effect.UNKNOWN
@@ -81,6 +85,11 @@ def effect_of(call: Instruction, module: Module) -> Effect:
     if effect is Effect.MATH and any(each.type == "ptr" for each in call.operands):
         return Effect.UNKNOWN
     return effect or Effect.UNKNOWN
+
+
+def is_pure_call(call: Instruction, module: Module) -> bool:
+    """Apart from errno."""
+    return effect_of(call, module) in (Effect.PURE, Effect.MATH)
 
 
 def never_returns(call: Instruction, module: Module) -> bool:

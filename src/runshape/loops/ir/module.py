@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from runshape.base.graph import ControlFlowGraph
-from runshape.loops.ir.debug import DebugInfo, Location
+from runshape.loops.ir.debug import DebugInfo, Location, Node
 from runshape.loops.ir.instructions import Instruction, Value, take_operand
 from runshape.loops.ir.layout import Layout
 from runshape.loops.ir.tokens import Tokens, unquoted
@@ -46,6 +46,10 @@ class Block:
         return self.instructions[-1]
 
     @property
+    def is_landing_pad(self) -> bool:
+        return any(each.opcode == "landingpad" for each in self.instructions)
+
+    @property
     def phis(self) -> list[Instruction]:
         return [each for each in self.instructions if each.opcode == "phi"]
 
@@ -62,8 +66,8 @@ class Global(NamedTuple):
     type: str
     initial_symbols: tuple[str, ...]
     """The globals that its initial value points to."""
-    variable: str | None
-    """Its `DIGlobalVariable` node."""
+    declaration: Node
+    """Its `DIGlobalVariable`, which is empty without debug information."""
 
 
 class Function:
@@ -132,8 +136,9 @@ class Function:
             elif not line.startswith("    #dbg_"):
                 blocks[-1].instructions[-1].text += "\n" + line
             elif record := _RECORD.match(line):
-                name = record[2][record[2].rfind(" %") + 1 :]
-                blocks[-1].bindings.append(Binding(record[1] == "declare", name, *record.group(3, 4, 5)))
+                kind, value, variable, expression, location = record.groups()
+                value = value[value.rfind(" %") + 1 :]
+                blocks[-1].bindings.append(Binding(kind == "declare", value, variable, expression, location))
         return blocks
 
     @cached_property
@@ -167,6 +172,14 @@ class Function:
     def instructions(self) -> Iterator[Instruction]:
         for block in self.blocks:
             yield from block.instructions
+
+    def bindings(self) -> Iterator[Binding]:
+        for block in self.blocks:
+            yield from block.bindings
+
+    def lifetime_starts(self, variable: str) -> list[Instruction]:
+        users = self.users.get(variable, [])
+        return [each for each in users if (each.callee or "").startswith("@llvm.lifetime.start")]
 
     def location(self, instruction: Instruction) -> Location | None:
         return self.module.debug.location(instruction.attachment("dbg"))
@@ -219,7 +232,7 @@ class Module:
             keywords, value_type = tokens.take_keywords(), tokens.take_type()
             symbols = tuple(token for token in tokens.items if token[0] == "@")
             variable = self.debug.node(node[1]).fields.get("var") if node else None
-            self._globals[symbol] = Global(keywords, value_type, symbols, variable)
+            self._globals[symbol] = Global(keywords, value_type, symbols, self.debug.node(variable))
         return self._globals.get(symbol)
 
     def _add_function(self, lines: range) -> None:

@@ -1,14 +1,14 @@
 """The loops of a function, and the source loop that each is a copy of."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from runshape.base.graph import ControlFlowGraph
 from runshape.loops.ir.debug import Location
-from runshape.loops.ir.instructions import Instruction
-from runshape.loops.ir.module import Function
+from runshape.loops.ir.instructions import Instruction, Value
+from runshape.loops.ir.module import Binding, Function
 from runshape.loops.ir.tokens import unquoted
 from runshape.loops.result.loops import LoopId
 
@@ -94,13 +94,21 @@ class IrLoop:
         for block in self.ordered_blocks:
             yield from self.function.blocks[block].instructions
 
+    def bindings(self) -> Iterator[Binding]:
+        for block in self.ordered_blocks:
+            yield from self.function.blocks[block].bindings
+
+    def incoming(self, phi: Instruction, *, from_inside: bool) -> list[Value]:
+        """The values that a phi takes from this loop's blocks, or else those from the other blocks."""
+        pairs = zip(phi.operands, phi.parts.incoming, strict=True)
+        numbers = self.function.block_numbers
+        return [value for value, label in pairs if (numbers[label] in self.blocks) == from_inside]
+
     def blocks_after(self, block: int) -> set[int]:
         """Those that can follow `block` before the next iteration starts."""
         if block not in self._blocks_after:
             successors = self.function.graph.successors
-            self._blocks_after[block] = (
-                reachable(successors, list(successors[block]), self.header) & self.blocks
-            )
+            self._blocks_after[block] = reachable(successors, successors[block], self.header) & self.blocks
         return self._blocks_after[block]
 
     def runs_every_iteration(self, block: int) -> bool:
@@ -127,7 +135,7 @@ def find_loops(function: Function) -> list[IrLoop]:
     return found
 
 
-def reachable(neighbours: tuple[tuple[int, ...], ...], starts: list[int], avoided: int = -1) -> set[int]:
+def reachable(neighbours: tuple[tuple[int, ...], ...], starts: Iterable[int], avoided: int = -1) -> set[int]:
     """The blocks that `starts` lead to, themselves included, without going through `avoided`."""
     found, pending = set(), list(starts)
     while pending:
@@ -163,9 +171,7 @@ def _cycle(graph: ControlFlowGraph, header: int, latch: int) -> frozenset[int]:
         common = graph.immediate_dominators[common] or 0
     # Going round through a block that dominates both would take in the loops outside.
     for avoided in (common, -1):
-        blocks = reachable(graph.successors, [header], avoided) & reachable(
-            graph.predecessors, [latch], avoided
-        )
-        if blocks:
+        after_header = reachable(graph.successors, [header], avoided)
+        if blocks := after_header & reachable(graph.predecessors, [latch], avoided):
             return frozenset(blocks)
     return frozenset()

@@ -11,7 +11,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from runshape.loops.accelerator.graph import ARRAY, ELEMENT, KIND, NESTED, PASS, UNTRACED, Graph
+from runshape.loops.accelerator.graph import ARRAY, ELEMENT, ITERATION, KIND, NESTED, PASS, UNTRACED, Graph
 from runshape.loops.result.accelerator import Delays, Design
 from runshape.loops.tracing.trace import Kind
 
@@ -30,7 +30,7 @@ class _Paths:
 
 
 def least_cycles(graph: Graph, design: Design) -> NDArray[np.float64]:
-    """By each of `BOUNDS`."""
+    """A value for each of `BOUNDS`. The arrays on the way have a value for each sampled entry."""
     paths = _paths(graph, design.clock_ns, design.launch_ns, design.delay_ns)
     scales = np.array([entry.scale for entry in graph.entries])
     passes = np.array([max(entry.all_passes, 1) for entry in graph.entries])
@@ -51,9 +51,8 @@ def _busiest_banks(graph: Graph, partitions: int) -> NDArray[np.int64]:
     counts = []
     for nodes in np.split(graph.nodes, graph.starts[1:-1]):
         accesses = nodes[nodes[:, KIND] <= Kind.STORE]
-        counts.append(
-            np.bincount(accesses[:, ARRAY] * partitions + accesses[:, ELEMENT] % partitions).max(initial=0)
-        )
+        banks = accesses[:, ARRAY] * partitions + accesses[:, ELEMENT] % partitions
+        counts.append(np.bincount(banks).max(initial=0))
     return np.array(counts)
 
 
@@ -69,7 +68,8 @@ def _paths(graph: Graph, clock_ns: float, launch_ns: float, delays: Delays) -> _
         for index in range(start, end):
             kind, a, b, c, d, next_link, iteration, _, _ = rows[index]
             if kind == PASS:
-                own_total, own_longest, own_floor, first = own_total + math.ceil(own_longest), 0, 0, index
+                own_total += math.ceil(own_longest)
+                own_longest, own_floor, first = 0, 0, index
                 continue
             delay = cycles[kind]
             if kind in (NESTED, UNTRACED):
@@ -80,7 +80,7 @@ def _paths(graph: Graph, clock_ns: float, launch_ns: float, delays: Delays) -> _
             own_ready = max([own_floor, *(in_iteration[each] for each in (a, b, c, d) if each >= first)])
             if delay >= 1:
                 ready, own_ready = math.ceil(ready), math.ceil(own_ready)
-            if next_link >= 0 and rows[next_link][6] != iteration:
+            if next_link >= 0 and rows[next_link][ITERATION] != iteration:
                 link = max(link, delay)
             in_entry[index] = ready + (delay if next_link < 0 else 0)
             in_iteration[index] = own_ready + delay

@@ -13,24 +13,10 @@ _FROM_SOURCE = (
     *("integer-ops", "fp-ops", "long-latency-fp", "side-effects", "memory-deps", "reductions", "calls"),
     *("compute-to-communication", "idempotent", "strided-accesses", "indirect-accesses"),
 )
-_SETTINGS = (
-    "unroll",
-    "pipelining",
-    "partitions",
-    "ports",
-    "clock-ratio",
-    "iterations-per-ns",
-    "accesses-per-ns",
-)
-STATIC_NAMES = (
-    *_FROM_SOURCE,
-    "proven",
-    "simd-safe",
-    "recurrences",
-    "body-cycles",
-    "peak-speedup",
-    *_SETTINGS,
-)
+_FROM_ANALYSIS = ("proven", "simd-safe", "recurrences", "body-cycles", "peak-speedup")
+_SETTINGS = ("unroll", "pipelining", "partitions", "ports")
+_RATES = ("clock-ratio", "iterations-per-ns", "accesses-per-ns")
+STATIC_NAMES = (*_FROM_SOURCE, *_FROM_ANALYSIS, *_SETTINGS, *_RATES)
 COUNT_NAMES = (
     *(f"{name.replace('_', '-')}-share" for name in KIND_NAMES),
     *("iterations-per-entry", "cycles-per-iteration", "bytes-in-per-cycle", "bytes-out-per-cycle"),
@@ -59,7 +45,7 @@ def static_features(loop: Loop, design: Design) -> list[float]:
 
 
 def traced_features(loop: Loop, nest: Nest, design: Design) -> list[float]:
-    """`loop` is as the source alone shows it."""
+    """In the order of `TRACED_NAMES`. `loop` is the row before the trace changed its verdict."""
     instructions, cycles = max(nest.instructions.total(), 1), max(nest.cpu_cycles, 1)
     bounds = sum(
         share * least_cycles(each.graph, design) / max(each.graph.cpu_cycles, 1)

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from runshape.base.arguments import StrPath
 from runshape.base.errors import RunshapeError
+from runshape.inputs import Kind, open_input
 from runshape.io.table import Table, read_table
 from runshape.loops.accelerator.design_toml import checked_setting
 from runshape.loops.result.accelerator import CLASSES, MOST, Design, class_of
@@ -24,7 +25,7 @@ class Label(NamedTuple):
 
 def read_labels(path: StrPath, base: Design) -> list[Label]:
     """Settings that have no column are those of `base`."""
-    table = read_table(path)
+    table = read_table(open_input(path, Kind.TABLE))
     files, lines, classes = table.cells("file"), table.numbers("line"), _classes(table)
     families = table.cells("family") if "family" in table.columns else files
     settings: dict[str, list[Any]] = {
@@ -38,9 +39,8 @@ def read_labels(path: StrPath, base: Design) -> list[Label]:
     for row in range(len(table)):
         where = f"{table.name}, line {table.lines[row]}"
         own = {name: checked_setting(name, values[row], where) for name, values in settings.items()}
-        labels.append(
-            Label(where, files[row], int(lines[row]), families[row], replace(base, **own), classes[row])
-        )
+        design = replace(base, **own)
+        labels.append(Label(where, files[row], int(lines[row]), families[row], design, label=classes[row]))
     return labels
 
 

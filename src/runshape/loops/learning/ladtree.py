@@ -26,9 +26,10 @@ def fit(features: Floats, names: Sequence[str], labels: NDArray[np.int64], class
     from scipy.sparse import csr_matrix
 
     cuts = [_thresholds(column) for column in features.T]
-    bins = np.column_stack(
-        [np.searchsorted(each, column, "right") for each, column in zip(cuts, features.T, strict=True)]
-    )
+    by_feature = [
+        np.searchsorted(each, column, "right") for each, column in zip(cuts, features.T, strict=True)
+    ]
+    bins = np.column_stack(by_feature)
     columns = (bins + _BINS * np.arange(len(names))).ravel()
     starts = np.arange(0, columns.size + 1, len(names))
     one_hot = csr_matrix((np.ones(columns.size), columns, starts), shape=(len(labels), _BINS * len(names)))
@@ -52,7 +53,8 @@ def fit(features: Floats, names: Sequence[str], labels: NDArray[np.int64], class
             votes.append(_vote(statistics[rows].sum(axis=0)))
             scores[rows] += votes[-1]
             nodes.append(_Node(len(found), side, rows, one_hot[rows].T))
-        found.append(Rule(node.rule, node.is_low, names[feature], float(cuts[feature][cut]), *votes))
+        threshold = float(cuts[feature][cut])
+        found.append(Rule(node.rule, node.is_low, names[feature], threshold, low=votes[0], high=votes[1]))
     return Tree(tuple(prior.tolist()), tuple(found))
 
 
@@ -62,9 +64,8 @@ def apply(tree: Tree, features: Floats, names: Sequence[str]) -> tuple[Floats, N
     sides = np.zeros((len(features), len(tree.rules)), np.int8)
     for number, rule in enumerate(tree.rules):
         is_reached = rule.parent < 0 or sides[:, rule.parent] == (-1 if rule.is_under_low else 1)
-        sides[:, number] = (
-            np.where(features[:, names.index(rule.feature)] < rule.threshold, -1, 1) * is_reached
-        )
+        is_low = features[:, names.index(rule.feature)] < rule.threshold
+        sides[:, number] = np.where(is_reached, np.where(is_low, -1, 1), 0)
         scores[sides[:, number] < 0] += rule.low
         scores[sides[:, number] > 0] += rule.high
     return probabilities(scores), sides
@@ -103,9 +104,8 @@ class _Node:
 
     def best_split(self, statistics: Floats) -> tuple[float, int, int]:
         """The most that a split takes off the weighted squared error, its feature, and its last low bin."""
-        low = (
-            (self.bins_by_row @ statistics[self.rows]).reshape(-1, _BINS, statistics.shape[1]).cumsum(axis=1)
-        )
+        by_bin = self.bins_by_row @ statistics[self.rows]
+        low = by_bin.reshape(-1, _BINS, statistics.shape[1]).cumsum(axis=1)  # feature, bin, statistic
         whole = low[:1, -1:]
         gains = _explained(low) + _explained(whole - low) - _explained(whole)
         # Rounding lets the first of equal splits win, whatever the processor.
@@ -114,10 +114,8 @@ class _Node:
 
 
 def _explained(sums: Floats) -> Floats:
-    classes = sums.shape[-1] // 2
-    return np.asarray(
-        np.einsum("...k,...k", sums[..., :classes], sums[..., :classes] / (sums[..., classes:] + _RIDGE))
-    )
+    residuals, weights = np.split(sums, 2, axis=-1)
+    return np.asarray(np.einsum("...k,...k", residuals, residuals / (weights + _RIDGE)))
 
 
 def _vote(sums: Floats) -> tuple[float, ...]:

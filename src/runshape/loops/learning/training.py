@@ -40,8 +40,16 @@ def train(examples: Sequence[Example], labels: str, *, evaluate: bool, progress:
         can_score = evaluate and len(set(families)) > 1
         scores.append(cross_validate(features, names, classes, families) if can_score else None)
     assert trees[0]
-    counts = len({each.loop for each in examples}), len({each.family for each in examples}), len(examples)
-    return Model(labels, *counts, trees[0], trees[1], *scores)
+    return Model(
+        labels,
+        loops=len({each.loop for each in examples}),
+        families=len({each.family for each in examples}),
+        rows=len(examples),
+        static=trees[0],
+        traced=trees[1],
+        static_scores=scores[0],
+        traced_scores=scores[1],
+    )
 
 
 def as_arrays(examples: Sequence[Example], width: int) -> tuple[Floats, Labels]:
@@ -70,10 +78,10 @@ def cross_validate(
     majority = held_out(lambda _, labels, asked: np.full(len(asked), np.bincount(labels).argmax()))
     boosting = float(np.mean(held_out(_by_boosting) == classes)) if util.find_spec("sklearn") else None
     return Scores(
-        float(np.mean(predicted == classes)),
-        confusion(classes, predicted),
-        float(np.mean(majority == classes)),
-        boosting,
+        accuracy=float(np.mean(predicted == classes)),
+        confusion=confusion(classes, predicted),
+        majority_accuracy=float(np.mean(majority == classes)),
+        boosting_accuracy=boosting,
     )
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from enum import Enum, auto
-from functools import cached_property
+from functools import cache, cached_property
 
 from runshape.loops.ir.instructions import CALLS, Instruction
 from runshape.loops.ir.library import Effect, effect_of
@@ -27,16 +27,14 @@ class Aliasing:
         self._evolution = evolution
         self._function = evolution.function
         self._origins = origins
-        self._overlaps: dict[tuple[Base, Base], Overlap] = {}
-        self._ancestries: dict[Instruction, list[str]] = {}
-        self._locals: dict[str, bool] = {}
-        self._escapes: dict[str, bool] = {}
+        self.overlap = cache(self._compare)
+        self._type_ancestry = cache(self._find_type_ancestry)
+        self._is_declared_inside = cache(self._find_if_declared_inside)
+        self._is_captured = cache(self._find_if_captured)
 
     def is_local(self, base: Base) -> bool:
         """Whether it is a variable that each iteration has afresh."""
-        if base.value not in self._locals:
-            self._locals[base.value] = self._kind(base) == "stack" and self._is_declared_inside(base.value)
-        return self._locals[base.value]
+        return self._is_on_stack(base) and self._is_declared_inside(base.value)
 
     def is_fresh(self, base: Base) -> bool:
         """Whether each iteration allocates it."""
@@ -44,16 +42,7 @@ class Aliasing:
 
     def escapes(self, base: Base) -> bool:
         """Whether other pointers can lead to it."""
-        if base.value not in self._escapes:
-            uses = address_uses(self._function, base.value)
-            self._escapes[base.value] = self._kind(base) != "stack" or any(captures for _, captures in uses)
-        return self._escapes[base.value]
-
-    def overlap(self, first: Base, second: Base) -> Overlap:
-        """For two different bases."""
-        if (first, second) not in self._overlaps:
-            self._overlaps[first, second] = self._compare(first, second)
-        return self._overlaps[first, second]
+        return not self._is_on_stack(base) or self._is_captured(base.value)
 
     def may_repeat(self, base: Base) -> bool:
         """Whether its table is seen to be filled with other than new allocations."""
@@ -65,6 +54,7 @@ class Aliasing:
         return bool(one and other) and one[-1] == other[-1] and one[0] not in other and other[0] not in one
 
     def _compare(self, first: Base, second: Base) -> Overlap:
+        """For two different bases."""
         kinds = {self._kind(first), self._kind(second)}
         if "constant" in kinds or not self.escapes(first) or not self.escapes(second):
             return Overlap.NEVER
@@ -78,22 +68,25 @@ class Aliasing:
             return Overlap.MAYBE
         return Overlap.NEVER if "restrict" in kinds else Overlap.ASSUMED_NOT
 
+    def _is_on_stack(self, base: Base) -> bool:
+        definition = self._function.definitions.get(base.value)
+        return definition is not None and definition.opcode == "alloca"
+
+    def _find_if_captured(self, name: str) -> bool:
+        return any(captures for _, captures in address_uses(self._function, name))
+
     def _kind(self, base: Base) -> str:
         module = self._function.module
         if variable := module.global_variable(base.value):
-            return (
-                "unknown"
-                if "alias" in variable.keywords
-                else "constant"
-                if "constant" in variable.keywords
-                else "global"
-            )
+            if "alias" in variable.keywords:
+                return "unknown"
+            return "constant" if "constant" in variable.keywords else "global"
         instruction = self._function.definitions.get(base.value)
         if instruction is None:
             return self._argument_kinds.get(base.value, "constant" if base.value == "null" else "unknown")
         if instruction.opcode == "alloca":
             return "stack"
-        if instruction.opcode in CALLS and effect_of(instruction, module) is Effect.ALLOCATES:
+        if effect_of(instruction, module) is Effect.ALLOCATES:
             return "heap"
         if instruction.opcode == "inttoptr" or (self._evolution.varies(base) and not base.slot):
             return "unknown"
@@ -108,28 +101,23 @@ class Aliasing:
 
     @cached_property
     def _declared_inside(self) -> set[str]:
-        blocks = (self._function.blocks[block] for block in self._evolution.loop.blocks)
-        return {each.value for block in blocks for each in block.bindings if each.is_address}
+        return {each.value for each in self._evolution.loop.bindings() if each.is_address}
 
-    def _is_declared_inside(self, name: str) -> bool:
+    def _find_if_declared_inside(self, name: str) -> bool:
         function, blocks = self._function, self._evolution.loop.blocks
         if function.definitions[name].block in blocks:
             return True
-        uses = function.users.get(name, [])
-        starts = [each for each in uses if (each.callee or "").startswith("@llvm.lifetime.start")]
+        starts = function.lifetime_starts(name)
         if starts or name in self._declared_inside:
             return all(each.block in blocks for each in starts)
         # A temporary of the compiler's has neither a declaration nor a lifetime.
-        return bool(_TEMPORARY.match(name)) and all(
-            use.block in blocks for use, _ in address_uses(function, name)
-        )
+        uses = address_uses(function, name)
+        return bool(_TEMPORARY.match(name)) and all(use.block in blocks for use, _ in uses)
 
-    def _type_ancestry(self, instruction: Instruction) -> list[str]:
-        if instruction in self._ancestries:
-            return self._ancestries[instruction]
+    def _find_type_ancestry(self, instruction: Instruction) -> list[str]:
         debug = self._function.module.debug
         tag = debug.node(instruction.attachment("tbaa")).items if instruction.opcode not in CALLS else ()
-        ancestry = self._ancestries[instruction] = []
+        ancestry: list[str] = []
         while len(tag) > 1 and tag[1] not in ancestry:
             ancestry.append(tag[1])
             tag = debug.node(tag[1]).items
@@ -148,10 +136,7 @@ def address_uses(function: Function, name: str) -> Iterator[tuple[Instruction, b
                 hands_it_back = use.parts.type == "ptr" and use.result in function.users
                 yield use, hands_it_back or effect_of(use, function.module) not in _KEEPS_NO_POINTER
             elif use.opcode == "store":
-                yield (
-                    use,
-                    use.operands[0].text == address
-                    or (address[0] == "@" and address in use.operands[0].text),
-                )
+                stored = use.operands[0].text
+                yield use, stored == address or (address[0] == "@" and address in stored)
             else:
                 yield use, use.opcode not in ("load", "icmp")

@@ -63,17 +63,12 @@ class Overlaps:
         unit = _unit(length, difference)
         rows, columns = _split(difference, length, unit)
         row_bytes = Polynomial.of(length) * unit
-        cases = [
-            all_of(
-                self.formula(Extent(rows, ONE), Extent(Polynomial.of(apart), ONE), sufficient=sufficient),
-                self.formula(
-                    Extent(columns + row_bytes * apart, first.size),
-                    Extent(ZERO, second.size),
-                    sufficient=sufficient,
-                ),
-            )
-            for apart in (-1, 0, 1)
-        ]
+        cases = []
+        for apart in (-1, 0, 1):
+            in_rows = Extent(rows, ONE), Extent(Polynomial.of(apart), ONE)
+            in_columns = Extent(columns + row_bytes * apart, first.size), Extent(ZERO, second.size)
+            both = (self.formula(*pair, sufficient=sufficient) for pair in (in_rows, in_columns))
+            cases.append(all_of(*both))
         if sufficient:
             return all_of(at_least(row_bytes, 1), any_of(*cases))
         return any_of(

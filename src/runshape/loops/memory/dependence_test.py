@@ -41,8 +41,8 @@ class Premise(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Meeting:
-    """How two accesses meet, provided that the premises hold."""
+class Conflict:
+    """When two accesses touch the same byte, provided that the premises hold."""
 
     distances: Any = None
     """An isl set: the second's iteration less the first's, in this loop and the inner ones around both.
@@ -59,7 +59,7 @@ class Meeting:
         )
 
 
-_NEVER, _ANYWHERE = Meeting(), Meeting(is_anywhere=True)
+_NEVER, _ANYWHERE = Conflict(), Conflict(is_anywhere=True)
 
 
 class PairTester:
@@ -70,21 +70,19 @@ class PairTester:
         self._overlaps = Overlaps(evolution.varies)
         slots = (each.pointer.base.slot for each in accesses if each.pointer.offset.symbols)
         self._tables_of_rows = {slot.base for slot in slots if slot}
-        self._twins: dict[Symbol, Symbol] = {}
-        self._solved: dict[Hashable, Meeting] = {}
+        self._primed_symbols: dict[Symbol, Symbol] = {}
+        self._solved: dict[Hashable, Conflict] = {}
         self._row_bounds: dict[Hashable, Formula] = {}
 
-    def twin(self, symbol: Symbol) -> Symbol:
-        """The same unknown at the time of the second access."""
+    def primed(self, symbol: Symbol) -> Symbol:
+        """The same unknown at the time of the second access: the i' of the textbooks."""
         if not self.evolution.varies(symbol):
             return symbol
-        if symbol not in self._twins:
-            twin = self._twins[symbol] = Symbol(-symbol.number, symbol.scope, symbol.counts)
-            twin.facts, twin.is_determined = (
-                symbol.facts and symbol.facts.renamed(self.twin),
-                symbol.is_determined,
-            )
-        return self._twins[symbol]
+        if symbol not in self._primed_symbols:
+            primed = self._primed_symbols[symbol] = Symbol(-symbol.number, symbol.scope, symbol.counts)
+            primed.facts = symbol.facts and symbol.facts.renamed(self.primed)
+            primed.is_determined = symbol.is_determined
+        return self._primed_symbols[symbol]
 
     def common_loops(self, first: Access, second: Access) -> list[IrLoop]:
         """This loop and the inner ones that hold both."""
@@ -93,14 +91,11 @@ class PairTester:
         nest = self.evolution.innermost[first.block].nest[len(self.evolution.loop.nest) - 1 :]
         return [loop for loop in nest if second.block in loop.blocks]
 
-    def meeting(self, first: Access, second: Access, signs: str) -> Meeting:
+    def conflict(self, first: Access, second: Access, signs: str) -> Conflict:
         """Right for the directions in `signs`, of `<`, `=` and `>`."""
         one, other = first.pointer.base, second.pointer.base
-        if (
-            self.aliasing.is_local(one)
-            or self.aliasing.is_local(other)
-            or (one is other and self.aliasing.is_fresh(one))
-        ):
+        is_local = self.aliasing.is_local(one) or self.aliasing.is_local(other)
+        if is_local or (one is other and self.aliasing.is_fresh(one)):
             may_meet = one is other or self.aliasing.overlap(one, other) is not Overlap.NEVER
             return _ANYWHERE if may_meet and "=" in signs else _NEVER
         slots = self._slots(one, other)
@@ -110,21 +105,15 @@ class PairTester:
                 return _NEVER
             if one is not other and self.aliasing.have_different_types(first.instruction, second.instruction):
                 return _NEVER
-            return (
-                _ANYWHERE
-                if overlap is Overlap.MAYBE
-                else Meeting(premises=(Premise("no-overlap", (one, other)),))
-            )
+            if overlap is Overlap.MAYBE:
+                return _ANYWHERE
+            return Conflict(premises=(Premise("no-overlap", (one, other)),))
         if slots and not self._has_separate_rows(one):
-            return (
-                _NEVER
-                if self.aliasing.have_different_types(first.instruction, second.instruction)
-                else _ANYWHERE
-            )
+            types_differ = self.aliasing.have_different_types(first.instruction, second.instruction)
+            return _NEVER if types_differ else _ANYWHERE
         if not slots and (self._is_anywhere(first) or self._is_anywhere(second)):
             return _NEVER if _never_line_up(first, second) else _ANYWHERE
-        key = (first.pointer, first.size, first.block, first.is_definite, signs)
-        key += (second.pointer, second.size, second.block, second.is_definite)  # type: ignore[assignment]
+        key = (signs, *((each.pointer, each.size, each.block, each.is_definite) for each in (first, second)))
         if key not in self._solved:
             self._solved[key] = self._solve(first, second, slots, signs)
         return self._solved[key]
@@ -133,14 +122,10 @@ class PairTester:
         """Whether its address follows from the iteration numbers of the loops around it."""
         symbols = [symbol for each in _levels(access.pointer) for symbol in each.symbols]
         symbols += access.size.symbols if access.size else []
-        return (
-            access.is_definite
-            and not self.evolution.is_erratic(symbols)
-            and all(
-                access.block in each.counts.blocks
-                for each in with_antecedents(symbols)
-                if each.counts and self.evolution.varies(each)
-            )
+        if not access.is_definite or self.evolution.is_data_dependent(symbols):
+            return False
+        varying = filter(self.evolution.varies, with_antecedents(symbols))
+        return all(access.block in each.counts.blocks for each in varying if each.counts)
         )
 
     def _is_anywhere(self, access: Access) -> bool:
@@ -159,42 +144,38 @@ class PairTester:
         """For bases that come from one table of pointers: the offsets that make them the same entry."""
         if one is other and not self.evolution.varies(one):
             return []
-        if not (one.slot and other.slot) or (
-            (one.slot.offset - other.slot.offset).constant and not (self.evolution.varies(one.slot.offset))
-        ):
+        if not (one.slot and other.slot):
+            return None
+        if (one.slot.offset - other.slot.offset).constant and not self.evolution.varies(one.slot.offset):
             return None
         outer = self._slots(one.slot.base, other.slot.base)
         return None if outer is None else [*outer, (one.slot.offset, other.slot.offset)]
 
     def _solve(
         self, first: Access, second: Access, slots: list[tuple[Polynomial, Polynomial]], signs: str
-    ) -> Meeting:
-        twin, overlaps = self.twin, self._overlaps
-        levels = [(Extent(one, ONE), Extent(other.renamed(twin), ONE)) for one, other in slots]
-        second_size = second.size.renamed(twin) if second.size else None
-        levels.append(
-            (
-                Extent(first.pointer.offset, first.size),
-                Extent(second.pointer.offset.renamed(twin), second_size),
-            )
-        )
+    ) -> Conflict:
+        primed, overlaps = self.primed, self._overlaps
+        levels = [(Extent(one, ONE), Extent(other.renamed(primed), ONE)) for one, other in slots]
+        second_size = second.size.renamed(primed) if second.size else None
+        second_bytes = Extent(second.pointer.offset.renamed(primed), second_size)
+        levels.append((Extent(first.pointer.offset, first.size), second_bytes))
         premises = [Premise("separate-rows", (first.pointer.base,))] if slots else []
         if "=" not in signs and any(self._only_within_an_iteration(*level) for level in levels):
-            return Meeting(premises=tuple(premises))
+            return Conflict(premises=tuple(premises))
         touching = all_of(*(overlaps.formula(*level) for level in levels))
         if touching == FALSE:
-            return Meeting(premises=tuple(premises))
-        domain = all_of(self._domain(first), self._domain(second).renamed(twin))
+            return Conflict(premises=tuple(premises))
+        domain = all_of(self._domain(first), self._domain(second).renamed(primed))
         counters = [self.evolution.counter(loop) for loop in self.common_loops(first, second)]
-        apart = [Polynomial.of(twin(counter)) - counter for counter in counters]
-        meeting = Meeting(solutions(all_of(touching, domain), apart), premises=tuple(premises))
-        if not any(map(meeting.has, signs)):
-            return meeting
+        apart = [Polynomial.of(primed(counter)) - counter for counter in counters]
+        conflict = Conflict(solutions(all_of(touching, domain), apart), premises=tuple(premises))
+        if not any(map(conflict.has, signs)):
+            return conflict
 
-        bounds = all_of(self._inside_rows(first), self._inside_rows(second).renamed(twin))
+        bounds = all_of(self._inside_rows(first), self._inside_rows(second).renamed(primed))
         lengths: list[Symbol] = []
         fitting = all_of(*(overlaps.assuming_rows_fit(*level, domain, lengths) for level in levels))
-        distances = meeting.distances
+        distances = conflict.distances
         if bounds.symbols or lengths:
             narrowed = solutions(all_of(fitting, bounds, domain), apart)
             if not distances.is_subset(narrowed):
@@ -208,8 +189,8 @@ class PairTester:
                 enough = (overlaps.formula(*level, sufficient=True) for level in levels)
                 condition = all_of(*enough, bounds, domain)
                 sure = solutions(condition, apart).intersect(distances)
-            certain_signs = "".join(filter(Meeting(sure).has, signs)) if has_few_cases(condition) else ""
-        return Meeting(distances, False, certain_signs, tuple(premises))
+            certain_signs = "".join(filter(Conflict(sure).has, signs)) if has_few_cases(condition) else ""
+        return Conflict(distances, certain_signs=certain_signs, premises=tuple(premises))
 
     def _only_within_an_iteration(self, first: Extent, second: Extent) -> bool:
         """The common case, which needs no solver: both move by more than their size in each iteration."""
@@ -217,7 +198,7 @@ class PairTester:
         stride = first.start.divided_by(counter)[0].constant
         if not stride or first.size is None or second.size is None:
             return False
-        gap = (first.start - second.start - (Polynomial.of(counter) - self.twin(counter)) * stride).constant
+        gap = (first.start - second.start - (Polynomial.of(counter) - self.primed(counter)) * stride).constant
         sizes = first.size.constant, second.size.constant
         if gap is None or sizes[0] is None or sizes[1] is None:
             return False
@@ -236,7 +217,7 @@ class PairTester:
             for row in pointer.rows if access.size else ():
                 column = pointer.offset - row.start
                 inside = within(column, 0, Polynomial.of(row.size_bytes + 1) - (access.size or ZERO))
-                if self.evolution.is_erratic(column.symbols) or self._can_hold(inside, domain):
+                if self.evolution.is_data_dependent(column.symbols) or self._can_hold(inside, domain):
                     kept.append(inside)
             self._row_bounds[key] = all_of(*kept)
         return self._row_bounds[key]
@@ -259,7 +240,7 @@ class PairTester:
     def _is_decidable(
         self, first: Access, second: Access, levels: list[tuple[Extent, Extent]], domain: Formula
     ) -> bool:
-        """Whether a solution is a real meeting, and not one that needs special data or arguments."""
+        """Whether a solution is a real conflict, and not one that needs special data or arguments."""
         if not all(
             self.is_exact(each) and not self.guards.guard(each.block).loose_blocks for each in (first, second)
         ):
@@ -285,9 +266,8 @@ def _never_line_up(first: Access, second: Access) -> bool:
     first_bytes, second_bytes = (each.size and each.size.constant for each in (first, second))
     if not first_bytes or not second_bytes:
         return False
-    return (
-        second_bytes <= (offsets[0].constant_term - offsets[1].constant_term) % period <= period - first_bytes
-    )
+    gap_bytes = (offsets[0].constant_term - offsets[1].constant_term) % period
+    return second_bytes <= gap_bytes <= period - first_bytes
 
 
 def _levels(pointer: Pointer) -> list[Polynomial]:

@@ -9,13 +9,13 @@ from runshape.loops.ir.instructions import Instruction
 from runshape.loops.ir.nests import IrLoop
 from runshape.loops.memory.accesses import Access, accesses_of
 from runshape.loops.memory.aliasing import Aliasing
-from runshape.loops.memory.dependence_test import Meeting, PairTester, Premise
+from runshape.loops.memory.dependence_test import Conflict, PairTester, Premise
 from runshape.loops.memory.points_to import Origins
 from runshape.loops.memory.privatization import privatization
 from runshape.loops.memory.solver import TooHardError, dimensions, extremes, with_sign
 from runshape.loops.scalar.evolution import Evolution
 from runshape.loops.scalar.guards import Guards
-from runshape.loops.scalar.reductions import Fold, memory_reduction
+from runshape.loops.scalar.reductions import Reduction, memory_reduction
 from runshape.loops.scalar.symbolic import Base, Pointer
 
 MAX_PAIRS = 100_000
@@ -29,7 +29,7 @@ class Remedy:
 
     kind: str
     accesses: tuple[Access, ...]
-    fold: Fold | None = None
+    reduction: Reduction | None = None
 
 
 @dataclass(eq=False)
@@ -56,16 +56,16 @@ class MemoryUse:
     premises: dict[Premise, list[Access]] = field(default_factory=dict)
     """Each with the accesses that need it."""
 
-    def meeting(self, first: Access, second: Access, signs: str) -> Meeting:
+    def conflict(self, first: Access, second: Access, signs: str) -> Conflict:
         """Tests a pair, and keeps the premises of the answer."""
-        meeting = self.tester.meeting(first, second, signs)
-        for premise in meeting.premises:
+        conflict = self.tester.conflict(first, second, signs)
+        for premise in conflict.premises:
             self.premises.setdefault(premise, []).extend((first, second))
-        return meeting
+        return conflict
 
     def is_overwritten(self, read: Access) -> bool:
-        meetings = (self.meeting(read, each, "<=>") for each in self.accesses if each.is_write)
-        return any(meeting.has(sign) for meeting in meetings for sign in "=<>")
+        conflicts = (self.conflict(read, each, "<=>") for each in self.accesses if each.is_write)
+        return any(conflict.has(sign) for conflict in conflicts for sign in "=<>")
 
 
 def settle_accesses(
@@ -101,26 +101,28 @@ def find_carried(use: MemoryUse) -> None:
     for first, second in (*own_pairs, *combinations(use.accesses, 2)):
         if first.is_write or second.is_write:
             signs = "<" if first is second else "<>"
-            meeting = use.meeting(first, second, signs)
-            depth = len(use.tester.common_loops(first, second)) if meeting.is_anywhere else 0
-            for sign in filter(meeting.has, signs):
+            conflict = use.conflict(first, second, signs)
+            depth = len(use.tester.common_loops(first, second)) if conflict.is_anywhere else 0
+            for sign in filter(conflict.has, signs):
                 source, sink = (first, second) if sign == "<" else (second, first)
-                if meeting.is_anywhere:
-                    use.carried.append(Carried(source, sink, False, ("<" + "*" * (depth - 1),)))
+                if conflict.is_anywhere:
+                    any_inside = "<" + "*" * (depth - 1)
+                    use.carried.append(Carried(source, sink, is_certain=False, directions=(any_inside,)))
                 else:
-                    use.carried.append(_measured(source, sink, meeting, sign))
+                    use.carried.append(_measured(source, sink, conflict, sign))
     _find_remedies(use)
 
 
-def _measured(source: Access, sink: Access, meeting: Meeting, sign: str) -> Carried:
-    points = with_sign(meeting.distances, 0, sign)
+def _measured(source: Access, sink: Access, conflict: Conflict, sign: str) -> Carried:
+    points = with_sign(conflict.distances, 0, sign)
     low, high = extremes(points, 0)
     least, most = (low, high) if sign == "<" else (high, low)
     directions = [sign + each for each in _directions(points, 1)]
     if sign == ">":
         directions = [each.translate(_MIRRORED) for each in directions]
     distance = abs(least) if least and least == most else None
-    return Carried(source, sink, sign in meeting.certain_signs, tuple(directions), abs(least or 1), distance)
+    is_certain, least_distance = sign in conflict.certain_signs, abs(least or 1)
+    return Carried(source, sink, is_certain, tuple(directions), least_distance, distance)
 
 
 def _directions(points: Any, place: int) -> Iterator[str]:
@@ -144,6 +146,11 @@ def _find_remedies(use: MemoryUse) -> None:
     def is_closed(group: list[Access]) -> bool:
         return all(partners.get(each, set()) <= set(group) for each in group)
 
+    def is_apart(group: list[Access]) -> bool:
+        """Whether no other access touches the group's bytes within an iteration."""
+        others = (each for each in use.accesses if each not in group)
+        return not any(use.conflict(own, other, "=").has("=") for other in others for own in group)
+
     places: dict[Pointer, list[Access]] = {}
     objects: dict[Base, list[Access]] = {}
     for access in use.accesses:
@@ -156,22 +163,16 @@ def _find_remedies(use: MemoryUse) -> None:
             for opcode in ("load", "store")
         )
         is_plain = len(loads) + len(stores) == len(group) and all(each.is_definite for each in group)
-        if (
-            not (is_plain and loads and stores and is_closed(group))
-            or len({each.parts.type for each in loads}) > 1
-        ):
+        has_one_type = len({each.parts.type for each in loads}) == 1
+        if not (is_plain and has_one_type and stores and is_closed(group)):
             continue
-        others = (each for each in use.accesses if each not in group)
-        fold = memory_reduction(loads, stores, tester.evolution.loop)
-        if fold and not any(use.meeting(own, other, "=").has("=") for other in others for own in group):
-            remedies |= dict.fromkeys(group, Remedy("reduction", tuple(group), fold))
+        reduction = memory_reduction(loads, stores, tester.evolution.loop)
+        if reduction and is_apart(group):
+            remedies |= dict.fromkeys(group, Remedy("reduction", tuple(group), reduction))
     for base, group in objects.items():
         if any(each in partners and each not in remedies for each in group) and is_closed(group):
-            strangers = (each for each in use.accesses if each.pointer.base is not base)
             kind = privatization(base, group, tester)
-            if kind and not any(
-                use.meeting(own, other, "=").has("=") for other in strangers for own in group
-            ):
+            if kind and is_apart(group):
                 remedies |= dict.fromkeys(group, Remedy(kind, tuple(group)))
     for each in use.carried:
         each.remedy = remedies.get(each.source)

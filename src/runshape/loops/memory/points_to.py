@@ -31,7 +31,7 @@ class Origin(NamedTuple):
         return all(None in pair or pair[0] == pair[1] for pair in zip(self.path, other.path, strict=True))
 
     def followed(self, path: tuple[int | None, ...], offset: int | None) -> "Origin":
-        """Where one gets to from here."""
+        """The origin of a pointer that is loaded from here along `path`, and then moved by `offset`."""
         first, *rest = (*path, offset)
         offsets = (*self.path, None if first is None or self.offset is None else first + self.offset, *rest)
         return Origin(self.root, offsets[:-1][:_MAX_PATH], offsets[-1])
@@ -67,9 +67,8 @@ class Origins:
             if variable and variable.initial_symbols and len(origin.path) == 1:
                 return True
             for loaded, values in self._stores_to(function, origin.root):
-                if origin.is_in_object_of(loaded) and not all(
-                    each.is_new and each.offset == 0 for each in values
-                ):
+                are_all_new = all(each.is_new and each.offset == 0 for each in values)
+                if origin.is_in_object_of(loaded) and not are_all_new:
                     return True
         return False
 
@@ -173,9 +172,8 @@ class Origins:
                 if each.opcode == "store" and each.text.startswith("  store ptr"):
                     value, address = each.operands
                     for slot in self.of(function, address):
-                        stores.setdefault(slot.root, []).append(
-                            (slot.followed((0,), 0), self.of(function, value))
-                        )
+                        loaded = slot.followed((0,), 0)
+                        stores.setdefault(slot.root, []).append((loaded, self.of(function, value)))
         return self._stores[function]
 
     @cached_property

@@ -87,12 +87,12 @@ def _supply(write: Access, read: Access, tester: PairTester) -> Formula | None:
     happens = all_of(guard.formula, _touches(write))
     own, *inner = common = tester.common_loops(write, read)
     counter = Polynomial.of(evolution.counter(own))
-    same, orders = equal(counter, counter.renamed(tester.twin)), []
+    same, orders = equal(counter, counter.renamed(tester.primed)), []
     for loop in inner:
         counter = Polynomial.of(evolution.counter(loop))
         if not guard.loose_blocks:
-            orders.append(all_of(same, at_least(counter, counter.renamed(tester.twin) + 1)))
-        same = all_of(same, equal(counter, counter.renamed(tester.twin)))
+            orders.append(all_of(same, at_least(counter, counter.renamed(tester.primed) + 1)))
+        same = all_of(same, equal(counter, counter.renamed(tester.primed)))
     # A branch that the read has also taken, in the same iteration, needs no formula.
     graph = evolution.function.graph
     if can_precede(write, read, common[-1]) and all(
@@ -102,5 +102,5 @@ def _supply(write: Access, read: Access, tester: PairTester) -> Formula | None:
         orders.append(same)
     if not orders:
         return None
-    supply = all_of(happens.renamed(tester.twin), any_of(*orders))
+    supply = all_of(happens.renamed(tester.primed), any_of(*orders))
     return supply if is_solved_exactly(supply) else None

@@ -1,7 +1,7 @@
 """What a whole function does, for the calls that are not inlined and for describing callees."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache, cached_property
 
 from runshape.loops.ir.calls import CallGraph
 from runshape.loops.ir.instructions import CALLS, Instruction, Value
@@ -19,30 +19,30 @@ class Summaries:
     def __init__(self, call_graph: CallGraph, origins: Origins) -> None:
         self._graph = call_graph
         self._origins = origins
-        self._own: dict[Function, int] = {}
-        self._reached: dict[Function, set[Function]] = {}
-        self._whole: dict[Function, int] = {}
-        self._idempotent: dict[Function, bool | None] = {}
+        self.effects = cache(self._find_effects)
+        self.is_idempotent = cache(self._check_idempotence)
+        self._own_effects = cache(self._find_own_effects)
+        self._reach = cache(call_graph.reached_from)
 
     def is_recursive(self, function: Function) -> bool:
         return function in self._reach(function)
 
-    def effects(self, function: Function) -> int:
+    def _find_effects(self, function: Function) -> int:
         """`READS`, `WRITES` and `UNSEEN`, of it and its callees, apart from their own variables."""
-        if function not in self._whole:
-            effects = 0
-            for each in (function, *self._reach(function)):
-                effects |= self.own_effects(each)
-            self._whole[function] = effects
-        return self._whole[function]
+        effects = 0
+        for each in (function, *self._reach(function)):
+            effects |= self._own_effects(each)
+        return effects
 
     def is_pure(self, function: Function, inlined: Function) -> bool | None:
         """Its inlined form shows when its callees write only to its own variables."""
         calls = (self._graph.target(each) for each in inlined.instructions() if each.opcode in CALLS)
-        effects = self.own_effects(inlined) | (self.effects(function) & UNSEEN)
+        effects = self._own_effects(inlined) | (self.effects(function) & UNSEEN)
         for callee in set(filter(None, calls)):
             effects |= self.effects(callee)
-        return False if effects & WRITES else None if effects & UNSEEN else True
+        if effects & WRITES:
+            return False
+        return None if effects & UNSEEN else True
 
     def allocates(self, function: Function) -> bool:
         return function in self._allocators or not self._allocators.isdisjoint(self._reach(function))
@@ -63,26 +63,15 @@ class Summaries:
             f"which leads to `{name_of(call)}`" if call.callee else "which leads to code that cannot be seen"
         )
 
-    def own_effects(self, function: Function) -> int:
-        if function not in self._own:
-            effects = UNSEEN if function in self._unseen_calls else 0
-            for instruction in function.instructions():
-                if (
-                    " volatile " in instruction.text
-                    or " atomic " in instruction.text
-                    or instruction.opcode in ("fence", "va_arg")
-                ):
-                    effects |= UNSEEN
-                for address, effect in _addresses(instruction, function):
-                    effects |= 0 if self.is_own(address, function) else effect
-            self._own[function] = effects
-        return self._own[function]
-
-    def is_idempotent(self, function: Function) -> bool | None:
-        """Whether it overwrites nothing that it has read, going by where its pointers come from."""
-        if function not in self._idempotent:
-            self._idempotent[function] = self._check_idempotence(function)
-        return self._idempotent[function]
+    def _find_own_effects(self, function: Function) -> int:
+        effects = UNSEEN if function in self._unseen_calls else 0
+        for instruction in function.instructions():
+            is_ordered = " volatile " in instruction.text or " atomic " in instruction.text
+            if is_ordered or instruction.opcode in ("fence", "va_arg"):
+                effects |= UNSEEN
+            for address, effect in _addresses(instruction, function):
+                effects |= 0 if self.is_own(address, function) else effect
+        return effects
 
     def is_own(self, address: Value, function: Function) -> bool:
         """Whether it is in the function's frame, or a constant."""
@@ -90,34 +79,32 @@ class Summaries:
         for origin in origins:
             name = origin.root.removesuffix(f" {function.symbol}")
             definition, variable = function.definitions.get(name), function.module.global_variable(name)
-            is_private = (definition and definition.opcode == "alloca") or (
-                variable and "constant" in variable.keywords
-            )
-            if origin.path or not is_private:
+            is_on_stack = definition and definition.opcode == "alloca"
+            is_constant = variable and "constant" in variable.keywords
+            if origin.path or not (is_on_stack or is_constant):
                 return False
         return bool(origins)
 
     def _check_idempotence(self, function: Function) -> bool | None:
+        """Whether it overwrites nothing that it has read, going by where its pointers come from."""
         touched: dict[int, list[tuple[Instruction, Value]]] = {READS: [], WRITES: []}
         for instruction in function.instructions():
-            effect = effect_of(instruction, function.module) if instruction.opcode in CALLS else None
+            effect = effect_of(instruction, function.module)
             if effect is Effect.DEFINED and not self.touches_nothing(instruction.callee or ""):
                 return None
             for address, kind in _addresses(instruction, function):
                 if not self.is_own(address, function):
                     touched[kind].append((instruction, address))
-        if self.own_effects(self._graph.module.functions[function.symbol]) & UNSEEN:
+        if self._own_effects(self._graph.module.functions[function.symbol]) & UNSEEN:
             return None
         if len(touched[READS]) * len(touched[WRITES]) > _MAX_PAIRS:
             return None
         successors = function.graph.successors
         for read, source in touched[READS]:
-            later = reachable(successors, list(successors[read.block]))
+            later = reachable(successors, successors[read.block])
             for write, target in touched[WRITES]:
-                follows = write.block in later or (
-                    write.block == read.block and write.first_line >= read.first_line
-                )
-                if follows and any(
+                is_later_in_block = write.block == read.block and write.first_line >= read.first_line
+                if (is_later_in_block or write.block in later) and any(
                     one.is_in_object_of(other)
                     and (None in (one.offset, other.offset) or one.offset == other.offset)
                     for one in self._origins.of(function, source)
@@ -125,11 +112,6 @@ class Summaries:
                 ):
                     return False
         return True
-
-    def _reach(self, function: Function) -> set[Function]:
-        if function not in self._reached:
-            self._reached[function] = self._graph.reached_from(function)
-        return self._reached[function]
 
     @cached_property
     def _allocators(self) -> set[Function]:
@@ -156,7 +138,7 @@ def _addresses(instruction: Instruction, function: Function) -> list[tuple[Value
         return [(instruction.operands[-1], READS if opcode == "load" else WRITES)]
     if opcode in ("atomicrmw", "cmpxchg"):
         return [(instruction.operands[0], READS), (instruction.operands[0], WRITES)]
-    effect = effect_of(instruction, function.module) if opcode in CALLS else None
+    effect = effect_of(instruction, function.module)
     if effect not in (Effect.COPY, Effect.FILL, Effect.READS_ARGUMENTS):
         return []
     pointers = [each for each in instruction.operands if each.type == "ptr"]

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
+from runshape.base.wording import listed
 from runshape.loops.context import Context
-from runshape.loops.ir.instructions import CALLS
 from runshape.loops.ir.library import Effect, effect_of
 from runshape.loops.memory.dependences import MemoryUse
 from runshape.loops.parallel.scalars import Scalar
-from runshape.loops.parallel.wording import listed, quoted
+from runshape.loops.parallel.wording import quoted
 from runshape.loops.result.loops import Assumption
 from runshape.loops.scalar.names import line_of
 from runshape.loops.scalar.symbolic import Base
@@ -27,8 +27,10 @@ def assumptions_of(
     yield from _premises(use, context)
     if evolution.may_wrap:
         yield Assumption("no-wrap", "32-bit counters and subscripts stay below 2^31 and do not wrap around")
-    folds = [each.fold for each in scalars] + [each.remedy.fold for each in use.carried if each.remedy]
-    operators = {fold.operator for fold in folds if fold and fold.is_float}
+    reductions = [each.reduction for each in scalars] + [
+        each.remedy.reduction for each in use.carried if each.remedy
+    ]
+    operators = {reduction.operator for reduction in reductions if reduction and reduction.is_float}
     if operators & {"+", "*"}:
         yield Assumption("reordering", "the floating-point reduction may round differently in another order")
     if operators & {"min", "max"}:
@@ -36,17 +38,14 @@ def assumptions_of(
     if aborts:
         text = f"it does not end the program at line {listed([str(line) for line in aborts], 'or')}"
         yield Assumption("no-abort", text, lines=tuple(aborts))
-    calls = [each for each in loop.instructions() if each.opcode in CALLS]
-    if math := [each for each in calls if effect_of(each, function.module) is Effect.MATH]:
+    if math := [each for each in loop.instructions() if effect_of(each, function.module) is Effect.MATH]:
         names = sorted(set(map(context.callee_name, math)))
         lines = tuple(sorted({line_of(each, function) for each in math}))
-        yield Assumption(
-            "errno", f"nothing reads the errno that {quoted(names, 'or')} may set", tuple(names), lines
-        )
+        text = f"nothing reads the errno that {quoted(names, 'or')} may set"
+        yield Assumption("errno", text, tuple(names), lines)
     if context.is_optimized:
-        yield Assumption(
-            "optimized", "the loop is meant as the optimiser left it, which may not be as written"
-        )
+        text = "the loop is meant as the optimiser left it, which may not be as written"
+        yield Assumption("optimized", text)
 
 
 def _premises(use: MemoryUse, context: Context) -> Iterator[Assumption]:

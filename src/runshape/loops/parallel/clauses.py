@@ -7,7 +7,7 @@ from runshape.loops.context import Context
 from runshape.loops.ir.module import Binding
 from runshape.loops.memory.dependences import MemoryUse
 from runshape.loops.memory.solver import is_satisfiable
-from runshape.loops.parallel.memory_clauses import folds_as_declared, has_trivial_copies, memory_clause
+from runshape.loops.parallel.memory_clauses import has_trivial_copies, memory_clause, reduces_as_declared
 from runshape.loops.parallel.scalars import Scalar
 from runshape.loops.parallel.variables import NamedUse, WrittenLoop
 from runshape.loops.result.loops import Assumption, Clause, Obstacle
@@ -25,6 +25,7 @@ class Sharing:
 
 
 def is_companion(clause: Clause) -> bool:
+    """Whether it is noted along with a minimum or maximum, as its position is."""
     return clause.operator in ("argmin", "argmax")
 
 
@@ -74,11 +75,9 @@ class ClauseFinder:
 
     @cached_property
     def _in_memory(self) -> set[Variable]:
-        function = self._loop.function
         return {
             variable_of(each, self._debug)
-            for block in function.blocks
-            for each in block.bindings
+            for each in self._loop.function.bindings()
             if each.is_address and each.value[0] == "%" and is_own(each, self._debug)
         }
 
@@ -88,8 +87,7 @@ class ClauseFinder:
             return {}
         found: dict[Variable, Binding | None] = {
             variable_of(each, self._debug): each
-            for block in self._loop.ordered_blocks
-            for each in self._loop.function.blocks[block].bindings
+            for each in self._loop.bindings()
             if not each.is_address and is_own(each, self._debug)
         }
         for variable, named in self._written.named.items():
@@ -98,8 +96,8 @@ class ClauseFinder:
         return {variable: each for variable, each in found.items() if variable not in self._written.inside}
 
     def _clause_for(self, scalar: Scalar) -> Clause | None:
-        if scalar.fold:
-            return Clause("reduction", scalar.name, scalar.fold.operator)
+        if scalar.reduction:
+            return Clause("reduction", scalar.name, scalar.reduction.operator)
         if scalar.step is not None:
             return Clause("linear", scalar.name, step=self._source_step(scalar))
         return Clause("lastprivate", scalar.name) if scalar.kind == "last" else None
@@ -112,7 +110,7 @@ class ClauseFinder:
         pointer = type_of(scalar.binding, self._debug) if scalar.binding else None
         if pointer is None or pointer.tag != "pointer_type":
             return None
-        size_bytes = self._debug.plain_type(pointer.fields.get("baseType")).number("size") // 8
+        size_bytes = self._debug.plain_type(pointer).number("size") // 8
         return step // size_bytes if size_bytes and step % size_bytes == 0 else None
 
     def _add_counter(self, name: str, named: NamedUse | None) -> None:
@@ -137,7 +135,7 @@ class ClauseFinder:
         is_by_name = named is not None and not named.has_other_names
         if not scalars and self._hides_a_recurrence(variable, named):
             text = f"`{name}` may keep a value from an earlier iteration"
-            sharing.obstacles.append(Obstacle("recurrence", text, False, name))
+            sharing.obstacles.append(Obstacle("recurrence", text, certain=False, variable=name))
         elif any(each.kind != "last" for each in scalars):
             sharing.clauses += clauses
             if not (is_by_name and len(scalars) == 1 and self._can_name(clauses[0], scalars[0], name)):
@@ -148,7 +146,9 @@ class ClauseFinder:
                 sharing.clauses.append(Clause("lastprivate" if is_kept else "private", name))
             else:
                 # Parts of it may only be read, so each copy starts as the original.
-                sharing.clauses += [Clause("firstprivate", name), *[Clause("lastprivate", name)] * is_kept]
+                sharing.clauses.append(Clause("firstprivate", name))
+                if is_kept:
+                    sharing.clauses.append(Clause("lastprivate", name))
                 is_by_name &= binding is not None and has_trivial_copies(type_of(binding, self._debug))
             if not is_by_name or variable in self._in_memory:
                 sharing.changes.append(f"declare `{name}` inside the loop")
@@ -157,25 +157,23 @@ class ClauseFinder:
         if clause.variable != variable_name or is_companion(clause) or not scalar.binding:
             return False
         declared = type_of(scalar.binding, self._debug)
-        if scalar.fold:
-            return folds_as_declared(scalar.fold, declared)
+        if scalar.reduction:
+            return reduces_as_declared(scalar.reduction, declared)
         return clause.step is not None and declared.kind != "DICompositeType"
 
     def _hides_a_recurrence(self, variable: Variable, named: NamedUse | None) -> bool:
         """Promotion drops the phi of a variable that can only hold one value, or none yet."""
         if named and named.is_whole:
-            return named.is_read_before_assigned or (
-                named.is_read_afterwards and not named.is_always_assigned
-            )
+            may_survive = named.is_read_afterwards and not named.is_always_assigned
+            return named.is_read_before_assigned or may_survive
         header = self._loop.function.blocks[self._loop.header]
         return any(variable_of(each, self._debug) == variable for each in header.bindings)
 
 
 def _change_for(clause: Clause) -> str:
-    if clause.operator and is_companion(clause):
-        return (
-            f"set `{clause.variable}` in a second loop, where the value equals the {clause.operator[3:]}imum"
-        )
+    if is_companion(clause):
+        extreme = "minimum" if clause.operator == "argmin" else "maximum"
+        return f"set `{clause.variable}` in a second loop, where the value equals the {extreme}"
     if clause.kind == "linear":
         return f"compute `{clause.variable}` from the loop's counter"
     return f"keep `{clause.variable}` in a plain local variable that only the loop's own text uses"

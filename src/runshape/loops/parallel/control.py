@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from runshape.loops.context import Context
 from runshape.loops.ir.instructions import CALLS, Instruction
@@ -19,24 +20,16 @@ _ORDERED = re.compile(r" = load (?:atomic|volatile) |^  store (?:atomic|volatile
 
 def aborting_exits(loop: IrLoop) -> dict[int, int]:
     """The exits by which the loop's own text ends the program, as `assert` does, and their lines."""
-    function, found = loop.function, {}
+    function, successors, found = loop.function, loop.function.graph.successors, {}
     for target in {target for _, target in loop.exits}:
-        region = reachable(function.graph.successors, [target], loop.header)
-        ends = [
-            function.blocks[block].instructions for block in region if not function.graph.successors[block]
-        ]
+        region = reachable(successors, [target], loop.header)
+        ends = [function.blocks[block].instructions for block in region if not successors[block]]
         calls = [end[-2] for end in ends if len(end) > 1 and end[-2].opcode == "call"]
-        if (
-            calls
-            and len(calls) == len(ends)
-            and region.isdisjoint(loop.blocks)
-            and all(
-                effect_of(call, function.module) is Effect.ABORTS
-                and is_in_statement(function.location(call), loop)
-                for call in calls
-            )
-            and not any(loop.header in function.graph.successors[block] for block in region)
-        ):
+        comes_back = region & loop.blocks or any(loop.header in successors[block] for block in region)
+        if not calls or len(calls) < len(ends) or comes_back:
+            continue
+        always_aborts = all(effect_of(call, function.module) is Effect.ABORTS for call in calls)
+        if always_aborts and all(is_in_statement(function.location(call), loop) for call in calls):
             found[target] = line_of(calls[0], function)
     return found
 
@@ -46,12 +39,13 @@ def exit_obstacles(loop: IrLoop, guards: Guards) -> Iterator[Obstacle]:
     others = [edge for edge in exits if not test or edge[0] != test.block]
     if test is None:
         text = "its number of iterations is not known when it starts" if exits else "it never ends"
-        yield Obstacle("trip-count", text, False)
+        yield Obstacle("trip-count", text, certain=False)
         others = [edge for edge in others if _throws(edge, function)]
     for edge in others:
         line = line_of(function.blocks[edge[0]].terminator, function)
         if _throws(edge, function):
-            yield Obstacle("exit", f"it may throw or stop the program at line {line}", False, lines=(line,))
+            text = f"it may throw or stop the program at line {line}"
+            yield Obstacle("exit", text, certain=False, lines=(line,))
         else:
             stays = [each for each in function.graph.successors[edge[0]] if each in loop.blocks]
             is_sure = function.blocks[edge[0]].terminator.operands[0].integer is None and bool(stays)
@@ -61,26 +55,15 @@ def exit_obstacles(loop: IrLoop, guards: Guards) -> Iterator[Obstacle]:
 def instruction_obstacles(loop: IrLoop, context: Context) -> Iterator[Obstacle]:
     function = loop.function
     for instruction in loop.instructions():
-        found = None
-        if instruction.opcode in CALLS:
-            found = _call_obstacle(instruction, function, context)
-        elif instruction.opcode in ("atomicrmw", "cmpxchg", "fence") or _ORDERED.search(instruction.text):
-            found = ("synchronization", "it has an atomic or volatile access", False, None)
-        elif instruction.opcode in ("va_arg", "indirectbr"):
-            found = (
-                "call",
-                f"it uses {'va_arg' if instruction.opcode == 'va_arg' else 'a computed goto'}",
-                False,
-                None,
-            )
+        found = _instruction_obstacle(instruction, function, context)
         if not found and (name := _thread_local(instruction, function)):
-            found = ("synchronization", f"it uses the thread-local `{name}`", False, name)
+            found = _doubt("synchronization", f"it uses the thread-local `{name}`", name)
         if found:
-            kind, text, is_certain, name = found
             line = line_of(instruction, function)
             # What stands behind an `if` may be an error message that never appears.
-            is_certain &= loop.runs_every_iteration(_unconditional_block(instruction.block, loop, context))
-            yield Obstacle(kind, f"{text} at line {line}", is_certain, name, (line,))
+            always = loop.runs_every_iteration(_unconditional_block(instruction.block, loop, context))
+            text = f"{found.text} at line {line}"
+            yield replace(found, text=text, certain=found.certain and always, lines=(line,))
 
 
 def _unconditional_block(block: int, loop: IrLoop, context: Context) -> int:
@@ -93,7 +76,7 @@ def _unconditional_block(block: int, loop: IrLoop, context: Context) -> int:
 
 def _throws(edge: tuple[int, int], function: Function) -> bool:
     """Whether an exit is taken for an exception, or for a call that does not return."""
-    if any(each.opcode == "landingpad" for each in function.blocks[edge[1]].instructions):
+    if function.blocks[edge[1]].is_landing_pad:
         return True
     region = [function.blocks[block] for block in reachable(function.graph.successors, [edge[1]])]
     return all(block.terminator.opcode != "ret" for block in region) and any(
@@ -109,39 +92,45 @@ def _thread_local(instruction: Instruction, function: Function) -> str | None:
     for symbol in _SYMBOL.findall(instruction.text) if "@" in instruction.text else ():
         variable = function.module.global_variable(symbol)
         if variable and "thread_local" in variable.keywords:
-            return function.module.debug.node(variable.variable).text("name") or symbol[1:]
+            return variable.declaration.text("name") or symbol[1:]
     return None
 
 
-def _call_obstacle(
-    call: Instruction, function: Function, context: Context
-) -> tuple[str, str, bool, str | None] | None:
+def _doubt(kind: str, text: str, variable: str | None = None) -> Obstacle:
+    return Obstacle(kind, text, certain=False, variable=variable)
+
+
+def _instruction_obstacle(instruction: Instruction, function: Function, context: Context) -> Obstacle | None:
+    """Its text lacks the line."""
+    if instruction.opcode in CALLS:
+        return _call_obstacle(instruction, function, context)
+    if instruction.opcode in ("atomicrmw", "cmpxchg", "fence") or _ORDERED.search(instruction.text):
+        return _doubt("synchronization", "it has an atomic or volatile access")
+    construct = {"va_arg": "va_arg", "indirectbr": "a computed goto"}.get(instruction.opcode)
+    return _doubt("call", f"it uses {construct}") if construct else None
+
+
+def _call_obstacle(call: Instruction, function: Function, context: Context) -> Obstacle | None:
     effect = effect_of(call, function.module)
     if effect is Effect.ASSEMBLY:
-        return "assembly", "it has inline assembly", False, None
+        return _doubt("assembly", "it has inline assembly")
     if call.callee is None:
-        return "call", "it calls through a pointer", False, None
-    if effect is Effect.PER_THREAD and call.callee.startswith("@llvm.threadlocal"):
-        return None
+        return _doubt("call", "it calls through a pointer")
     if effect in (Effect.COPY, Effect.FILL) and call.operands[-1].text == "true":
-        return "synchronization", "it has a volatile access", False, None
-    if effect is Effect.DEFINED and context.summaries.touches_nothing(call.callee):
-        return None
+        return _doubt("synchronization", "it has a volatile access")
     name = context.callee_name(call)
-    if effect is Effect.DEFINED:
-        return (
-            "call",
-            f"it calls `{name}`, {context.summaries.why_opaque(call.callee, context.callee_name)},",
-            False,
-            name,
-        )
+    if effect is Effect.DEFINED and not context.summaries.touches_nothing(call.callee):
+        reason = context.summaries.why_opaque(call.callee, context.callee_name)
+        return _doubt("call", f"it calls `{name}`, {reason},", name)
     if effect is Effect.UNKNOWN:
-        return "call", f"it calls `{name}`, whose code is not in this file,", False, name
+        return _doubt("call", f"it calls `{name}`, whose code is not in this file,", name)
     if effect is Effect.INPUT_OUTPUT:
-        return "io", f"it does input or output, whose order matters, with `{name}`", True, name
+        text = f"it does input or output, whose order matters, with `{name}`"
+        return Obstacle("io", text, certain=True, variable=name)
     if effect is Effect.HIDDEN_STATE:
-        return "io", f"it calls `{name}`, which keeps a state from call to call,", True, name
-    if effect is Effect.PER_THREAD:
+        text = f"it calls `{name}`, which keeps a state from call to call,"
+        return Obstacle("io", text, certain=True, variable=name)
+    if effect is Effect.PER_THREAD and not call.callee.startswith("@llvm.threadlocal"):
         what = "`errno`" if "errno" in name else f"`{name}`"
-        return "synchronization", f"it uses {what}, which differs from thread to thread,", False, name
+        return _doubt("synchronization", f"it uses {what}, which differs from thread to thread,", name)
     return None

@@ -10,7 +10,7 @@ from runshape.loops.memory.dependences import MemoryUse, Remedy
 from runshape.loops.parallel.variables import WrittenLoop
 from runshape.loops.result.loops import Clause
 from runshape.loops.scalar.names import is_own, line_of, type_of, variable_of
-from runshape.loops.scalar.reductions import Fold
+from runshape.loops.scalar.reductions import Reduction
 from runshape.loops.source_text import assigned_target, text_between, tokens_of
 
 _IDENTIFIER = re.compile(r"[A-Za-z_]\w*")
@@ -23,7 +23,7 @@ def memory_clause(
     loop, pointer = use.tester.evolution.loop, remedy.accesses[0].pointer
     names = context.names(loop.function)
     lines = tuple(sorted({line_of(each.instruction, loop.function) for each in remedy.accesses}))
-    if remedy.fold is None:
+    if remedy.reduction is None:
         name = names.of_base(pointer.base)
         is_right = written is not None and _is_reached_by_name(remedy, loop, written)
         change = f"declare `{name}` inside the loop"
@@ -31,18 +31,18 @@ def memory_clause(
         target = _target(remedy, loop, context)
         name = names.of_pointer(pointer) if target is None else _spelling(target)
         is_right = target is not None and _can_be_reduced(target, remedy, use, context)
-        is_right &= folds_as_declared(remedy.fold, names.type_at(pointer))
+        is_right &= reduces_as_declared(remedy.reduction, names.type_at(pointer))
         change = f"accumulate `{name}` in a local variable, which takes its place in the clause"
-    operator = remedy.fold.operator if remedy.fold else None
+    operator = remedy.reduction.operator if remedy.reduction else None
     return Clause(remedy.kind, name, operator, in_memory=True, lines=lines), None if is_right else change
 
 
-def folds_as_declared(fold: Fold, declared: Node) -> bool:
+def reduces_as_declared(reduction: Reduction, declared: Node) -> bool:
     """A clause's operator works on the declared type, which a cast in the loop may not."""
     encoding = declared.fields.get("encoding", "").removeprefix("DW_ATE_")
-    if fold.is_float:
+    if reduction.is_float:
         return encoding == "float"
-    return "signed" in encoding and fold.is_unsigned in (None, "unsigned" in encoding)
+    return "signed" in encoding and reduction.is_unsigned in (None, "unsigned" in encoding)
 
 
 def has_trivial_copies(declared: Node) -> bool:
@@ -53,11 +53,8 @@ def _target(remedy: Remedy, loop: IrLoop, context: Context) -> list[str] | None:
     """The tokens, such as those of `sum` or `c[i][j]`, if every access is written so in the loop's text."""
     places = {each: loop.function.location(each.instruction) for each in remedy.accesses}
     known = {each: place for each, place in places.items() if place and not place.inlined_at}
-    if (
-        len(loop.span) < 2
-        or len(known) < len(places)
-        or {each.file for each in known.values()} != {loop.id.file}
-    ):
+    files = {each.file for each in known.values()}
+    if len(loop.span) < 2 or len(known) < len(places) or files != {loop.id.file}:
         return None
     lines = context.source_lines(loop.id.file)
     stores = {place for each, place in known.items() if each.is_write}
@@ -85,13 +82,9 @@ def _can_be_reduced(target: list[str], remedy: Remedy, use: MemoryUse, context: 
     names, debug = context.names(loop.function), loop.function.module.debug
     root_place = int(_is_dereference(target))
     root, *subscripts = target[root_place:]
-    bindings = (each for block in loop.blocks for each in loop.function.blocks[block].bindings)
-    changing = {debug.node(each.variable).text("name") for each in bindings if is_own(each, debug)}
-    if (
-        not _IDENTIFIER.fullmatch(root)
-        or changing & set(target)
-        or _is_static_inside(pointer.base.value, loop)
-    ):
+    changing = {debug.node(each.variable).text("name") for each in loop.bindings() if is_own(each, debug)}
+    is_fixed_name = _IDENTIFIER.fullmatch(root) and changing.isdisjoint(target)
+    if not is_fixed_name or _is_static_inside(pointer.base.value, loop):
         return False
     if len(target) == 1:
         return root in (names.of_base(pointer.base), names.of_pointer(pointer))
@@ -114,43 +107,27 @@ def _can_be_reduced(target: list[str], remedy: Remedy, use: MemoryUse, context: 
 def _is_static_inside(symbol: str, loop: IrLoop) -> bool:
     module = loop.function.module
     variable = module.global_variable(symbol)
-    node = module.debug.node(variable.variable if variable else None)
-    return (
-        module.debug.file(node) == loop.id.file and loop.id.line <= node.number("line") <= loop.span[1].line
-    )
+    if variable is None or module.debug.file(variable.declaration) != loop.id.file:
+        return False
+    return loop.id.line <= variable.declaration.number("line") <= loop.span[1].line
 
 
 def _is_reached_by_name(remedy: Remedy, loop: IrLoop, written: WrittenLoop) -> bool:
     function, value = loop.function, remedy.accesses[0].pointer.base.value
     debug = function.module.debug
     if variable := function.module.global_variable(value):
-        node = debug.node(variable.variable)
-        is_unqualified = debug.node(node.fields.get("scope")).kind in (
-            "DICompileUnit",
-            "DIFile",
-            "DISubprogram",
-        )
-        if (
-            not is_unqualified
-            or "declaration" in node.fields
-            or len(loop.span) < 2
-            or _is_static_inside(value, loop)
-        ):
+        fields = variable.declaration.fields
+        is_unqualified = debug.node(fields.get("scope")).kind in ("DICompileUnit", "DIFile", "DISubprogram")
+        can_be_named = is_unqualified and "declaration" not in fields
+        if not can_be_named or len(loop.span) < 2 or _is_static_inside(value, loop):
             return False
         uses = address_uses(written.loop.function, value)
         captures = [is_kept for each, is_kept in uses if each.block in written.loop.blocks]
         return len(captures) == len(remedy.accesses) and not any(captures)
-    for binding in (each for block in function.blocks for each in block.bindings):
-        if (
-            binding.is_address
-            and binding.value == value
-            and is_own(binding, debug)
-            and not binding.expression
-        ):
+    for binding in function.bindings():
+        is_its_declaration = binding.is_address and binding.value == value and not binding.expression
+        if is_its_declaration and is_own(binding, debug):
             named = written.named.get(variable_of(binding, debug))
-            return (
-                named is not None
-                and not named.has_other_names
-                and has_trivial_copies(type_of(binding, debug))
-            )
+            has_one_name = named is not None and not named.has_other_names
+            return has_one_name and has_trivial_copies(type_of(binding, debug))
     return False

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from runshape.loops.context import Context
-from runshape.loops.ir.instructions import CALLS, Instruction
+from runshape.loops.ir.instructions import Instruction
 from runshape.loops.ir.library import Effect, effect_of
 from runshape.loops.ir.nests import IrLoop
 from runshape.loops.memory.accesses import accesses_of
@@ -13,11 +13,12 @@ from runshape.loops.parallel.clauses import is_companion
 from runshape.loops.parallel.scalars import Scalar
 from runshape.loops.parallel.variables import is_in_statement
 from runshape.loops.result.loops import Clause
-from runshape.loops.source_text import for_header, pragma_lines, text_between
+from runshape.loops.source_text import ForHeader, for_header, pragma_lines, text_between
 
 _INNER_DIRECTIVE = re.compile(r'(?:#\s*pragma\s+|_Pragma\s*\(\s*")omp\s+(?!parallel|simd|atomic)(\w+)')
 _SHARES_A_TEAM = re.compile(r"omp\s+(?:for|distribute|loop)\b")
 _COUNTED_FORM = "write it as `for (i = start; i < end; i += step)`"
+_REPEATABLE = (Effect.NO_CALL, Effect.MARKER, Effect.PURE, Effect.MATH, Effect.READS_ARGUMENTS)
 _ORDER = ("private", "firstprivate", "lastprivate", "linear", "reduction")
 
 
@@ -46,11 +47,7 @@ def form_changes(
     lines = context.source_lines(loop.location.file)
     header = for_header(lines, loop.location) if len(loop.span) > 1 and not loop.location.inlined_at else None
     name = counter.name if counter else None
-    if (
-        header is None
-        or counter is None
-        or not (name == header.counter or (not header.counter and _is_range(name)))
-    ):
+    if header is None or counter is None or not _is_counter_of(header, counter.name):
         yield _COUNTED_FORM if lines else "analyse it where its source file can be read"
         return
     stride = counter.step.constant if counter.step else None
@@ -69,20 +66,16 @@ def form_changes(
         yield f"remove the `omp {directive[1]}` inside it"
 
 
-def _is_range(name: str | None) -> bool:
-    return (name or "").startswith("__begin")
+def _is_counter_of(header: ForHeader, name: str) -> bool:
+    """A range-based loop's counter is the compiler's `__begin`."""
+    return name == header.counter or (not header.counter and name.startswith("__begin"))
 
 
 def _advances_only_in_header(counter: Scalar, loop: IrLoop) -> bool:
     """Whether the counter has no values but its phi and the one that the last block gives it."""
     assert counter.binding
-    blocks = loop.function.blocks
-    values = {
-        each.value
-        for block in loop.blocks
-        for each in blocks[block].bindings
-        if (each.variable, each.expression) == (counter.binding.variable, counter.binding.expression)
-    }
+    own = counter.binding.variable, counter.binding.expression
+    values = {each.value for each in loop.bindings() if (each.variable, each.expression) == own}
     return len(values - {counter.phi.result}) == 1
 
 
@@ -113,8 +106,7 @@ def _is_safe_to_repeat(instructions: tuple[list[Instruction], list[Instruction]]
     evolution, aliasing = use.tester.evolution, use.tester.aliasing
     start, bound = instructions
     for instruction in (*start, *bound):
-        effect = effect_of(instruction, evolution.function.module) if instruction.opcode in CALLS else None
-        if effect not in (None, Effect.MARKER, Effect.PURE, Effect.MATH, Effect.READS_ARGUMENTS):
+        if effect_of(instruction, evolution.function.module) not in _REPEATABLE:
             return False
         for access in accesses_of(instruction, evolution):
             if access.is_write and not aliasing.is_local(access.pointer.base):

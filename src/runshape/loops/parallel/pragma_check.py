@@ -34,7 +34,7 @@ def texts_with_pragmas(rows: Sequence[Loop], source_lines: SourceLines) -> dict[
 
 
 def without_refused_pragmas(rows: Sequence[Loop], errors: Sequence[tuple[str, int, str]]) -> list[Loop]:
-    """An error on a loop's first line is its own. One further in is laid to every loop around it."""
+    """An error on a loop's first line is its own. One further in counts against every loop around it."""
     starts = {(row.file, row.line) for row in rows if row.parallel._pragma}
     result = []
     for row in rows:
@@ -48,9 +48,7 @@ def without_refused_pragmas(rows: Sequence[Loop], errors: Sequence[tuple[str, in
         if messages and (pragma := row.parallel._pragma):
             rewrite = f'mend what clang refuses ("{messages[0]}"); then: {pragma}'
             shown = rewrite if row.parallel.pragma else None
-            row = replace(
-                row,
-                parallel=replace(row.parallel, pragma=None, rewrite=shown, _pragma=None, _rewrite=rewrite),
-            )
+            parallel = replace(row.parallel, pragma=None, rewrite=shown, _pragma=None, _rewrite=rewrite)
+            row = replace(row, parallel=parallel)
         result.append(row)
     return result

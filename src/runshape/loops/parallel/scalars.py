@@ -11,7 +11,7 @@ from runshape.loops.ir.tokens import unquoted
 from runshape.loops.parallel.variables import WrittenLoop
 from runshape.loops.scalar.evolution import Evolution
 from runshape.loops.scalar.names import Names
-from runshape.loops.scalar.reductions import Fold, companion_chain, register_reduction
+from runshape.loops.scalar.reductions import Reduction, companion_chain, register_reduction
 from runshape.loops.scalar.symbolic import ZERO, Polynomial
 
 _PROMOTION_SUFFIX = re.compile(r"(?:\.sroa|\.\d+)+$")
@@ -26,7 +26,7 @@ class Scalar(NamedTuple):
     name: str
     binding: Binding | None
     step: Polynomial | None = None
-    fold: Fold | None = None
+    reduction: Reduction | None = None
     reader: Instruction | None = None
     """Of a recurrence: what uses the earlier iteration's value."""
 
@@ -37,7 +37,7 @@ def classify_scalars(evolution: Evolution, names: Names, written: WrittenLoop | 
     bindings = {each.value: each for each in reversed(header.bindings) if not each.is_address}
     # A variable that the body declares has a phi only because some path leaves it unset.
     fresh = set(written.inside.values()) if written and loop.span else set()
-    scalars, folds = [], _folds(header.phis, loop)
+    scalars, reductions = [], _reductions(header.phis, loop)
     for phi in header.phis:
         binding, step = bindings.get(phi.result), evolution.step(phi)
         name = names.of_binding(binding) if binding else unquoted(phi.result).partition(".")[0]
@@ -45,8 +45,8 @@ def classify_scalars(evolution: Evolution, names: Names, written: WrittenLoop | 
             continue
         if step is not None and step != ZERO:
             scalars.append(Scalar(phi, "induction", name, binding, step))
-        elif fold := folds.get(phi):
-            scalars.append(Scalar(phi, "reduction", name, binding, fold=fold))
+        elif reduction := reductions.get(phi):
+            scalars.append(Scalar(phi, "reduction", name, binding, reduction=reduction))
         else:
             kind, reader = _other_kind(phi, loop)
             if kind == "recurrence" and (
@@ -57,17 +57,17 @@ def classify_scalars(evolution: Evolution, names: Names, written: WrittenLoop | 
     return scalars
 
 
-def _folds(phis: list[Instruction], loop: IrLoop) -> dict[Instruction, Fold]:
+def _reductions(phis: list[Instruction], loop: IrLoop) -> dict[Instruction, Reduction]:
     """What is noted along with a minimum is a reduction too, `argmin`. Nothing else may depend on it."""
-    folds = {}
+    reductions = {}
     for phi in phis:
-        if fold := register_reduction(phi, loop):
-            others = (each for each in phis if each is not phi and fold.companions)
-            chains = {each: chain for each in others if (chain := companion_chain(each, fold, loop))}
-            if set(dict(fold.companions)) <= set().union(*chains.values()):
-                folds[phi] = fold
-                folds |= dict.fromkeys(chains, fold._replace(operator=f"arg{fold.operator}"))
-    return folds
+        if reduction := register_reduction(phi, loop):
+            others = (each for each in phis if each is not phi and reduction.companions)
+            chains = {each: chain for each in others if (chain := companion_chain(each, reduction, loop))}
+            if set(dict(reduction.companions)) <= set().union(*chains.values()):
+                reductions[phi] = reduction
+                reductions |= dict.fromkeys(chains, reduction._replace(operator=f"arg{reduction.operator}"))
+    return reductions
 
 
 def _other_kind(phi: Instruction, loop: IrLoop) -> tuple[str, Instruction | None]:

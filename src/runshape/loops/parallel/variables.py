@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from runshape.loops.ir.debug import Location
-from runshape.loops.ir.instructions import CALLS, Instruction
+from runshape.loops.ir.instructions import Instruction
 from runshape.loops.ir.library import Effect, effect_of
 from runshape.loops.ir.module import Binding, Function
 from runshape.loops.ir.nests import IrLoop, reachable
@@ -73,8 +73,9 @@ class NamedUse:
         """Whether a pointer, a reference or a lambda from before the loop may lead to it."""
         function = self.loop.function
         earlier = reachable(function.graph.predecessors, [self.loop.header]) - self.loop.blocks
+        # Input and output, such as `scanf("%d", &n)`, keep no pointer.
         return any(
-            captures and use.block in earlier and not _is_library_call(use, self.loop)
+            captures and use.block in earlier and effect_of(use, function.module) is not Effect.INPUT_OUTPUT
             for use, captures in address_uses(function, self.binding.value)
         )
 
@@ -146,12 +147,7 @@ def is_in_statement(place: Location | None, loop: IrLoop) -> bool:
 
 
 def _is_marker(use: Instruction, loop: IrLoop) -> bool:
-    """Or the cast that clang 14 makes for one."""
+    """Whether it is a note to the compiler, such as `llvm.lifetime`, or the cast that clang 14 makes for one."""
     if use.opcode == "bitcast":
         return all(_is_marker(each, loop) for each in loop.function.users.get(use.result, ()))
-    return use.opcode in CALLS and effect_of(use, loop.function.module) is Effect.MARKER
-
-
-def _is_library_call(use: Instruction, loop: IrLoop) -> bool:
-    """Such as `scanf("%d", &n)`, which keeps no pointer."""
-    return use.opcode in CALLS and effect_of(use, loop.function.module) is Effect.INPUT_OUTPUT
+    return effect_of(use, loop.function.module) is Effect.MARKER

@@ -1,8 +1,8 @@
 """Whether a loop can run on several threads, and in SIMD lanes."""
 
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from runshape.base.wording import plural
 from runshape.loops.context import Context
@@ -11,7 +11,7 @@ from runshape.loops.memory.dependences import Carried, MemoryUse, find_carried, 
 from runshape.loops.memory.privatization import can_precede
 from runshape.loops.memory.solver import TooHardError, limited_work
 from runshape.loops.parallel.assumptions import assumptions_of
-from runshape.loops.parallel.clauses import ClauseFinder
+from runshape.loops.parallel.clauses import ClauseFinder, Sharing
 from runshape.loops.parallel.control import aborting_exits, exit_obstacles, instruction_obstacles
 from runshape.loops.parallel.pragma import form_changes, pragma_text
 from runshape.loops.parallel.scalars import Scalar, classify_scalars
@@ -38,7 +38,7 @@ def judge(loop: IrLoop, context: Context) -> Judgement:
     obstacles = list(instruction_obstacles(loop, context))
     if loop.is_irreducible or any(set(edge) <= loop.blocks for edge in function.graph.irreducible_edges):
         text = "a `goto` or `case` jumps into the middle of it, or of a loop inside it"
-        return _unanalysed(Obstacle("irreducible", text, False), obstacles)
+        return _unanalysed(Obstacle("irreducible", text, certain=False), obstacles)
     try:
         size = sum(len(function.blocks[block].instructions) for block in loop.blocks)
         if size > MAX_INSTRUCTIONS:
@@ -46,12 +46,18 @@ def judge(loop: IrLoop, context: Context) -> Judgement:
         with limited_work():
             return _analyse(loop, obstacles, context)
     except TooHardError as error:
-        return _unanalysed(Obstacle("too-hard", f"the analysis gave up: {error}", False), obstacles)
+        return _unanalysed(Obstacle("too-hard", f"the analysis gave up: {error}", certain=False), obstacles)
+
+
+def _verdict(obstacles: Sequence[Obstacle]) -> str:
+    if any(each.certain for each in obstacles):
+        return "no"
+    return "unknown" if obstacles else "proven"
 
 
 def _unanalysed(reason: Obstacle, others: list[Obstacle]) -> Judgement:
     obstacles = _distinct([reason, *others])
-    verdict = "no" if obstacles[0].certain else "unknown"
+    verdict = _verdict(obstacles)
     return Judgement(Parallel(verdict, obstacles=obstacles, simd=verdict))
 
 
@@ -77,29 +83,35 @@ def _analyse(loop: IrLoop, obstacles: list[Obstacle], context: Context) -> Judge
     remaining = [each for each in use.carried if not each.remedy]
     simd, lanes = _simd_verdict(loop, obstacles, remaining)
     obstacles += _dependence_obstacles(_merged(dependences[each] for each in remaining))
-    verdict = "no" if any(each.certain for each in obstacles) else "unknown" if obstacles else "proven"
+    verdict = _verdict(obstacles)
 
-    pragma = rewrite = None
-    if verdict != "no" and all(each.kind in ("dependence", "call", "io") for each in obstacles):
-        pragma = pragma_text(sharing.clauses)
-        if changes := [*form_changes(use, counter, sharing.clauses, context), *sharing.changes]:
-            pragma, rewrite = None, f"{'; '.join(dict.fromkeys(changes))}; then: {pragma}"
+    # A trace may clear these doubts, so the pragma is worked out for them too.
+    may_be_parallel = verdict != "no" and all(each.kind in ("dependence", "call", "io") for each in obstacles)
+    pragma, rewrite = _pragma_or_rewrite(use, counter, sharing, context) if may_be_parallel else (None, None)
     assumptions = list(assumptions_of(use, scalars, sorted(set(aborts.values())), context))
     assumptions += sharing.assumptions
     is_proven = verdict == "proven"
     parallel = Parallel(
         verdict,
-        pragma if is_proven else None,
-        rewrite if is_proven else None,
-        tuple(sharing.clauses) if verdict != "no" else (),
-        tuple(assumptions) if verdict != "no" or simd == "proven" else (),
-        _distinct(obstacles),
-        simd,
-        lanes,
-        pragma,
-        rewrite,
+        pragma=pragma if is_proven else None,
+        rewrite=rewrite if is_proven else None,
+        clauses=tuple(sharing.clauses) if verdict != "no" else (),
+        assumptions=tuple(assumptions) if verdict != "no" or simd == "proven" else (),
+        obstacles=_distinct(obstacles),
+        simd=simd,
+        simd_max_lanes=lanes,
+        _pragma=pragma,
+        _rewrite=rewrite,
     )
     return Judgement(parallel, _merged(dependences.values()), use, tuple(scalars))
+
+
+def _pragma_or_rewrite(
+    use: MemoryUse, counter: Scalar | None, sharing: Sharing, context: Context
+) -> tuple[str | None, str | None]:
+    pragma = pragma_text(sharing.clauses)
+    changes = dict.fromkeys([*form_changes(use, counter, sharing.clauses, context), *sharing.changes])
+    return (None, f"{'; '.join(changes)}; then: {pragma}") if changes else (pragma, None)
 
 
 def _counter(scalars: list[Scalar], use: MemoryUse) -> Scalar | None:
@@ -121,12 +133,10 @@ def _scalar_obstacles(scalars: list[Scalar], loop: IrLoop) -> Iterator[Obstacle]
         name = scalar.name
         if scalar.kind == "sometimes-last":
             text = f"`{name}` keeps the value of the last iteration that sets it, and not all do"
-            yield Obstacle("recurrence", text, False, name)
+            yield Obstacle("recurrence", text, certain=False, variable=name)
         elif scalar.reader:
-            line, is_certain = (
-                line_of(scalar.reader, loop.function) or loop.id.line,
-                scalar.kind == "recurrence",
-            )
+            line = line_of(scalar.reader, loop.function) or loop.id.line
+            is_certain = scalar.kind == "recurrence"
             verb = "uses" if is_certain else "may use"
             text = (
                 f"line {line} {verb} the `{name}` of the iteration before, and it is no counter or reduction"
@@ -144,14 +154,11 @@ def _threadprivate_obstacles(use: MemoryUse, context: Context) -> Iterator[Obsta
     }
     for symbol in sorted(roots):
         if variable := module.global_variable(symbol):
-            node = module.debug.node(variable.variable)
-            name = node.text("name") or symbol[1:]
-            if "thread_local" in variable.keywords or any(
-                name in re.findall(r"\w+", names) for names in context.threadprivate_lists
-            ):
-                yield Obstacle(
-                    "synchronization", f"it uses `{name}`, of which each thread has its own", False, name
-                )
+            name = variable.declaration.text("name") or symbol[1:]
+            is_listed = any(name in re.findall(r"\w+", names) for names in context.threadprivate_lists)
+            if is_listed or "thread_local" in variable.keywords:
+                text = f"it uses `{name}`, of which each thread has its own"
+                yield Obstacle("synchronization", text, certain=False, variable=name)
 
 
 def _described(carried: Carried, loop: IrLoop, context: Context) -> Dependence:
@@ -159,33 +166,29 @@ def _described(carried: Carried, loop: IrLoop, context: Context) -> Dependence:
     variables = dict.fromkeys(names.of_pointer(each.pointer) for each in (carried.source, carried.sink))
     outer = "=" * (len(loop.nest) - 1)
     return Dependence(
-        carried.kind,
-        " or ".join(variables),
-        line_of(carried.source.instruction, function),
-        line_of(carried.sink.instruction, function),
-        carried.is_certain,
-        tuple(outer + each for each in carried.directions),
-        carried.distance,
-        carried.remedy.kind if carried.remedy else None,
+        kind=carried.kind,
+        variable=" or ".join(variables),
+        source_line=line_of(carried.source.instruction, function),
+        sink_line=line_of(carried.sink.instruction, function),
+        certain=carried.is_certain,
+        directions=tuple(outer + each for each in carried.directions),
+        distance=carried.distance,
+        removed_by=carried.remedy.kind if carried.remedy else None,
     )
 
 
 def _merged(dependences: Iterable[Dependence]) -> tuple[Dependence, ...]:
     """One for each kind, variable and pair of lines."""
-    groups: dict[tuple[str, str, int, int, bool, str | None], list[Dependence]] = {}
+    groups: dict[Dependence, list[Dependence]] = {}
     for each in dependences:
-        key = (each.kind, each.variable, each.source_line, each.sink_line, each.certain, each.removed_by)
-        groups.setdefault(key, []).append(each)
+        groups.setdefault(replace(each, directions=(), distance=None), []).append(each)
     merged = []
-    for (kind, variable, source_line, sink_line, certain, removed_by), group in groups.items():
+    for common, group in groups.items():
         directions = tuple(sorted({direction for each in group for direction in each.directions}))
         distance = group[0].distance if len({each.distance for each in group}) == 1 else None
-        merged.append(
-            Dependence(kind, variable, source_line, sink_line, certain, directions, distance, removed_by)
-        )
-    return tuple(
-        sorted(merged, key=lambda each: (not each.certain, each.kind, each.source_line, each.sink_line))
-    )
+        merged.append(replace(common, directions=directions, distance=distance))
+    merged.sort(key=lambda each: (not each.certain, each.kind, each.source_line, each.sink_line))
+    return tuple(merged)
 
 
 def _dependence_obstacles(dependences: tuple[Dependence, ...]) -> Iterator[Obstacle]:
@@ -201,9 +204,8 @@ def _dependence_obstacles(dependences: tuple[Dependence, ...]) -> Iterator[Obsta
 
 def _in_words(dependence: Dependence) -> str:
     first, second = ACCESS_VERBS[dependence.kind]
-    when = (
-        f"{plural(dependence.distance, 'iteration')} later" if dependence.distance else "in a later iteration"
-    )
+    distance = dependence.distance
+    when = f"{plural(distance, 'iteration')} later" if distance else "in a later iteration"
     name = dependence.variable.replace(" or ", "` or `")
     return (
         f"`{name}` is {first} at line {dependence.source_line} and {'' if dependence.certain else 'may be '}"
@@ -215,9 +217,8 @@ def _simd_verdict(loop: IrLoop, obstacles: list[Obstacle], carried: list[Carried
     """Lanes in lockstep keep a dependence whose source comes first in the body, or that spans them all."""
     backward = [each for each in carried if loop.children or not can_precede(each.source, each.sink, loop)]
     adjacent = [each for each in backward if each.least_distance == 1]
-    if any(each.certain for each in obstacles) or (
-        not loop.children and any(each.is_certain for each in adjacent)
-    ):
+    needs_its_neighbour = not loop.children and any(each.is_certain for each in adjacent)
+    if needs_its_neighbour or any(each.certain for each in obstacles):
         return "no", None
     if obstacles or adjacent:
         return "unknown", None
@@ -228,7 +229,6 @@ def _distinct(obstacles: list[Obstacle]) -> tuple[Obstacle, ...]:
     """The certain ones first, and one for each function that is called."""
     kept: dict[tuple[str, str], Obstacle] = {}
     for each in obstacles:
-        kept.setdefault(
-            (each.kind, each.variable if each.kind in ("call", "io") and each.variable else each.text), each
-        )
+        subject = each.variable if each.kind in ("call", "io") and each.variable else each.text
+        kept.setdefault((each.kind, subject), each)
     return tuple(sorted(kept.values(), key=lambda each: not each.certain))

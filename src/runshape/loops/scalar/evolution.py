@@ -17,7 +17,7 @@ from runshape.loops.ir.instructions import (
     Value,
 )
 from runshape.loops.ir.layout import integer_bits
-from runshape.loops.ir.library import Effect, effect_of
+from runshape.loops.ir.library import is_pure_call
 from runshape.loops.ir.nests import IrLoop
 from runshape.loops.scalar.relations import Relation, choice_of, compared, extreme_of, relation_of
 from runshape.loops.scalar.symbolic import (
@@ -73,7 +73,7 @@ class Evolution:
     def varies(self, thing: Polynomial | Pointer | Symbol | Base) -> bool:
         return self.loop.header in thing.scope
 
-    def is_erratic(self, symbols: list[Symbol]) -> bool:
+    def is_data_dependent(self, symbols: list[Symbol]) -> bool:
         """Whether any changes in the loop in a way that is not known."""
         return any(
             self.varies(each) and not each.counts and not each.is_determined
@@ -123,23 +123,16 @@ class Evolution:
             self._steps[phi] = None
             loop = self.innermost[phi.block]
             if phi.parts.type in ("i32", "i64", "ptr"):
-                steps = {self._increment(value, phi, {}) for value in self._incoming(phi, from_inside=True)}
+                steps = {self._increment(value, phi, {}) for value in loop.incoming(phi, from_inside=True)}
                 step = steps.pop() if len(steps) == 1 else None
                 if step is not None and loop.header not in step.scope:
                     self._steps[phi] = step
         return self._steps[phi]
 
-    def _incoming(self, phi: Instruction, *, from_inside: bool) -> list[Value]:
-        blocks = self.innermost[phi.block].blocks
-        pairs = zip(phi.operands, phi.parts.incoming, strict=True)
-        return [
-            each for each, label in pairs if (self.function.block_numbers[label] in blocks) == from_inside
-        ]
-
     def _increment(
         self, value: Value, phi: Instruction, known: dict[str, Polynomial | None]
     ) -> Polynomial | None:
-        """value - phi."""
+        """How much `value` is above `phi`, if it is `phi` plus something."""
         instruction = self.function.definitions.get(value.text)
         if instruction is phi:
             return ZERO
@@ -169,7 +162,7 @@ class Evolution:
 
     def _recurrence(self, phi: Instruction) -> tuple[Value, Polynomial] | None:
         """Its first value, and how far it has come from there."""
-        starts = self._incoming(phi, from_inside=False)
+        starts = self.innermost[phi.block].incoming(phi, from_inside=False)
         if len({each.text for each in starts}) > 1 or (step := self.step(phi)) is None:
             return None
         return starts[0], step * self.counter(self.innermost[phi.block])
@@ -213,7 +206,7 @@ class Evolution:
             return left
         if opcode == "zext" and source_bits and left.constant is not None:
             return Polynomial.of(left.constant % (1 << source_bits))
-        if opcode == "zext" and source_bits == 32 and not self.is_erratic(left.symbols):
+        if opcode == "zext" and source_bits == 32 and not self.is_data_dependent(left.symbols):
             self.may_wrap |= "nneg" not in parts.flags
             return left
         if opcode == "trunc":
@@ -232,7 +225,7 @@ class Evolution:
             return result
         bits = integer_bits(parts.type) or 0
         limit = _MAX_WRAPPING_FACTOR.get(bits)
-        if limit is None or self.is_erratic(result.symbols):
+        if limit is None or self.is_data_dependent(result.symbols):
             return None
         if any(abs(factor) > limit for factor in result.terms.values()):
             return None
@@ -260,7 +253,9 @@ class Evolution:
             return any_of(all_of(condition, equal(result, first)), otherwise)
 
         inputs = [first, second, *condition.polynomials()]
-        return self._derived((condition, first, second), inputs, instruction, Relation(facts, True))
+        return self._derived(
+            (condition, first, second), inputs, instruction, Relation(facts, is_function=True)
+        )
 
     def _derived(
         self, key: Hashable, inputs: list[Polynomial], instruction: Instruction, relation: Relation | None
@@ -283,13 +278,11 @@ class Evolution:
             return self.pointer(recurrence[0]).moved(recurrence[1]) if recurrence else None
         if parts.opcode == "load" and (slot := self._trusted_slot(instruction)):
             self.trusted_loads[instruction] = None
-            return Pointer(
-                self._bases.setdefault(slot, Base(instruction.result, self._outer_scope(slot), slot))
-            )
+            base = Base(instruction.result, self._outer_scope(slot), slot)
+            return Pointer(self._bases.setdefault(slot, base))
         if parts.opcode in ("phi", "select") and instruction.block in self.loop.blocks:
-            choices = tuple(
-                dict.fromkeys(self.pointer(each) for each in parts.operands if each.type == "ptr")
-            )
+            pointers = (self.pointer(each) for each in parts.operands if each.type == "ptr")
+            choices = tuple(dict.fromkeys(pointers))
             base = Base(instruction.result, self._scope_of(instruction.block), choices=choices)
             return choices[0] if len(choices) == 1 else Pointer(base)
         if self._is_pure_call(instruction) and not parts.operands:
@@ -298,10 +291,8 @@ class Evolution:
 
     def _subscripted(self, parts: Parts) -> Pointer:
         """A struct's last array may be longer than declared, and `&a[0][0]` is often used for all of `a`."""
-        pointer, before = (
-            self.pointer(parts.operands[0]),
-            self.function.definitions.get(parts.operands[0].text),
-        )
+        pointer = self.pointer(parts.operands[0])
+        before = self.function.definitions.get(parts.operands[0].text)
         types = [each.element_type for each in (parts, *([before.parts] if before else []))]
         is_field = any(each == "i8" or each.startswith(("%", "{")) for each in types)
         for distance, array_bytes in self._index_steps(parts):
@@ -334,8 +325,7 @@ class Evolution:
         return slot if slot.base.slot or not self.varies(slot.base) else None
 
     def _is_pure_call(self, instruction: Instruction) -> bool:
-        module = self.function.module
-        return instruction.opcode == "call" and effect_of(instruction, module) in (Effect.PURE, Effect.MATH)
+        return instruction.opcode == "call" and is_pure_call(instruction, self.function.module)
 
     def _opaque(self, text: str, instruction: Instruction | None) -> Polynomial:
         scope = self._scope_of(instruction.block) if instruction else frozenset()

@@ -12,7 +12,7 @@ _MAX_OUTER_CONDITIONS = 10
 _MAX_INNER_CONDITIONS = 16
 
 
-class Test(NamedTuple):
+class ExitTest(NamedTuple):
     """An exit test that counts: the loop goes on while `start + step * iteration >= 0`."""
 
     block: int
@@ -37,14 +37,14 @@ class Guards:
         self._loop = evolution.loop
         self._function = evolution.function
         self._ignored_exits = ignored_exits
-        self._tests: dict[IrLoop, Test | None] = {}
+        self._tests: dict[IrLoop, ExitTest | None] = {}
         self._guards: dict[int, Guard] = {}
         self._entries: dict[int, tuple[Formula, bool]] = {}
 
     def exits(self, loop: IrLoop) -> list[tuple[int, int]]:
         return [edge for edge in loop.exits if edge[1] not in self._ignored_exits]
 
-    def test(self, loop: IrLoop) -> Test | None:
+    def test(self, loop: IrLoop) -> ExitTest | None:
         if loop not in self._tests:
             tests = (self._counting_test(loop, source) for source, _ in self.exits(loop))
             self._tests[loop] = next(filter(None, tests), None)
@@ -53,14 +53,10 @@ class Guards:
     def trip_count(self, loop: IrLoop) -> int | None:
         """If it is a constant."""
         test = self.test(loop)
-        if (
-            test is None
-            or len(self.exits(loop)) > 1
-            or test.start.constant is None
-            or test.step.constant is None
-        ):
+        if test is None or len(self.exits(loop)) > 1 or test.start.constant is None or not test.step.constant:
             return None
-        return max(test.start.constant // -test.step.constant + 1, 0) + (test.block in loop.latches)
+        tests_passed = max(test.start.constant // -test.step.constant + 1, 0)
+        return tests_passed + 1 if test.block in loop.latches else tests_passed
 
     def guard(self, block: int) -> Guard:
         if block not in self._guards:
@@ -113,7 +109,7 @@ class Guards:
                 condition = evolution.condition(branch.operands[0])
                 found = (condition if block == arms[0] else condition.negated(), True)
             # What is data anyway would only slow the tests down.
-            self._entries[block] = (TRUE, False) if evolution.is_erratic(found[0].symbols) else found
+            self._entries[block] = (TRUE, False) if evolution.is_data_dependent(found[0].symbols) else found
         return self._entries[block]
 
     def _always_follows(self, fork: int, block: int) -> bool:
@@ -132,31 +128,25 @@ class Guards:
             pending += graph.successors[each]
         return True
 
-    def _counting_test(self, loop: IrLoop, block: int) -> Test | None:
+    def _counting_test(self, loop: IrLoop, block: int) -> ExitTest | None:
         evolution, function = self._evolution, self._function
         branch, arms = function.blocks[block].terminator, function.graph.successors[block]
-        if (
-            branch.opcode != "br"
-            or evolution.innermost[block] is not loop
-            or not loop.runs_every_iteration(block)
-        ):
+        is_own_test = evolution.innermost[block] is loop and loop.runs_every_iteration(block)
+        if branch.opcode != "br" or not is_own_test:
             return None
         stays_if_true = arms[0] in loop.blocks
         stay = arms[0] if stays_if_true else arms[1]
         comparison = function.definitions.get(branch.operands[0].text)
         while comparison and comparison.opcode == "xor" and comparison.operands[1].integer == 1:
-            comparison, stays_if_true = (
-                function.definitions.get(comparison.operands[0].text),
-                not stays_if_true,
-            )
+            comparison = function.definitions.get(comparison.operands[0].text)
+            stays_if_true = not stays_if_true
         if comparison is None or comparison.opcode != "icmp":
             return None
         left, right = map(evolution.integer, comparison.operands)
         counter, flags = evolution.counter(loop), comparison.parts.flags
         predicate = predicate_of(flags)
-        if predicate[0] == "u" and any(
-            _starts_negative(each.divided_by(counter)[1]) for each in (left, right)
-        ):
+        starts = (each.divided_by(counter)[1].constant for each in (left, right))
+        if predicate[0] == "u" and any(start is not None and start < 0 for start in starts):
             return None
         if predicate in ("eq", "ne"):
             if (predicate == "ne") != stays_if_true or len(self.exits(loop)) > 1:
@@ -171,11 +161,7 @@ class Guards:
         if loop.header in start.scope | step.scope or (step.constant is not None and step.constant >= 0):
             return None
         evolution.may_wrap |= predicate[0] == "u" and comparison.operands[0].type == "i32"
-        return Test(block, stay, comparison, start, step)
-
-
-def _starts_negative(start: Polynomial) -> bool:
-    return start.constant is not None and start.constant < 0
+        return ExitTest(block, stay, comparison, start, step)
 
 
 def _margin_until_zero(step: Polynomial, start: Polynomial) -> tuple[Polynomial, Polynomial] | None:

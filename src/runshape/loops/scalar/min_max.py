@@ -30,9 +30,8 @@ def chosen_extreme(chooser: Instruction, running: Set[str], function: Function) 
     if len(predicate) != 3 or predicate[1] not in "lg" or len(function.users[comparison.result]) != 1:
         return None
     larger, smaller = comparison.operands if predicate[1] == "g" else comparison.operands[::-1]
-    if (larger.text in running) == (smaller.text in running) or not _only_chooses(
-        comparison, chooser, function
-    ):
+    compares_running = (larger.text in running) != (smaller.text in running)
+    if not compares_running or not _only_chooses(comparison, chooser, function):
         return None
     companions = {}
     for phi in function.blocks[chooser.block].phis if chooser.opcode == "phi" else ():
@@ -57,7 +56,7 @@ def _only_chooses(comparison: Instruction, chooser: Instruction, function: Funct
         and graph.dominates(fork, arm)
         and graph.successors[arm]
         and not any(_may_write(each, function) for each in function.blocks[arm].instructions)
-        for arm in reachable(graph.successors, list(graph.successors[fork]), chooser.block)
+        for arm in reachable(graph.successors, graph.successors[fork], chooser.block)
     )
 
 

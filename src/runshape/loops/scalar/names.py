@@ -34,15 +34,12 @@ class Described(NamedTuple):
 def variable_of(binding: Binding, debug: DebugInfo) -> Variable:
     node = debug.node(binding.variable)
     scope = debug.node(node.fields.get("scope"))
-    return Variable(
-        node.text("name"),
-        node.number("line"),
-        (scope.text("name"), scope.number("line"), scope.number("column")),
-    )
+    scope_key = scope.text("name"), scope.number("line"), scope.number("column")
+    return Variable(node.text("name"), node.number("line"), scope_key)
 
 
 def type_of(binding: Binding, debug: DebugInfo) -> Node:
-    return debug.plain_type(debug.node(binding.variable).fields.get("type"))
+    return debug.plain_type(debug.node(binding.variable), "type")
 
 
 def is_own(binding: Binding, debug: DebugInfo) -> bool:
@@ -88,10 +85,8 @@ class Names:
     def described(self, base: Base) -> Described:
         debug = self._debug
         if variable := self._function.module.global_variable(base.value):
-            node = debug.node(variable.variable)
-            return Described(
-                node.text("name") or unquoted(base.value), debug.plain_type(node.fields.get("type"))
-            )
+            name = variable.declaration.text("name") or unquoted(base.value)
+            return Described(name, debug.plain_type(variable.declaration, "type"))
         binding = self._bindings.get(base.value)
         if binding and binding.is_address:
             return self._bound(binding)
@@ -101,11 +96,7 @@ class Names:
             holder = self._bound(binding)
         else:
             holder = self._loaded(base.value) or Described(self._plain(base.value), NO_NODE)
-        target = (
-            debug.plain_type(holder.type.fields.get("baseType"))
-            if holder.type.tag in _POINTER_TAGS
-            else NO_NODE
-        )
+        target = debug.plain_type(holder.type) if holder.type.tag in _POINTER_TAGS else NO_NODE
         return Described(holder.text, target, holder.type.tag == "pointer_type")
 
     def _loaded(self, value: str) -> Described | None:
@@ -131,9 +122,8 @@ class Names:
         is_indexed = holder.is_pointer and (pointer.offset.constant is None or not 0 <= offset < size_bytes)
         if is_indexed and size_bytes:
             offset %= size_bytes
-        return self._member(
-            text, "[]." if is_indexed else "->" if holder.is_pointer else ".", holder.type, offset
-        )
+        joint = "->" if holder.is_pointer else "."
+        return self._member(text, "[]." if is_indexed else joint, holder.type, offset)
 
     def _bound(self, binding: Binding) -> Described:
         name, whole = self._debug.node(binding.variable).text("name"), type_of(binding, self._debug)
@@ -145,7 +135,7 @@ class Names:
         debug, is_hidden = self._debug, False
         while True:
             if whole.tag == "array_type":
-                whole, joint = debug.plain_type(whole.fields.get("baseType")), "[]."
+                whole, joint = debug.plain_type(whole), "[]."
                 offset %= max(whole.number("size") // 8, 1)
                 continue
             found = next((each for each in self._fields(whole) if offset in each[2]), None)
@@ -163,10 +153,7 @@ class Names:
             fields = self._field_lists[elements] = []
             for member in map(debug.node, reversed(debug.node(elements).items)):
                 if member.tag in ("member", "inheritance") and "Static" not in member.fields.get("flags", ""):
-                    inner, start = (
-                        debug.plain_type(member.fields.get("baseType")),
-                        member.number("offset") // 8,
-                    )
+                    inner, start = debug.plain_type(member), member.number("offset") // 8
                     size_bytes = (member.number("size") or inner.number("size")) // 8
                     fields.append((member.text("name"), inner, range(start, start + size_bytes)))
         return self._field_lists[elements]
@@ -174,8 +161,7 @@ class Names:
     @cached_property
     def _bindings(self) -> dict[str, Binding]:
         """The first name of each value, the function's own before those of inlined code."""
-        bindings = [each for block in self._function.blocks for each in block.bindings]
-        bindings.sort(key=lambda each: not is_own(each, self._debug))
+        bindings = sorted(self._function.bindings(), key=lambda each: not is_own(each, self._debug))
         return {
             each.value: each for each in reversed(bindings) if self._debug.node(each.variable).text("name")
         }

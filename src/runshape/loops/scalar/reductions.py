@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from runshape.loops.ir.instructions import Instruction, Value
 from runshape.loops.ir.layout import integer_bits, is_float
-from runshape.loops.ir.library import Effect, effect_of
+from runshape.loops.ir.library import is_pure_call
 from runshape.loops.ir.module import Function
 from runshape.loops.ir.nests import IrLoop
 from runshape.loops.ir.tokens import unquoted
@@ -17,7 +17,7 @@ _EXTREMES = {"smin": "min", "umin": "min", "minnum": "min", "fmin": "min", "fmin
 _EXTREMES |= {name.replace("min", "max"): "max" for name in _EXTREMES}
 
 
-class Fold(NamedTuple):
+class Reduction(NamedTuple):
     operator: str
     is_float: bool
     is_unsigned: bool | None
@@ -28,22 +28,22 @@ class Fold(NamedTuple):
     """Of a minimum or maximum: the phis that change with it, each with its value when it does not."""
 
 
-def register_reduction(phi: Instruction, loop: IrLoop) -> Fold | None:
-    fold = _follow(phi, loop, frozenset())
-    if fold is None:
+def register_reduction(phi: Instruction, loop: IrLoop) -> Reduction | None:
+    reduction = _follow(phi, loop, frozenset())
+    if reduction is None:
         return None
     # Outside, only the whole result may be seen, and not what one iteration had made of it so far.
     results = {phi.result, *(each.text for each in phi.operands)}
-    for member in fold.members:
+    for member in reduction.members:
         leaves = any(use.block not in loop.blocks for use in loop.function.users.get(member.result, ()))
         if leaves and member.result not in results:
             return None
-    return fold
+    return reduction
 
 
-def companion_chain(phi: Instruction, fold: Fold, loop: IrLoop) -> set[Instruction] | None:
+def companion_chain(phi: Instruction, reduction: Reduction, loop: IrLoop) -> set[Instruction] | None:
     """The phis of a variable that is never read, and set only with a new extreme: `{ m = a[i]; at = i; }`."""
-    chain, kept = [phi], dict(fold.companions)
+    chain, kept = [phi], dict(reduction.companions)
     for holder in chain:
         uses = (each for each in loop.function.users.get(holder.result, ()) if each.block in loop.blocks)
         chain += [each for each in dict.fromkeys(uses) if each not in chain]
@@ -51,39 +51,33 @@ def companion_chain(phi: Instruction, fold: Fold, loop: IrLoop) -> set[Instructi
     for member in chain:
         if member.opcode != "phi" or (member.block == loop.header) != (member is phi):
             return None
-        sources = (loop.function.block_numbers[label] for label in member.parts.incoming)
-        inner = [each for each, source in zip(member.operands, sources, strict=True) if source in loop.blocks]
+        inner = loop.incoming(member, from_inside=True)
         if not all(each.text in names for each in ([kept[member]] if member in kept else inner)):
             return None
     return set(chain) if not kept.keys().isdisjoint(chain) else None
 
 
-def memory_reduction(loads: list[Instruction], stores: list[Instruction], loop: IrLoop) -> Fold | None:
+def memory_reduction(loads: list[Instruction], stores: list[Instruction], loop: IrLoop) -> Reduction | None:
     """For all the loads and stores of one place: whether each load is folded and stored straight back."""
-    function, folds, unmatched = loop.function, [], set(stores)
+    function, reductions, unmatched = loop.function, [], set(stores)
     for load in loads:
         later = [each for each in stores if each.block == load.block and each.first_line > load.first_line]
         store = min(later, key=lambda each: each.first_line, default=None)
-        fold = _follow(load, loop, {store}) if store in unmatched and store else None
-        if (
-            fold is None
-            or fold.companions
-            or store is None
-            or function.definitions.get(store.operands[0].text) not in fold.members
-        ):
+        if store is None or store not in unmatched or store.operands[0].type != load.parts.type:
             return None
-        if store.operands[0].type != load.parts.type:
+        reduction = _follow(load, loop, {store})
+        stored = function.definitions.get(store.operands[0].text)
+        if reduction is None or reduction.companions or stored not in reduction.members:
             return None
-        if any(
-            use.block != load.block for each in fold.members for use in function.users.get(each.result, ())
-        ):
+        uses = (use for each in reduction.members for use in function.users.get(each.result, ()))
+        if any(use.block != load.block for use in uses):
             return None
         unmatched.remove(store)
-        folds.append(fold)
-    return folds[0] if not unmatched and len({each[:3] for each in folds}) == 1 else None
+        reductions.append(reduction)
+    return reductions[0] if not unmatched and len({each[:3] for each in reductions}) == 1 else None
 
 
-def _follow(start: Instruction, loop: IrLoop, ends: Set[Instruction]) -> Fold | None:
+def _follow(start: Instruction, loop: IrLoop, ends: Set[Instruction]) -> Reduction | None:
     function, value_type = loop.function, start.parts.type
     if not (is_float(value_type) or integer_bits(value_type)):
         return None
@@ -107,7 +101,7 @@ def _follow(start: Instruction, loop: IrLoop, ends: Set[Instruction]) -> Fold | 
         elif member.opcode in ("phi", "select"):
             if member.block == loop.header and member.opcode == "phi":
                 return None
-            if not all(held[member.opcode == "select" :]):
+            if not all(held[1:] if member.opcode == "select" else held):
                 extreme = chosen_extreme(member, names, function)
                 if extreme is None:
                     return None
@@ -128,19 +122,17 @@ def _follow(start: Instruction, loop: IrLoop, ends: Set[Instruction]) -> Fold | 
     operator, is_unsigned = kinds.pop()
     if operator in ("min", "max") and any(each.parts.type != value_type for each in members):
         return None
-    return Fold(operator, is_float(value_type), is_unsigned, frozenset(members), tuple(companions.items()))
+    return Reduction(
+        operator, is_float(value_type), is_unsigned, frozenset(members), tuple(companions.items())
+    )
 
 
 def _operation(instruction: Instruction, place: int, function: Function) -> tuple[str, bool | None] | None:
     """The reduction that this is a step of, if the running value is its operand at `place`."""
     if instruction.opcode in _OPERATORS:
-        return (
-            None if instruction.opcode.endswith("sub") and place else (_OPERATORS[instruction.opcode], None)
-        )
-    if instruction.opcode != "call" or effect_of(instruction, function.module) not in (
-        Effect.PURE,
-        Effect.MATH,
-    ):
+        is_subtrahend = instruction.opcode.endswith("sub") and place == 1
+        return None if is_subtrahend else (_OPERATORS[instruction.opcode], None)
+    if instruction.opcode != "call" or not is_pure_call(instruction, function.module):
         return None
     name = unquoted(instruction.callee or "").removeprefix("llvm.").partition(".")[0]
     if name in ("fmuladd", "fma") and place == 2:

@@ -50,7 +50,7 @@ def relation_of(instruction: Instruction, operands: list[Polynomial]) -> Relatio
     left, right = operands[0], operands[-1]
     source_bits = integer_bits(instruction.operands[0].type)
     if opcode == "zext" and source_bits:
-        return Relation(lambda result: within(result, 0, 1 << source_bits), False)
+        return Relation(lambda result: within(result, 0, 1 << source_bits), is_function=False)
     if extreme := _EXTREME.match(instruction.callee or ""):
         return extreme_of(left, right, 1 if extreme[1] == "max" else -1)
     amount = right.constant
@@ -61,22 +61,12 @@ def relation_of(instruction: Instruction, operands: list[Polynomial]) -> Relatio
     if opcode in ("sdiv", "udiv"):
         return _quotient(left, amount, "truncated" if opcode == "sdiv" else "unsigned")
     if opcode == "and" and amount & (amount + 1) == 0:
-        return Relation(
-            lambda result: all_of(within(result, 0, amount + 1), _divides(amount + 1, left - result)), True
-        )
+        return _low_bits(left, amount + 1)
     if opcode in ("and", "urem"):
-        return Relation(lambda result: within(result, 0, amount + (opcode == "and")), False)
+        end = amount + 1 if opcode == "and" else amount
+        return Relation(lambda result: within(result, 0, end), is_function=False)
     if opcode == "srem":
-        return Relation(
-            lambda result: all_of(
-                _divides(amount, left - result),
-                any_of(
-                    all_of(at_least(left, 0), within(result, 0, amount)),
-                    all_of(at_least(-left, 1), within(-result, 0, amount)),
-                ),
-            ),
-            True,
-        )
+        return _signed_remainder(left, amount)
     return None
 
 
@@ -87,7 +77,7 @@ def extreme_of(first: Polynomial, second: Polynomial, sign: int) -> Relation:
         bounds = (at_least(result * sign, each * sign) for each in (first, second))
         return all_of(*bounds, any_of(equal(result, first), equal(result, second)))
 
-    return Relation(facts, True)
+    return Relation(facts, is_function=True)
 
 
 def choice_of(instruction: Instruction, function: Function) -> tuple[Value, Value, Value] | None:
@@ -117,6 +107,22 @@ def choice_of(instruction: Instruction, function: Function) -> tuple[Value, Valu
 
 def _divides(divisor: int, multiple: Polynomial) -> Formula:
     return Formula("divisible", multiple, divisor=divisor)
+
+
+def _low_bits(value: Polynomial, modulus: int) -> Relation:
+    def facts(result: Polynomial) -> Formula:
+        return all_of(within(result, 0, modulus), _divides(modulus, value - result))
+
+    return Relation(facts, is_function=True)
+
+
+def _signed_remainder(dividend: Polynomial, divisor: int) -> Relation:
+    def facts(result: Polynomial) -> Formula:
+        positive = all_of(at_least(dividend, 0), within(result, 0, divisor))
+        negative = all_of(at_least(-dividend, 1), within(-result, 0, divisor))
+        return all_of(_divides(divisor, dividend - result), any_of(positive, negative))
+
+    return Relation(facts, is_function=True)
 
 
 def _quotient(dividend: Polynomial, divisor: int, rounding: str) -> Relation:

@@ -4,7 +4,6 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
-from importlib import util
 from pathlib import Path
 
 from runshape.base.errors import RunshapeError
@@ -26,7 +25,9 @@ def compile_traced(arguments: Sequence[str], *, cxx: bool = False, clang: str | 
     A failure raises `RunshapeError` with the compiler's message.
     """
     command = CompilerCommand(arguments)
-    compiler = _find_compiler(clang, reads_ir=command.makes_code)
+    if command.makes_code:
+        require_extra("loops", "llvmlite")
+    compiler = find_clang(clang)
     mode = ["--driver-mode=g++"] if cxx else []
     if not command.makes_code:
         status = subprocess.run([compiler.path, *mode, *arguments]).returncode
@@ -50,16 +51,6 @@ def compile_traced(arguments: Sequence[str], *, cxx: bool = False, clang: str | 
                 write_together([(_target(command, argument), _object(compiler, command, argument, cxx))])
             else:
                 _drive(compiler, [*mode, *command.flags, *argument.spelled, "-o", _target(command, argument)])
-
-
-def _find_compiler(name: str | None, *, reads_ir: bool) -> Clang:
-    if util.find_spec("llvmlite") is None:
-        if reads_ir:
-            require_extra("loops", "llvmlite")
-        return find_clang(name)
-    from llvmlite.binding import llvm_version_info
-
-    return find_clang(name, newest_readable=llvm_version_info[0])
 
 
 def _target(command: CompilerCommand, source: Argument) -> str:

@@ -79,7 +79,7 @@ def _point(row: list[Any], files: list[tuple[str, str]]) -> Point:
 def _check_accesses(run: Sequence[Operation], points: Sequence[Point]) -> None:
     for operation in run:
         operands = _MEMORY_OPERANDS.get(Kind(operation.kind))
-        if operands and (
-            len(operation.operands) != operands or not isinstance(points[operation.detail], Site)
-        ):
+        if not operands:
+            continue
+        if len(operation.operands) != operands or not isinstance(points[operation.detail], Site):
             raise ValueError("an access is malformed")

@@ -12,7 +12,7 @@ from runshape.loops.ir.tokens import unquoted
 from runshape.loops.tracing.names import Names
 from runshape.loops.tracing.operations import Translator
 from runshape.loops.tracing.probes import Probes
-from runshape.loops.tracing.redundancy import Redundancy, lifetime_starts
+from runshape.loops.tracing.redundancy import Redundancy
 from runshape.loops.tracing.trace import Kind, LoopSite, Operation, Place, Point, Site
 
 _BY_VALUE = re.compile(r'\bbyval\((.*?)\)[^%]*(%(?:"[^"]*"|[-\w.$]+))')
@@ -28,8 +28,9 @@ class Instrumenter:
         self.probes = Probes()
         self.points: list[Point] = []
         self._function = function
-        self._loops = [each for each in find_loops(function) if not each.is_irreducible]
-        self._loops = [each for each in self._loops if not each.is_generated]
+        self._loops = [
+            each for each in find_loops(function) if not (each.is_irreducible or each.is_generated)
+        ]
         self._nests: list[tuple[IrLoop, ...]] = [() for _ in function.blocks]
         for loop in self._loops:
             for block in loop.blocks:
@@ -61,15 +62,15 @@ class Instrumenter:
     def _take_block(self, number: int) -> None:
         probes, block, nest = self.probes, self._function.blocks[number], self._nests[number]
         body = [each for each in block.instructions if each.opcode not in ("phi", "landingpad")]
-        is_landing = any(each.opcode == "landingpad" for each in block.instructions)
         probes.position = body[0].first_line
-        if is_landing:
+        if block.is_landing_pad:
             probes.returned()
             probes.freeing(None)
         sources = self._function.graph.predecessors[number]
         if nest and nest[-1].header == number:
-            probes.pass_header(self._add(LoopSite(nest[-1].id, _places(nest[-1].location)[1:])), len(nest))
-        elif is_landing or any(self._nests[source] != nest for source in sources):
+            site = LoopSite(nest[-1].id, callers=_places(nest[-1].location)[1:])
+            probes.pass_header(self._add(site), depth=len(nest))
+        elif block.is_landing_pad or any(self._nests[source] != nest for source in sources):
             probes.leave_to(len(nest))
         if number in self._bodies:
             probes.count_iteration()
@@ -108,12 +109,13 @@ class Instrumenter:
         if opcode in CALLS:
             return self._take_call(instruction)
         if opcode == "alloca":
-            has_lifetime = lifetime_starts(self._function, instruction)
+            has_lifetime = self._function.lifetime_starts(instruction.result)
             return None if has_lifetime else lambda: self._renew_variable(instruction)
         if opcode == "load":
             self._access(instruction, Kind.LOAD, instruction.operands[:1], instruction.parts.type)
         elif opcode == "store":
-            self._access(instruction, Kind.STORE, instruction.operands[1::-1], instruction.operands[0].type)
+            value, pointer = instruction.operands
+            self._access(instruction, Kind.STORE, [pointer, value], value.type)
         elif opcode in ("atomicrmw", "cmpxchg") and layout.shape(instruction.operands[1].type).stored_bytes:
             pointer, value = instruction.operands[:2]
             self._access(instruction, Kind.LOAD, [pointer], value.type)
@@ -177,10 +179,8 @@ class Instrumenter:
                 probes.leave_to(len(self._nests[call.block]))
             # An operator new of the program's own hands out fresh memory too.
             if call.parts.type == "ptr" and (effect is Effect.ALLOCATES or re.match(r"_Zn[wa]m", name)):
-                sizes = (
-                    call.operands[-1:] if name == "aligned_alloc" else call.operands[: 1 + (name == "calloc")]
-                )
-                probes.renew(Value("ptr", call.result), sizes)
+                factors = {"aligned_alloc": call.operands[-1:], "calloc": call.operands[:2]}
+                probes.renew(Value("ptr", call.result), factors.get(name, call.operands[:1]))
             self._begin_run()
             if call.result:
                 self._run.append(Operation(Kind.RESULT, self._translator.number(call.result), ()))

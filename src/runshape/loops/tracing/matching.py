@@ -49,7 +49,8 @@ def match(loops: Sequence[Loop], trace: Trace, digest_of: Callable[[str], str]) 
             continue
         own = site.id._replace(file=paths[site.id.file])
         callers = (Place(paths.get(file, ""), line) for file, line in site.callers)
-        row = own if own in rows else next(filter(None, (through.get((each, own)) for each in callers)), None)
+        rows_of_callers = (through[each, own] for each in callers if (each, own) in through)
+        row = own if own in rows else next(rows_of_callers, None)
         if row:
             copies.setdefault(row, []).append(site)
         elif own.file in own_files:
@@ -71,11 +72,8 @@ def match(loops: Sequence[Loop], trace: Trace, digest_of: Callable[[str], str]) 
     if not copies:
         files = sorted({site.id.file for site in trace.loops})
         if not files:
-            raise RunshapeError(
-                " ".join(
-                    [*trace.warnings[:1], "No loop ran in the traced code. Trace a run that does some work."]
-                )
-            )
+            message = "No loop ran in the traced code. Trace a run that does some work."
+            raise RunshapeError(" ".join([*trace.warnings[:1], message]))
         raise RunshapeError(
             f"None of these files' loops ran. The trace has loops of others, such as {files[0]}: "
             "name the traced program's sources, with the flags of its build."

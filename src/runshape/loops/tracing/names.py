@@ -18,7 +18,7 @@ class Names:
         self._variables: dict[Location | None, dict[str, str]] = {}
         """By the call through which their function was inlined, and then by value."""
         debug = function.module.debug
-        for binding in (each for block in function.blocks for each in block.bindings):
+        for binding in function.bindings():
             name, place = debug.node(binding.variable).text("name"), debug.location(binding.location)
             is_plain = not binding.expression or binding.expression.startswith("DW_OP_LLVM_fragment")
             if place and name not in ("", "this") and not name.startswith("__") and is_plain:
@@ -31,9 +31,8 @@ class Names:
         while scopes[-1]:
             scopes.append(scopes[-1].inlined_at)
         names = [self._name(pointer, self._variables.get(scope, {})) for scope in scopes]
-        return tuple(
-            next((name for name, is_known in (own, *names[::-1]) if is_known), own[0]) for own in names
-        )
+        outermost_known = next((name for name, is_known in reversed(names) if is_known), "")
+        return tuple(name if is_known else outermost_known or name for name, is_known in names)
 
     def _name(self, pointer: Value, variables: dict[str, str]) -> tuple[str, bool]:
         """With the fields on the way, as `mesh.x`, and whether it starts from a variable of the source."""
@@ -53,7 +52,7 @@ class Names:
                     fields.insert(0, field)
             pointer = parts.operands[1 if parts.opcode == "select" else 0]
         if variable := function.module.global_variable(pointer.text):
-            root = function.module.debug.node(variable.variable).text("name") or unquoted(pointer.text)
+            root = variable.declaration.text("name") or unquoted(pointer.text)
         else:
             root = "" if fields else _SUFFIX.sub("", unquoted(pointer.text), count=1)
             root = "" if root in ("call", "i") else root

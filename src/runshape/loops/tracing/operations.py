@@ -106,17 +106,12 @@ class Translator:
                 ]
             known = _FUNCTION.fullmatch(name)
             kind = Kind[known.lastgroup] if known and known.lastgroup else Kind.MATH
-        return [
-            Operation(kind, result, tuple(each for each in operands if each >= 0), _FAMILIES.get(name, 0))
-        ]
+        variables = tuple(each for each in operands if each >= 0)
+        return [Operation(kind, result, variables, _FAMILIES.get(name, 0))]
 
     def _is_induction(self, phi: Instruction, loop: IrLoop) -> bool:
-        function = self._function
-        return all(
-            self._steps_from(value.text, phi.result, loop)
-            for value, source in zip(phi.operands, phi.parts.incoming, strict=True)
-            if function.block_numbers[source] in loop.blocks
-        )
+        latest = loop.incoming(phi, from_inside=True)
+        return all(self._steps_from(value.text, phi.result, loop) for value in latest)
 
     def _steps_from(self, name: str, start: str, loop: IrLoop) -> bool:
         """Whether `name` is `start` plus amounts that the loop does not compute."""

@@ -34,7 +34,7 @@ class Redundancy:
                 definition = self._function.definitions.get(definition.operands[0].text)
         if definition is None or definition.opcode != "alloca":
             return False
-        births = lifetime_starts(self._function, definition) or [definition]
+        births = self._function.lifetime_starts(definition.result) or [definition]
         return all(self._nests[each.block] == nest for each in births)
 
     def _number(self, value: Value, steps: int) -> int:
@@ -47,8 +47,3 @@ class Redundancy:
                 key = found.opcode, found.parts.type, found.parts.element_type, *operands
             self._numbers[value.text] = self._numbers.setdefault(key, len(self._numbers))
         return self._numbers[value.text]
-
-
-def lifetime_starts(function: Function, variable: Instruction) -> list[Instruction]:
-    users = function.users.get(variable.result, [])
-    return [each for each in users if (each.callee or "").startswith("@llvm.lifetime.start")]

@@ -13,6 +13,7 @@ import numpy as np
 from runshape.base.arguments import StrPath
 from runshape.base.errors import RunshapeError
 from runshape.base.wording import command_text, plural, shortened
+from runshape.inputs import Kind, open_input
 from runshape.io.chunks import ChunkReader, FileKind
 from runshape.loops.tracing.descriptors import read_code
 from runshape.loops.tracing.trace import (
@@ -56,14 +57,14 @@ def read_traces(paths: Iterable[StrPath]) -> Trace:
 
 
 def _files_of(path: Path) -> list[Path]:
-    files = sorted(path.glob("*.trace")) if path.is_dir() else [path] if path.exists() else []
-    if not files:
-        cause = "holds no trace" if path.is_dir() else "does not exist"
+    try:
+        open_input(path, Kind.TRACE)
+    except RunshapeError as error:
         raise RunshapeError(
-            f"{path} {cause}. Build the program with `runshape cc` or `runshape c++` and run it: "
-            f"it writes into ${FOLDER_SETTING}, or else into runshape-trace."
-        )
-    return files
+            f"{error} A program that `runshape cc` or `runshape c++` has built writes one "
+            f"into ${FOLDER_SETTING}, or else into runshape-trace."
+        ) from error
+    return sorted(path.glob("*.trace")) if path.is_dir() else [path]
 
 
 class _Merger:

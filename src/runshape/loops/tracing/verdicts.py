@@ -29,10 +29,16 @@ class Spot(NamedTuple):
     name: str
 
 
-class Seen(NamedTuple):
+class ObservedDependence(NamedTuple):
+    """A dependence that the run showed."""
+
     kind: str
     source: Spot
     sink: Spot
+
+    @property
+    def lines(self) -> tuple[int, int]:
+        return self.source.line, self.sink.line
 
     @property
     def variables(self) -> tuple[str, ...]:
@@ -55,27 +61,27 @@ def with_observations(loop: Loop, records: Sequence[LoopRecord], paths: Mapping[
     return replace(loop, parallel=parallel, dependences=_confirmed(loop.dependences, seen[:_MAX_OBSTACLES]))
 
 
-def unexcused_dependences(loop: Loop, records: Sequence[LoopRecord], paths: Mapping[str, str]) -> list[Seen]:
+def unexcused_dependences(
+    loop: Loop, records: Sequence[LoopRecord], paths: Mapping[str, str]
+) -> list[ObservedDependence]:
     """Those that were seen, but for the ones that a clause of the loop's pragma makes harmless."""
-    return sorted(
-        (each for each in _all_seen(records, loop, paths) if not _is_excused(each, loop)),
-        key=lambda each: (DEPENDENCE_KINDS.index(each.kind), not (each.source.line and each.sink.line), each),
-    )
+    seen = [each for each in _all_seen(records, loop, paths) if not _is_excused(each, loop)]
+    return sorted(seen, key=lambda each: (DEPENDENCE_KINDS.index(each.kind), 0 in each.lines, each))
 
 
-def _all_seen(records: Sequence[LoopRecord], loop: Loop, paths: Mapping[str, str]) -> set[Seen]:
+def _all_seen(records: Sequence[LoopRecord], loop: Loop, paths: Mapping[str, str]) -> set[ObservedDependence]:
     return {
-        Seen(kind, spot_of(source, loop, paths), spot_of(sink, loop, paths))
+        ObservedDependence(kind, spot_of(source, loop, paths), spot_of(sink, loop, paths))
         for record in records
         for kind, source, sink in record.dependences
     }
 
 
-def _mistakable(loop: Loop, seen: set[Seen]) -> str | None:
-    """A doubted variable whose dependence may have passed for that of a clause's, on the same lines."""
+def _mistakable(loop: Loop, seen: set[ObservedDependence]) -> str | None:
+    """A variable with an uncertain dependence, if the run showed one under a like name on the same lines."""
     for doubt in loop.dependences:
         for each in () if doubt.removed_by else seen:
-            is_there = (each.source.line, each.sink.line) == (doubt.source_line, doubt.sink_line)
+            is_there = each.lines == (doubt.source_line, doubt.sink_line)
             if is_there and any(_are_alike(name, doubt.variable) for name in each.variables):
                 return doubt.variable
     return None
@@ -98,20 +104,22 @@ def _refuted(parallel: Parallel, obstacles: list[Obstacle]) -> Parallel:
     )
 
 
-def _confirmed(static: Sequence[Dependence], seen: Sequence[Seen]) -> tuple[Dependence, ...]:
+def _confirmed(static: Sequence[Dependence], seen: Sequence[ObservedDependence]) -> tuple[Dependence, ...]:
     """A dependence that was seen takes the place of a doubt about the same lines."""
     certain = {(each.kind, each.source_line, each.sink_line) for each in static if each.certain}
     added = {
-        key: Dependence(each.kind, " or ".join(each.variables), *key[1:], True)
+        (each.kind, *each.lines): Dependence(
+            each.kind, " or ".join(each.variables), *each.lines, certain=True
+        )
         for each in seen
-        if all(key := (each.kind, each.source.line, each.sink.line)) and key not in certain
+        if all(each.lines) and (each.kind, *each.lines) not in certain
     }
     kept = (each for each in static if (each.kind, each.source_line, each.sink_line) not in added)
     return (*added.values(), *kept)
 
 
-def _is_excused(seen: Seen, loop: Loop) -> bool:
-    lines = {seen.source.line, seen.sink.line}
+def _is_excused(seen: ObservedDependence, loop: Loop) -> bool:
+    """Whether a clause of the loop's pragma makes it harmless."""
     remedies = [
         *((each.kind, each.variable, set(each.lines)) for each in loop.parallel.clauses if each.in_memory),
         *(
@@ -128,7 +136,7 @@ def _is_excused(seen: Seen, loop: Loop) -> bool:
     others += [name for each in loop.parallel.assumptions for name in each.variables]
     of_others = [name for name in seen.variables if any(_are_alike(name, each) for each in others)]
     return any(
-        lines <= covered
+        covered.issuperset(seen.lines)
         and (kind == "reduction" or seen.kind != "RAW")
         and all(_are_alike(name, variable) for name in of_others)
         for kind, variable, covered in remedies
@@ -147,24 +155,24 @@ def spot_of(site: Site, loop: Loop, paths: Mapping[str, str]) -> Spot:
         return Spot(0, "an unknown line", site.name)
     in_file = [level for level, each in enumerate(places) if each.file == loop.file]
     inside = [level for level in in_file if loop.line <= places[level].line <= loop.end_line]
-    level = inside[-1] if inside else in_file[0] if in_file else len(places) - 1
+    level = inside[-1] if inside else next(iter(in_file), len(places) - 1)
     file, line = places[level]
     text = f"line {line}" if file == loop.file else f"{PurePath(file).name}:{line}"
     return Spot(line if inside else 0, text, site.names[min(level, len(site.names) - 1)])
 
 
-def _obstacle(seen: Seen) -> Obstacle:
+def _obstacle(seen: ObservedDependence) -> Obstacle:
     first, second = ACCESS_VERBS[seen.kind]
     alias = f", as `{seen.variables[1]}`," if seen.variables[1:] else ""
     text = (
         f"in the traced run `{seen.variables[0]}` was {first} at {seen.source.text} and {second}{alias} "
         f"at {seen.sink.text} in a later iteration ({seen.kind})"
     )
-    lines = tuple(each.line for each in (seen.source, seen.sink) if each.line)
-    return Obstacle("dependence", text, True, seen.variables[0], lines)
+    lines = tuple(filter(None, seen.lines))
+    return Obstacle("dependence", text, certain=True, variable=seen.variables[0], lines=lines)
 
 
-def _false_assumptions(parallel: Parallel, seen: Sequence[Seen]) -> Iterator[Obstacle]:
+def _false_assumptions(parallel: Parallel, seen: Sequence[ObservedDependence]) -> Iterator[Obstacle]:
     for assumption in parallel.assumptions:
         for each in seen if assumption.kind in _ABOUT_ADDRESSES else ():
             is_about_it = assumption.kind != "no-overlap" or (
@@ -172,45 +180,41 @@ def _false_assumptions(parallel: Parallel, seen: Sequence[Seen]) -> Iterator[Obs
                 and (len(each.variables) == 2 or parallel.verdict == "proven")
             )
             is_only_way = assumption.kind == "no-overlap" or parallel.verdict == "proven"
-            if is_about_it and is_only_way and {each.source.line, each.sink.line} <= set(assumption.lines):
+            if is_about_it and is_only_way and set(each.lines) <= set(assumption.lines):
                 text = f"the traced run broke the assumption that {assumption.text}"
-                yield Obstacle(
-                    "assumption", text, True, each.variables[0], (each.source.line, each.sink.line)
-                )
+                yield Obstacle("assumption", text, certain=True, variable=each.variables[0], lines=each.lines)
                 break
 
 
 def _ordered_calls(
     loop: Loop, calls: Sequence[Site], paths: Mapping[str, str], records: Sequence[LoopRecord]
 ) -> Iterator[Obstacle]:
-    if any(each.kind == "io" for each in loop.parallel.obstacles) or all(
-        each.most_iterations < 2 for each in records
-    ):
+    is_known = any(each.kind == "io" for each in loop.parallel.obstacles)
+    if is_known or all(each.most_iterations < 2 for each in records):
         return
     for site in {each.name: each for each in calls if each.effect in _ORDERED_CALLS}.values():
         spot = spot_of(site, loop, paths)
         text = f"in the traced run it {_ORDERED_CALLS[site.effect].format(site.name)} at {spot.text}"
-        yield Obstacle("io", text, True, site.name, (spot.line,) if spot.line else ())
+        yield Obstacle("io", text, certain=True, variable=site.name, lines=(spot.line,) if spot.line else ())
 
 
 def _without_doubts(
     loop: Loop, records: Sequence[LoopRecord], calls: Sequence[Site], paths: Mapping[str, str]
 ) -> Parallel:
     parallel, reason = loop.parallel, None
+    per_thread = {
+        each.name for each in calls if each.effect in (Effect.PER_THREAD.name, Effect.ASSEMBLY.name)
+    }
     if all(each.most_iterations < 2 for each in records):
         reason = "the traced run never took it through two iterations"
     elif any(each.is_too_deep for each in records):
         reason = "it ran inside more than 30 other loops, where a trace may miss a dependence"
     elif doubted := _mistakable(loop, _all_seen(records, loop, paths)):
         reason = f"the trace cannot tell `{doubted}` from a clause's variable: give each a line of its own"
-    elif per_thread := [
-        each.name for each in calls if each.effect in (Effect.PER_THREAD.name, Effect.ASSEMBLY.name)
-    ]:
-        reason = (
-            f"in the traced run it used {quoted(sorted(set(per_thread)))}, which may differ between threads"
-        )
+    elif per_thread:
+        reason = f"in the traced run it used {quoted(sorted(per_thread))}, which may differ between threads"
     if reason:
-        return replace(parallel, obstacles=(*parallel.obstacles, Obstacle("trace", reason, False)))
+        return replace(parallel, obstacles=(*parallel.obstacles, Obstacle("trace", reason, certain=False)))
     added = [Assumption("input", "other inputs, like the traced one, bring no dependence between iterations")]
     if names := sorted({each.name for each in calls if each.effect not in _UNDERSTOOD_CALLS}):
         text = f"the untraced code of {quoted(names)} carries nothing from one iteration to another"
