@@ -1,4 +1,4 @@
-"""Fits the odds in src/runshape/inference/stall_odds.py, and prints that file.
+"""Fits the odds in src/runshape/inference/methods/stall_odds.csv, and prints that file.
 
 Each pair is the samples and a recording of the same run. Give a dozen programs of different kinds, with
 50,000 samples or more each, and none of the runs on which accuracy is to be reported.
@@ -20,6 +20,12 @@ from runshape.runs.recording.folder import Recording
 ROWS = stalls.DISTANCES * len(stalls.CLASSES)
 RIDGE = 2e-3
 LEAST_EXPECTED_SAMPLES = 0.5
+HEADER = (
+    "# Log-odds of each component of the mixture in stalls.py, by the class of an instruction and its "
+    "distance back.\n"
+    "# Refit: python benchmarks/fit_stalls.py SAMPLES:RECORDING... > stall_odds.csv\n"
+    "# distance,class,"
+)
 
 
 def observations(sample_paths: list[str], recording: str, quarter_cycle_seconds: float):
@@ -56,9 +62,16 @@ def fit(contexts: np.ndarray, likelihoods: np.ndarray, weights: np.ndarray) -> n
         return RIDGE * (table**2).sum() / 2 - weights @ np.log(chance), gradient.ravel()
 
     start = np.zeros(ROWS * len(stalls.MEANS))
-    return minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", options={"maxiter": 80}).x.reshape(
-        ROWS, -1
-    )
+    best = minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", options={"maxiter": 80})
+    return best.x.reshape(ROWS, -1)
+
+
+def table_text(table: np.ndarray) -> str:
+    lines = [HEADER + ",".join(f"mean {mean:g}" for mean in stalls.MEANS)]
+    for row, odds in enumerate(table):
+        distance, kind = divmod(row, len(stalls.CLASSES))
+        lines.append(f"{distance},{stalls.CLASSES[kind]}," + ",".join(f"{each:z.2f}" for each in odds))
+    return "\n".join(lines) + "\n"
 
 
 def main() -> None:
@@ -69,12 +82,7 @@ def main() -> None:
     pairs = (pair.split(":") for pair in arguments.pairs)
     parts = [observations(paths.split(","), exact, 0.25e-9 / arguments.gigahertz) for paths, exact in pairs]
     table = fit(*map(np.concatenate, zip(*parts, strict=True)))
-    print('"""Log-odds of the components of `stalls`, as benchmarks/fit_stalls.py prints them."""')
-    print("\nLOG_ODDS = (")
-    for row, odds in enumerate(table):
-        distance, name = row // len(stalls.CLASSES), stalls.CLASSES[row % len(stalls.CLASSES)]
-        print(f"    ({', '.join(f'{round(each, 2) + 0:.2f}' for each in odds)}),  # {distance} {name}")
-    print(")")
+    print(table_text(table), end="")
 
 
 if __name__ == "__main__":

@@ -24,7 +24,7 @@ import runshape
 from runshape.binary.dwarf import source_lines
 from runshape.binary.elf import ElfFile
 from runshape.binary.machine_code import Kind
-from runshape.inference.evidence.observations import place_paths, recorded_paths
+from runshape.inference.evidence.paths import place_paths, recorded_paths
 
 LLD = "-fuse-ld=lld"
 BARE = ("-DFREESTANDING", "-ffreestanding", "-nostdlib", LLD)

@@ -13,7 +13,10 @@ _EXTRAS = {
 
 def require_extra(extra: str, *only: str) -> None:
     """Checks for all its packages, or `only` some, without importing any."""
-    purpose, packages = _EXTRAS[extra]
-    for package in only or packages:
+    for package in only or _EXTRAS[extra][1]:
         if util.find_spec(package) is None:
-            raise RunshapeError(f"{purpose} needs {package}. Run: pip install 'runshape[{extra}]'")
+            raise missing_extra(extra, package)
+
+
+def missing_extra(extra: str, package: str) -> RunshapeError:
+    return RunshapeError(f"{_EXTRAS[extra][0]} needs {package}. Run: pip install 'runshape[{extra}]'")

@@ -1,1 +1,1 @@
-"""Programs as they lie on disk: ELF, machine control-flow graphs and source lines."""
+"""Programs as they lie on disk. Read `elf`, `symbols`, `program`, `machine_code`, then `control_flow`."""

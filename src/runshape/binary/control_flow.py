@@ -45,17 +45,20 @@ def machine_code(program: Program, functions: Integers) -> MachineCode:
     is_real = np.bincount(block, ~np.isin(code.kind, (Kind.PADDING, Kind.TRAP))) > 0
     edges, is_reached = _with_orphans(edges, entries, block[unresolved], is_real, function[first])
     number = np.cumsum(is_reached) - 1
-    keys = np.unique(number[edges[is_reached[edges[:, 0]]]] @ np.array([1 << 32, 1]))
+
+    def edge_keys(pairs: Integers) -> Integers:
+        """Of the pairs of blocks that are reached: the source's new number above the target's."""
+        source, target = number[pairs[is_reached[pairs[:, 0]]]].T
+        return np.asarray(source << 32 | target)
+
+    keys = np.unique(edge_keys(edges))
     source, target = keys >> 32, keys & 0xFFFFFFFF
     size = int(is_reached.sum())
     returns, stops = leaves[last][is_reached], is_stop[last][is_reached]
 
     # A way into a dead end is only unlikely where there is another way out.
     can_return = Adjacency(size, target, source).reached(np.flatnonzero(returns))
-    is_unlikely = can_return[source] & stops[target]
-    is_unlikely |= np.isin(
-        keys, number[block[unwinding[is_reached[block[unwinding[:, 0]]]]]] @ np.array([1 << 32, 1])
-    )
+    is_unlikely = (can_return[source] & stops[target]) | np.isin(keys, edge_keys(block[unwinding]))
     may_leave = returns | stops | (np.bincount(source, minlength=size) == 0)
     return MachineCode(
         names=tuple(program.symbols.name(piece) for piece in functions.tolist()),
@@ -115,8 +118,9 @@ def _with_orphans(
     """Lets unresolved jumps go to all code that nothing else leads to. Also gives the reachable blocks."""
     size = len(function)
     has_way_in = np.zeros(size, bool)
-    has_way_in[entries] = has_way_in[edges[is_real[edges[:, 0]] & (edges[:, 0] != edges[:, 1]), 1]] = True
-    is_reached = Adjacency(size, edges[:, 0], edges[:, 1]).reached(entries)
+    source, target = edges.T
+    has_way_in[entries] = has_way_in[target[is_real[source] & (source != target)]] = True
+    is_reached = Adjacency(size, source, target).reached(entries)
     orphans = np.flatnonzero(is_real & ~has_way_in & ~is_reached)
     guessed = []
     for each in np.intersect1d(function[unresolved], function[orphans]).tolist():

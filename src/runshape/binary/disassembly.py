@@ -3,6 +3,7 @@
 import ctypes
 import re
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -43,15 +44,20 @@ _X86_VECTOR = re.compile(rb"[\x26\x2e\x36\x3e\x64\x65\x67]*(\x62...|\xc4..|\xc5.
 _ARM64_NOP = 0xD503201F
 
 
+def capstone_engine(architecture: str) -> Any:
+    import capstone
+
+    if architecture == "x86_64":
+        return capstone.Cs(capstone.CS_ARCH_X86, capstone.CS_MODE_64)
+    return capstone.Cs(getattr(capstone, "CS_ARCH_AARCH64", None) or capstone.CS_ARCH_ARM64, 0)
+
+
 class Disassembler:
     def __init__(self, elf: ElfFile) -> None:
         import capstone
 
         self._elf, self._is_x86 = elf, elf.architecture == "x86_64"
-        arm64 = getattr(capstone, "CS_ARCH_AARCH64", None) or capstone.CS_ARCH_ARM64
-        self._engine = capstone.Cs(
-            *(capstone.CS_ARCH_X86, capstone.CS_MODE_64) if self._is_x86 else (arm64, 0)
-        )
+        self._engine = capstone_engine(elf.architecture)
         # capstone's own loop makes a Python object per instruction, which takes five times as long.
         self._library, self._record = capstone._cs, capstone._cs_insn
         self._layout = np.dtype(
@@ -74,9 +80,8 @@ class Disassembler:
         counts = np.array([len(piece) // _ROW.itemsize for piece in pieces], np.int64)
         size, opcode = rows["size"].astype(np.int64), rows["id"].astype(np.int64)
         at = offsets_of(size)
-        shifts = (
-            np.array(starts, np.int64) - offsets_of(np.array([len(code) for code in codes], np.int64))[:-1]
-        )
+        piece_at = offsets_of(np.array([len(code) for code in codes], np.int64))[:-1]
+        shifts = np.array(starts, np.int64) - piece_at
         address = at[:-1] + np.repeat(shifts, counts)
 
         # What follows a text's NUL is left over from other texts.
@@ -101,9 +106,8 @@ class Disassembler:
                 self._engine.csh, part, len(part), address + done, _MOST_PER_CALL, ctypes.byref(found)
             )
             if count:
-                memory = (ctypes.c_char * (count * self._layout.itemsize)).from_address(
-                    ctypes.addressof(found[0])
-                )
+                records = ctypes.c_char * (count * self._layout.itemsize)
+                memory = records.from_address(ctypes.addressof(found[0]))
                 rows = np.frombuffer(memory, self._layout).astype(_ROW)
                 self._library.cs_free(found, count)
             else:
@@ -146,7 +150,8 @@ def _x86_transfers(kind: Integers, code: np.ndarray, at: Integers, first_letter:
 
 def _arm64_transfers(kind: Integers, word: Integers) -> Integers:
     def signed_field(low: int, bits: int) -> Integers:
-        return (word >> low & (1 << bits) - 1 ^ 1 << bits - 1) - (1 << bits - 1)
+        field, sign_bit = (word >> low) & ((1 << bits) - 1), 1 << (bits - 1)
+        return (field ^ sign_bit) - sign_bit
 
     kind[word & 0xFF000000 == 0x54000000] = Kind.BRANCH
     kind[word & 0xFFFFFFFF == _ARM64_NOP] = Kind.PADDING

@@ -11,20 +11,21 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import TYPE_CHECKING, NamedTuple
 
 from runshape.base.arguments import StrPath
 from runshape.base.errors import RunshapeError
 from runshape.io.compression import FREE_BYTES, MAX_RATIO
 
+if TYPE_CHECKING:
+    from runshape.base.arrays import Integers
+
+MAGIC = b"\x7fELF"
 MAX_SECTION_BYTES = 1 << 32
 CODE_DIGEST = "code:"
 """Starts the identity of a file that has no build id."""
 
-_HEADER = struct.Struct("<16xHH4xQQQ6xHHHHH")
+_HEADER = struct.Struct("<16xH14xQQ6xHHHHH")
 _MACHINES = {62: "x86_64", 183: "aarch64"}
 _FIXED_EXECUTABLE = 2
 _LOAD, _NOTE, _NO_BITS = 1, 4, 8
@@ -46,7 +47,6 @@ class Section(NamedTuple):
     address: int
     offset: int
     size_bytes: int
-    link: int
 
 
 class ElfFile:
@@ -56,7 +56,7 @@ class ElfFile:
             if self.path.exists() and not self.path.is_file():
                 raise RunshapeError(f"{path} is not a file. Name the program or library that was sampled.")
             with self.path.open("rb") as file:
-                if (magic := file.read(6))[:4] != b"\x7fELF":
+                if file.read(4) != MAGIC:
                     raise RunshapeError(f"{path} is not an ELF file. Name the program or library itself.")
                 self.data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
         except OSError as error:
@@ -64,17 +64,17 @@ class ElfFile:
         except ValueError as error:
             raise RunshapeError(f"Cannot read {path}: no file can have that name. Check the path.") from error
         with self.reading():
-            kind, machine, _, segments_at, sections_at, *counts = _HEADER.unpack_from(self.data)
-            if magic[4:] != b"\2\1" or machine not in _MACHINES:
+            kind, segments_at, sections_at, entry_bytes, count, *sizes = _HEADER.unpack_from(self.data)
+            if not (architecture := architecture_of(self.data[:20])):
                 raise RunshapeError(f"{path} is not an x86-64 or arm64 program or library.")
-            self.architecture = _MACHINES[machine]
+            self.architecture = architecture
             self.is_fixed = kind == _FIXED_EXECUTABLE
             """Whether it is always loaded at its link-time addresses."""
             self.segments = [
-                Segment(*struct.unpack_from("<IIQQ8xQ", self.data, segments_at + i * counts[0]))
-                for i in range(counts[1])
+                Segment(*struct.unpack_from("<IIQQ8xQ", self.data, segments_at + i * entry_bytes))
+                for i in range(count)
             ]
-            self.sections = self._read_sections(sections_at, *counts[2:])
+            self._section_table = (sections_at, *sizes)
         self.code_segments = [each for each in self.segments if each.kind == _LOAD and each.flags & 1]
 
     @contextmanager
@@ -84,6 +84,21 @@ class ElfFile:
             yield
         except (struct.error, ValueError, IndexError, OverflowError, zlib.error) as error:
             raise RunshapeError(f"{self.path} is cut short or damaged. Copy or build it again.") from error
+
+    @property
+    def is_cut(self) -> bool:
+        """Whether the file ends before the segments that are loaded do."""
+        loaded = (each for each in self.segments if each.kind == _LOAD and each.size_bytes)
+        return any(each.offset + each.size_bytes > len(self.data) for each in loaded)
+
+    @cached_property
+    def sections(self) -> dict[str, Section]:
+        start, entry_bytes, count, names_row = self._section_table
+        with self.reading():
+            rows = [struct.unpack_from("<IIQQQQ", self.data, start + i * entry_bytes) for i in range(count)]
+            *_, names_at, names_bytes = rows[names_row] if rows else (0, 0)
+            names = self.data[names_at : names_at + names_bytes]
+        return {string_at(names, name): Section(*rest) for name, *rest in rows}
 
     @cached_property
     def build_id(self) -> str:
@@ -139,32 +154,31 @@ class ElfFile:
                 return self.data[segment.offset + into : segment.offset + end]
         return b""
 
-    def code_addresses(self, offsets: NDArray[np.int64]) -> NDArray[np.int64]:
+    def code_addresses(self, offsets: "Integers") -> "Integers":
         """The link-time address of code at each offset in the file, or -1.
 
         Only executable segments count: in a small file, and with lld, several segments share a page.
         """
-        return self._moved(
-            offsets, [(each.offset, each.address, each.size_bytes) for each in self.code_segments]
-        )
+        spans = [(each.offset, each.address, each.size_bytes) for each in self.code_segments]
+        return self._moved(offsets, spans)
 
-    def code_offsets(self, addresses: NDArray[np.int64]) -> NDArray[np.int64]:
-        return self._moved(
-            addresses, [(each.address, each.offset, each.size_bytes) for each in self.code_segments]
-        )
+    def code_offsets(self, addresses: "Integers") -> "Integers":
+        spans = [(each.address, each.offset, each.size_bytes) for each in self.code_segments]
+        return self._moved(addresses, spans)
 
-    def _moved(self, places: NDArray[np.int64], spans: list[tuple[int, int, int]]) -> NDArray[np.int64]:
-        moved = np.full(len(places), -1)
+    def _moved(self, places: "Integers", spans: list[tuple[int, int, int]]) -> "Integers":
+        moved = places.copy()  # Without importing numpy, which `record` does not need.
+        moved.fill(-1)
         with self.reading():
             for start, new_start, size_bytes in spans:
                 inside = (places >= start) & (places < start + size_bytes)
                 moved[inside] = places[inside] + (new_start - start)
         return moved
 
-    def _read_sections(self, start: int, entry_bytes: int, count: int, names: int) -> dict[str, Section]:
-        rows = [struct.unpack_from("<IIQQQQI", self.data, start + i * entry_bytes) for i in range(count)]
-        table = self.data[rows[names][4] : rows[names][4] + rows[names][5]] if rows else b""
-        return {string_at(table, name): Section(*rest) for name, *rest in rows}
+
+def architecture_of(header: bytes) -> str | None:
+    """From the first 20 bytes of an ELF file. None unless it is little-endian x86-64 or arm64."""
+    return _MACHINES.get(int.from_bytes(header[18:20], "little")) if header[4:6] == b"\2\1" else None
 
 
 def string_at(table: bytes, start: int) -> str:

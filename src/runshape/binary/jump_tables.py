@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from runshape.base.arrays import Integers
+from runshape.base.arrays import Flags, Integers
 from runshape.binary.elf import ElfFile
 from runshape.binary.linking import Linking
 from runshape.binary.machine_code import Instructions, Kind
@@ -79,13 +79,12 @@ class JumpTables:
             # A pointer to the entry is a function pointer. An unreachable case may point at the end.
             is_valid = rows > 0 if table.base is None else rows >= 0
             if most == MAX_ENTRIES or not is_valid[:1].all():
-                is_valid = (
-                    np.logical_and.accumulate(is_valid | self._is_end(table, len(rows), room)) & is_valid
-                )
+                is_end = self._is_end(table, len(rows), room)
+                is_valid &= np.logical_and.accumulate(is_valid | is_end)
             self._read[table, most] = np.unique(rows[is_valid])
         return self._read[table, most]
 
-    def _is_end(self, table: _Table, count: int, room_bytes: int) -> np.ndarray:
+    def _is_end(self, table: _Table, count: int, room_bytes: int) -> Flags:
         return np.isin(self._entries(table, count, room_bytes), self._code.address + self._code.size_bytes)
 
     def _entries(self, table: _Table, most: int, room_bytes: int) -> Integers:
@@ -93,9 +92,8 @@ class JumpTables:
             return self._linking.pointers(table.address, min(most, room_bytes // 8))
         width = np.dtype(table.dtype).itemsize
         data = self._elf.read(table.address, min(most * width, room_bytes))
-        return table.base + (
-            np.frombuffer(data, table.dtype, len(data) // width).astype(np.int64) << table.shift
-        )
+        stored = np.frombuffer(data, table.dtype, len(data) // width).astype(np.int64)
+        return table.base + (stored << table.shift)
 
     def _bound(self, text: str) -> int:
         """From a comparison with a constant, if the last branch before the jump depends on it."""
@@ -115,10 +113,9 @@ class JumpTables:
     def _x86_constants(self) -> list[tuple[int, str, int]]:
         code, found = self._code, []
         pattern = re.compile(rf"(?:(\w+), )?(?:\[rip ([+-]) {_NUMBER}\]|.*\*8 \+ (0x[0-9a-f]{{5,}})\])")
-        is_candidate = (np.char.find(code.operands, b", [rip") >= 0) | (
-            np.char.find(code.operands, b"*8 + 0x") >= 0
-        )
-        for row in np.flatnonzero(is_candidate).tolist():
+        is_relative = np.char.find(code.operands, b", [rip") >= 0
+        is_indexed = np.char.find(code.operands, b"*8 + 0x") >= 0
+        for row in np.flatnonzero(is_relative | is_indexed).tolist():
             if (match := pattern.match(code.operands[row].decode())) and match[2]:
                 end = int(code.address[row] + code.size_bytes[row])
                 found.append((row, match[1], end + int(match[2] + match[3], 0)))

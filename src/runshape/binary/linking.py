@@ -50,18 +50,18 @@ class Linking:
             return found and self.slot_name(address + found.end() + struct.unpack("<i", found[1])[0])
         if len(code) < 16:
             return None
-        adrp, load = struct.unpack_from("<II", code, skipped := 4 * code.startswith(_ARM64_BTI))
+        skipped = 4 if code.startswith(_ARM64_BTI) else 0
+        adrp, load = struct.unpack_from("<II", code, skipped)
         if adrp & 0x9F00001F != 0x90000010 or load & 0xFFC003FF != 0xF9400211:
             return None
         pages = (adrp >> 3 & 0x1FFFFC | adrp >> 29 & 3) - (adrp >> 2 & 0x200000)
-        return self.slot_name(((address + skipped >> 12) + pages << 12) + 8 * (load >> 10 & 0xFFF))
+        page = ((address + skipped) >> 12) + pages
+        return self.slot_name((page << 12) + 8 * (load >> 10 & 0xFFF))
 
     @cached_property
     def _slot_names(self) -> dict[int, str]:
-        named, strings = (
-            self._relocations[self._relocations["symbol"] > 0],
-            bytes(self._elf.section(".dynstr")),
-        )
+        named = self._relocations[self._relocations["symbol"] > 0]
+        strings = bytes(self._elf.section(".dynstr"))
         with self._elf.reading():
             starts = np.frombuffer(self._elf.section(".dynsym"), SYMBOL)["name"][named["symbol"]]
         return {

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from runshape.base.arrays import Integers
+from runshape.base.arrays import Flags, Integers
 from runshape.base.flow import Graphs
 
 
@@ -126,4 +126,4 @@ class SourceLines:
     """Where the function is defined, or 0."""
     scope_name: tuple[str, ...]
     """The linkage name, or else the plain one."""
-    scope_has_linkage_name: NDArray[np.bool_]
+    scope_has_linkage_name: Flags

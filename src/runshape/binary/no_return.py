@@ -27,17 +27,16 @@ def calls_without_return(program: "Program", code: Instructions, is_label: Flags
     A call is known to return if nothing else leads to the instruction after it, since a compiler put that
     there. Other callees are looked up by name, or read: one without a way out cannot return.
     """
-    is_excused = np.append(is_label[1:] | np.isin(code.kind[1:], (Kind.PADDING, Kind.TRAP)), True)
-    is_excused[:-1] |= code.address[1:] != code.address[:-1] + code.size_bytes[:-1]
+    may_be_final = np.append(is_label[1:] | np.isin(code.kind[1:], (Kind.PADDING, Kind.TRAP)), True)
+    may_be_final[:-1] |= code.address[1:] != code.address[:-1] + code.size_bytes[:-1]
     is_call = code.kind == Kind.CALL
     callees = np.unique(code.target[is_call])
     is_named = np.array([_is_listed(program.callee_name(callee)) for callee in callees.tolist()], bool)
-    unproven = np.setdiff1d(callees[~is_named], code.target[is_call & ~is_excused])
-    stops: Flags = is_call & np.isin(
-        code.target, np.append(callees[is_named], _without_way_out(program, unproven))
-    )
+    unproven = np.setdiff1d(callees[~is_named], code.target[is_call & ~may_be_final])
+    never_returning = np.append(callees[is_named], _without_way_out(program, unproven))
+    stops: Flags = is_call & np.isin(code.target, never_returning)
 
-    for row in np.flatnonzero((code.kind == Kind.INDIRECT_CALL) & is_excused).tolist():
+    for row in np.flatnonzero((code.kind == Kind.INDIRECT_CALL) & may_be_final).tolist():
         if found := _THROUGH_SLOT.fullmatch(code.operands[row]):
             slot = int(code.address[row] + code.size_bytes[row]) + int(found[1] + found[2], 0)
             stops[row] = _is_listed(program.linking.slot_name(slot))

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import capstone
 
 from runshape.base.errors import RunshapeError
+from runshape.binary.disassembly import capstone_engine
 
 
 class Operands(NamedTuple):
@@ -26,14 +27,10 @@ _Registers = tuple[set[str], set[str]]
 
 class OperandDecoder:
     def __init__(self, architecture: str) -> None:
-        modes = {
-            "x86_64": (capstone.CS_ARCH_X86, capstone.CS_MODE_64),
-            "aarch64": (getattr(capstone, "CS_ARCH_AARCH64", None) or capstone.CS_ARCH_ARM64, 0),
-        }
-        if architecture not in modes:
+        if architecture not in ("x86_64", "aarch64"):
             raise RunshapeError(f"Cannot disassemble {architecture} code. Use a structure such as blocks.")
         self._is_x86 = architecture == "x86_64"
-        self._plain, self._detailed = capstone.Cs(*modes[architecture]), capstone.Cs(*modes[architecture])
+        self._plain, self._detailed = capstone_engine(architecture), capstone_engine(architecture)
         self._detailed.detail = True
         self._by_code: dict[bytes, Operands] = {}
         # Details are slow, and most instructions differ from another only in their numbers.

@@ -57,11 +57,8 @@ class Program:
             raise RunshapeError(f"{self.elf.path} is cut short or damaged. Copy or build it again.")
         is_piece_start = np.zeros(len(code), bool)
         is_piece_start[offsets[:-1]] = True
-        return (
-            code,
-            np.repeat(np.searchsorted(functions, symbols.owner[pieces]), np.diff(offsets)),
-            is_piece_start,
-        )
+        function = np.repeat(np.searchsorted(functions, symbols.owner[pieces]), np.diff(offsets))
+        return code, function, is_piece_start
 
     def callee_name(self, address: int) -> str | None:
         """Of the function that starts here, or that the stub here leads to."""
@@ -105,11 +102,8 @@ def _debug_places(elf: ElfFile, linked_name: str) -> Iterator[Path]:
     if elf.build_id:
         yield by_build_id(elf.build_id)
     for name in filter(None, (linked_name, f"{elf.path.name}.debug")):
-        yield from (
-            folder / name,
-            folder / ".debug" / name,
-            SYSTEM_DEBUG_FOLDER / folder.relative_to("/") / name,
-        )
+        for place in (folder, folder / ".debug", SYSTEM_DEBUG_FOLDER / folder.relative_to("/")):
+            yield place / name
 
 
 def by_build_id(build_id: str) -> Path:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from runshape.base.arrays import Integers
+from runshape.base.arrays import Flags, Integers
 from runshape.binary.elf import ElfFile, Section, Segment, string_at
 from runshape.binary.unwinding import unwind_entries
 
@@ -66,7 +66,7 @@ class Symbols:
         row = self._row[piece]
         return self._row_name(row) if row >= 0 else f"sub_{self.start[piece]:x}"
 
-    def has_name(self, pieces: Integers) -> np.ndarray:
+    def has_name(self, pieces: Integers) -> Flags:
         return self._row[pieces] >= 0
 
     def local_number(self, piece: int) -> int | None:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from runshape.base.errors import LaunchError
+from runshape.runs.recording.manifest import RunEnd
 
 Redirect = int | IO[Any] | None
 
@@ -19,11 +20,26 @@ _TICK_SECONDS = 0.25
 
 
 @dataclass(frozen=True)
-class Outcome:
-    exit_status: int
-    """128 plus the signal, if one ended the program."""
-    interrupted_by: str | None
-    """The signal with which the user asked it to stop."""
+class Launch:
+    """What a program is started with."""
+
+    directory: Path
+    environment: Mapping[str, str]
+    stdin: Redirect
+    stdout: Redirect
+    stderr: Redirect
+
+    def start(self, program: Path, command: Sequence[str], **variables: str) -> "subprocess.Popen[bytes]":
+        return subprocess.Popen(
+            command,
+            executable=program,
+            cwd=self.directory,
+            env={**self.environment, **variables},
+            stdin=self.stdin,
+            stdout=self.stdout,
+            stderr=self.stderr,
+            close_fds=False,  # The program may have been given /dev/fd/N as a file name.
+        )
 
 
 def program_environment() -> dict[str, str]:
@@ -73,9 +89,17 @@ def _check_interpreter(name: str, path: Path, directory: Path) -> None:
         )
 
 
-def supervise(process: "subprocess.Popen[bytes]", on_tick: Callable[[], None]) -> Outcome:
+def supervise(process: "subprocess.Popen[bytes]", on_tick: Callable[[], None]) -> RunEnd:
     """Wait for `process`, passing on the signals that ask it to stop. It is killed if `on_tick` raises."""
-    with _forwarding(process) as received:
+    received: list[int] = []
+
+    def forward(number: int) -> None:
+        received.append(number)
+        # A key typed at the terminal has reached the program already.
+        if number not in (signal.SIGINT, signal.SIGQUIT) or not _is_in_foreground():
+            process.send_signal(number)
+
+    with handling(_STOPPING_SIGNALS, forward):
         waiter = threading.Thread(target=process.wait, daemon=True)
         waiter.start()
         try:
@@ -89,29 +113,21 @@ def supervise(process: "subprocess.Popen[bytes]", on_tick: Callable[[], None]) -
     status = process.returncode
     if -status in _STOPPING_SIGNALS:
         received.append(-status)
-    return Outcome(
-        128 - status if status < 0 else status, signal.Signals(received[0]).name if received else None
-    )
+    interrupted_by = signal.Signals(received[0]).name if received else None
+    return RunEnd(128 - status if status < 0 else status, interrupted_by)
 
 
 @contextmanager
-def _forwarding(process: "subprocess.Popen[bytes]") -> Iterator[list[int]]:
-    received: list[int] = []
-
-    def forward(number: int, _frame: object) -> None:
-        received.append(number)
-        # A key typed at the terminal has reached the program already.
-        if number not in (signal.SIGINT, signal.SIGQUIT) or not _is_in_foreground():
-            process.send_signal(number)
-
-    handled: Sequence[int] = (
-        _STOPPING_SIGNALS if threading.current_thread() is threading.main_thread() else ()
-    )
+def handling(signals: Sequence[int], on_signal: Callable[[int], None]) -> Iterator[None]:
+    """Ignored signals stay ignored. Only the main thread can handle any."""
+    is_main = threading.current_thread() is threading.main_thread()
     previous = {
-        n: signal.signal(n, forward) for n in handled if signal.getsignal(n) not in (signal.SIG_IGN, None)
+        number: signal.signal(number, lambda number, _frame: on_signal(number))
+        for number in signals
+        if is_main and signal.getsignal(number) not in (signal.SIG_IGN, None)
     }
     try:
-        yield received
+        yield
     finally:
         for number, handler in previous.items():
             signal.signal(number, handler)

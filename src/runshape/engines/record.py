@@ -9,7 +9,7 @@ from runshape.base.arguments import StrPath, command_words, whole_number, workin
 from runshape.base.errors import RunshapeError
 from runshape.base.progress import Progress, no_progress
 from runshape.base.version import __version__
-from runshape.engines.launch import Redirect, program_environment
+from runshape.engines.launch import Launch, Redirect, program_environment
 from runshape.engines.valgrind.recorder import run_recorder, valgrind_version
 from runshape.runs.machine_toml import read_machine
 from runshape.runs.recording.info import RecordingInfo
@@ -61,13 +61,6 @@ def record(
         from_function=from_function or None,
         machine=read_machine(machine) if detail == "memory" else None,
     )
-    recording = run_recorder(
-        start,
-        Path(output),
-        force=force,
-        one_core=one_core,
-        environment=program_environment() if env is None else env,
-        streams=(stdin, stdout, stderr),
-        progress=progress,
-    )
-    return recording.info
+    environment = program_environment() if env is None else env
+    launch = Launch(Path(start.directory), environment, stdin, stdout, stderr)
+    return run_recorder(start, launch, Path(output), force=force, one_core=one_core, progress=progress).info

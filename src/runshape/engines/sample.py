@@ -7,7 +7,7 @@ from pathlib import Path
 from runshape.base.arguments import StrPath, command_words, whole_number, working_folder
 from runshape.base.errors import RunshapeError
 from runshape.base.progress import Progress, no_progress
-from runshape.engines.launch import Redirect, program_environment
+from runshape.engines.launch import Launch, Redirect, program_environment
 from runshape.engines.perf.sampler import sample_command, sample_process
 from runshape.inputs import Input
 from runshape.runs.samples.data import SamplesInfo
@@ -50,16 +50,9 @@ def sample(
         pid = whole_number("pid", command, most=2**31 - 1)
         sample_process(pid, path, event=event, frequency_hz=frequency, seconds=duration, progress=progress)
     else:
-        sample_command(
-            command_words(command),
-            path,
-            event=event,
-            frequency_hz=frequency,
-            directory=working_folder(cwd),
-            environment=program_environment() if env is None else env,
-            streams=(stdin, stdout, stderr),
-            progress=progress,
-        )
+        words, environment = command_words(command), program_environment() if env is None else env
+        launch = Launch(working_folder(cwd), environment, stdin, stdout, stderr)
+        sample_command(words, path, launch, event=event, frequency_hz=frequency, progress=progress)
     info = read_samples_file(path).info
     if info.samples:
         return info

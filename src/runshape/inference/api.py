@@ -86,7 +86,7 @@ def infer(
 
 
 def _check_output(output: StrPath | None, inputs: Sequence[StrPath | None]) -> None:
-    for path in inputs if output else ():
+    for path in inputs:
         with suppress(OSError):
             if path and output and Path(path).is_file() and Path(path).samefile(output):
                 raise RunshapeError(f"{output} is an input, and would be lost. Name another output.")

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from runshape.base.arrays import Integers
+from runshape.base.arrays import Flags, Integers
 from runshape.base.flow import UNKNOWN, Counts, Graphs, Weights
 from runshape.binary.machine_code import MachineCode
 from runshape.inference.graphs_json import SCHEMA, BlockId, GivenGraphs
@@ -15,7 +15,7 @@ from runshape.io.plain_json import public_fields
 Document = dict[str, Any]
 
 
-def given_functions(given: GivenGraphs, counts: Counts, may_leave: np.ndarray) -> list[Document]:
+def given_functions(given: GivenGraphs, counts: Counts, may_leave: Flags) -> list[Document]:
     """Blocks and edges keep their ids and their order."""
     blocks = _rows(id=given.ids, weight=_known(given.weights.block), count=counts.block, exit=may_leave)
     edges = _edges(given.graphs, given.ids, given.weights, counts)
@@ -24,7 +24,7 @@ def given_functions(given: GivenGraphs, counts: Counts, may_leave: np.ndarray) -
 
 
 def machine_functions(
-    code: MachineCode, weights: Weights, counts: Counts, may_leave: np.ndarray, samples: Integers | None
+    code: MachineCode, weights: Weights, counts: Counts, may_leave: Flags, samples: Integers | None
 ) -> list[Document]:
     """A block's id is its place in its function. `samples` are each instruction's."""
     graphs, starts = code.graphs, code.instruction_offsets[:-1]

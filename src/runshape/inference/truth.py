@@ -4,15 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from runshape.base.arrays import Integers
 from runshape.base.errors import RunshapeError
 from runshape.base.flow import Weights
 from runshape.base.progress import Progress
 from runshape.binary.control_flow import machine_code
 from runshape.inference.costs import METHODS, Costs
 from runshape.inference.evidence.exact import exact_paths, recorded_totals
-from runshape.inference.evidence.observations import place_paths
+from runshape.inference.evidence.paths import place_paths
 from runshape.inference.evidence.placed import Evidence
-from runshape.inference.methods.dispatch import overlap
 from runshape.inference.result import Accuracy
 from runshape.runs.binaries import is_build_of
 from runshape.runs.recording.folder import Recording
@@ -34,16 +34,19 @@ def exact_counts(evidence: Evidence, truth: Recording, progress: Progress) -> Tr
         raise RunshapeError(
             f"This build of {program.elf.path} did not run in {truth.info.path}. Record the sampled one."
         )
-    placed = [place_paths(code, paths)]
+    placed = place_paths(code, paths)
     unsampled = np.setdiff1d(program.functions_at(paths.first), program.functions_at(code.block_address))
-    if len(unsampled):
-        placed.append(place_paths(machine_code(program, unsampled), paths))
-    return Truth(
-        placed[0].weights,
-        sum(int(each.weights.block.sum()) for each in placed[1:]),
-        sum(int(each.weights.edge.clip(0).sum()) for each in placed[1:])
-        + sum(each.stray_jumps for each in placed),
-    )
+    if not len(unsampled):
+        return Truth(placed.weights, blocks_elsewhere=0, edges_elsewhere=placed.stray_jumps)
+    rest = place_paths(machine_code(program, unsampled), paths)
+    edges_elsewhere = int(rest.weights.edge.clip(0).sum()) + rest.stray_jumps + placed.stray_jumps
+    return Truth(placed.weights, int(rest.weights.block.sum()), edges_elsewhere)
+
+
+def overlap(counts: Integers, exact: Integers, exact_elsewhere: int) -> float:
+    """The sum of the smaller of two shares. `exact_elsewhere` counts what has no place among `counts`."""
+    total, exact_total = counts.sum(dtype=float), exact.sum(dtype=float) + exact_elsewhere
+    return float(np.minimum(counts / total, exact / exact_total).sum()) if total and exact_total else 0.0
 
 
 def score_methods(

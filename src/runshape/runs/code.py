@@ -8,6 +8,8 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
+    from runshape.base.arrays import Integers
+
 
 class EdgeKind(IntEnum):
     """How control moved. The numbers are those of the recording format."""
@@ -65,15 +67,15 @@ class BasicBlocks:
 
     modules: tuple[Module, ...]
     functions: tuple[Function, ...]
-    module: "NDArray[np.int64]"
-    function: "NDArray[np.int64]"
-    address: "NDArray[np.int64]"
+    module: "Integers"
+    function: "Integers"
+    address: "Integers"
     """At link time, except in generated code, where several versions may share one."""
-    size_bytes: "NDArray[np.int64]"
-    instructions: "NDArray[np.int64]"
-    first_instruction: "NDArray[np.int64]"
+    size_bytes: "Integers"
+    instructions: "Integers"
+    first_instruction: "Integers"
     """Instruction i is `code[instruction_offsets[i]:instruction_offsets[i + 1]]`."""
-    instruction_offsets: "NDArray[np.int64]"
+    instruction_offsets: "Integers"
     code: bytes
 
     def __len__(self) -> int:
@@ -86,19 +88,19 @@ class Exits:
 
     by_id: "NDArray[np.int32]"
     """Each id's place in the other arrays, or -1."""
-    instructions: "NDArray[np.int64]"
-    kind: "NDArray[np.int64]"
-    target_module: "NDArray[np.int64]"
-    target_address: "NDArray[np.int64]"
-    path_offsets: "NDArray[np.int64]"
+    instructions: "Integers"
+    kind: "Integers"
+    target_module: "Integers"
+    target_address: "Integers"
+    path_offsets: "Integers"
     """Exit i ran the basic blocks `path_blocks[path_offsets[i]:path_offsets[i + 1]]`, in that order."""
-    path_blocks: "NDArray[np.int64]"
+    path_blocks: "Integers"
 
     def __len__(self) -> int:
         return len(self.kind)
 
     @property
-    def last_block(self) -> "NDArray[np.int64]":
+    def last_block(self) -> "Integers":
         """The block that each exit leaves from, or -1 if it completed no instruction."""
         import numpy as np
 
@@ -115,13 +117,13 @@ class ExactCounts:
     """
 
     blocks: BasicBlocks
-    block_counts: "NDArray[np.int64]"
-    edge_source: "NDArray[np.int64]"
+    block_counts: "Integers"
+    edge_source: "Integers"
     """A block; -1 for ARRIVE and DEPART."""
-    edge_kind: "NDArray[np.int64]"
-    edge_target_module: "NDArray[np.int64]"
-    edge_target_address: "NDArray[np.int64]"
-    edge_counts: "NDArray[np.int64]"
+    edge_kind: "Integers"
+    edge_target_module: "Integers"
+    edge_target_address: "Integers"
+    edge_counts: "Integers"
 
 
 @dataclass(frozen=True)

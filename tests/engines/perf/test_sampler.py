@@ -128,7 +128,7 @@ def test_an_unprivileged_user_can_sample(tmp_path):
     """Root gives up its powers first. The modules are loaded before that, as they may lie in its home."""
     script = """
 import os, tempfile, runshape
-from runshape.native import kernels
+from runshape.base.native import kernels
 sample, _ = runshape.sample, kernels()
 os.getuid() or (os.setgid(65534), os.setuid(65534))
 with tempfile.TemporaryDirectory(dir="/tmp") as folder:

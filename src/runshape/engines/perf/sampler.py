@@ -3,11 +3,9 @@
 import os
 import resource
 import signal
-import subprocess
-import threading
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -15,7 +13,7 @@ from pathlib import Path
 from runshape.base.errors import LaunchError, RunshapeError
 from runshape.base.progress import Progress
 from runshape.binary.elf import ElfFile
-from runshape.engines.launch import Redirect, find_program, supervise
+from runshape.engines.launch import Launch, find_program, handling, supervise
 from runshape.engines.perf.events import CALLER, Events, open_events
 from runshape.io.files import atomic_output
 from runshape.runs.recording.manifest import RunEnd
@@ -69,9 +67,8 @@ class _Writer:
         """The identity of a file that `pid` has mapped, perhaps in a container, or since replaced."""
         places = [f"/proc/{pid}/root{path}", path] if path.startswith("/") else []
         with suppress(OSError):
-            if str(Path(f"/proc/{pid}/exe").readlink()).removesuffix(" (deleted)") == path.removesuffix(
-                " (deleted)"
-            ):
+            program = str(Path(f"/proc/{pid}/exe").readlink())
+            if program.removesuffix(" (deleted)") == path.removesuffix(" (deleted)"):
                 places.insert(0, f"/proc/{pid}/exe")
         for place in places:
             with suppress(OSError, RunshapeError):
@@ -86,36 +83,24 @@ class _Writer:
 def sample_command(
     command: Sequence[str],
     path: Path,
+    launch: Launch,
     *,
     event: str | None,
     frequency_hz: int,
-    directory: Path,
-    environment: Mapping[str, str],
-    streams: tuple[Redirect, Redirect, Redirect],
     progress: Progress,
 ) -> None:
-    program = find_program(command[0], directory, environment)
+    program = find_program(command[0], launch.directory, launch.environment)
     with closing(open_events(event, frequency_hz, [CALLER])) as events:
         writer = _Writer(path, events, progress)
         writer.start(command, frequency_hz)
         try:
-            process = subprocess.Popen(
-                command,
-                executable=program,
-                cwd=directory,
-                env=environment,
-                stdin=streams[0],
-                stdout=streams[1],
-                stderr=streams[2],
-                close_fds=False,  # The program may have been given /dev/fd/N as a file name.
-            )
+            process = launch.start(program, command)
         except OSError as error:
             path.unlink()
             raise LaunchError(
                 f"Cannot run {command[0]}: {error.strerror}. Is it a program for this machine?", 126
             ) from error
-        outcome = supervise(process, writer.drain)
-        writer.finish(RunEnd(outcome.exit_status, outcome.interrupted_by))
+        writer.finish(supervise(process, writer.drain))
 
 
 def sample_process(
@@ -129,7 +114,8 @@ def sample_process(
     with _many_open_files(), closing(open_events(event, frequency_hz, list(threads))) as events:
         deadline = time.monotonic() + (seconds or float("inf"))
         writer = _Writer(path, events, progress)
-        with _stop_requests() as stop:
+        stop: list[int] = []
+        with handling((signal.SIGINT, signal.SIGTERM, signal.SIGHUP), stop.append):
             writer.start(_read(Path(f"/proc/{pid}/cmdline")).rstrip("\0").split("\0"), frequency_hz)
             mapped = tuple(each for member in family for each in _present_mappings(member, writer))
             named = tuple(Named(thread, _read(task / "comm").strip()) for thread, task in threads.items())
@@ -189,19 +175,3 @@ def _many_open_files() -> Iterator[None]:
         yield
     finally:
         resource.setrlimit(resource.RLIMIT_NOFILE, limits)
-
-
-@contextmanager
-def _stop_requests() -> Iterator[list[int]]:
-    received: list[int] = []
-    is_main = threading.current_thread() is threading.main_thread()
-    previous = {
-        number: signal.signal(number, lambda number, _frame: received.append(number))
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-        if is_main and signal.getsignal(number) not in (signal.SIG_IGN, None)
-    }
-    try:
-        yield received
-    finally:
-        for number, handler in previous.items():
-            signal.signal(number, handler)

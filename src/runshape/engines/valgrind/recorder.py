@@ -4,28 +4,20 @@ import os
 import re
 import resource
 import shlex
-import struct
-import subprocess
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from runshape.base.errors import LaunchError, RunshapeError
 from runshape.base.native import find_native
 from runshape.base.progress import Progress, no_progress
-from runshape.engines.launch import Redirect, find_program, supervise
-from runshape.engines.valgrind.live import InstructionMeter
+from runshape.binary.elf import MAGIC, ElfFile, architecture_of
+from runshape.engines.launch import Launch, find_program, supervise
+from runshape.engines.valgrind.instruction_meter import InstructionMeter
 from runshape.runs.machine import Machine
 from runshape.runs.recording.folder import Recording
-from runshape.runs.recording.manifest import (
-    MANIFEST_NAME,
-    RunEnd,
-    RunStart,
-    append_end,
-    is_recording,
-    write_start,
-)
+from runshape.runs.recording.manifest import MANIFEST_NAME, RunStart, append_end, is_recording, write_start
 
 MISSING_RECORDER = (
     "The recorder is not built: Valgrind's development files were missing when Runshape was installed. "
@@ -47,44 +39,30 @@ def valgrind_version() -> str | None:
 
 
 def run_recorder(
-    start: RunStart,
-    folder: Path,
-    *,
-    force: bool,
-    one_core: bool,
-    environment: Mapping[str, str],
-    streams: tuple[Redirect, Redirect, Redirect],
-    progress: Progress,
+    start: RunStart, launch: Launch, folder: Path, *, force: bool, one_core: bool, progress: Progress
 ) -> Recording:
     """Record into `folder`. If the recorder itself fails, what it wrote stays, and the failure is raised."""
     launcher = find_native("runshape-launcher")
     if launcher is None:
         raise RunshapeError(MISSING_RECORDER)
-    program = find_program(start.command[0], Path(start.directory), environment)
-    _check_program(start.command[0], program, launcher)
+    program = find_program(start.command[0], launch.directory, launch.environment)
+    _check_program(start.command[0], program)
     _prepare(folder, start, force)
 
     # Valgrind would take a name that starts with a dash for an option.
     command = [str(program), *start.command[1:]] if start.command[0].startswith("-") else start.command
     meter = InstructionMeter(folder)
+
+    def show_progress() -> None:
+        if progress is not no_progress:
+            progress("Recording instructions", meter.read(), None)
+
     with _library_folder(launcher.parent) as library:
-        process = subprocess.Popen(
-            [launcher, "--die-with-parent", *_options(start, folder.resolve(), one_core), *command],
-            cwd=start.directory,
-            env={**environment, "VALGRIND_LIB": str(library)},
-            stdin=streams[0],
-            stdout=streams[1],
-            stderr=streams[2],
-            close_fds=False,  # The program may have been given /dev/fd/N as a file name.
-        )
-        outcome = supervise(
-            process,
-            lambda: (
-                None if progress is no_progress else progress("Recording instructions", meter.read(), None)
-            ),
-        )
+        options = ["--die-with-parent", *_options(start, folder.resolve(), one_core)]
+        process = launch.start(launcher, [str(launcher), *options, *command], VALGRIND_LIB=str(library))
+        outcome = supervise(process, show_progress)
     with suppress(OSError):  # On a full disk the recording is marked incomplete by the lack of this.
-        append_end(folder, RunEnd(outcome.exit_status, outcome.interrupted_by))
+        append_end(folder, outcome)
 
     failure = _take_logs(folder)
     recording = Recording(folder, progress)
@@ -106,28 +84,22 @@ def run_recorder(
     return recording
 
 
-def _check_program(name: str, program: Path, launcher: Path) -> None:
-    with program.open("rb") as theirs, launcher.open("rb") as ours:
-        header, native = theirs.read(20), ours.read(20)
-    if header[:4] == native[:4] and (header[4:5], header[18:]) != (native[4:5], native[18:]):
+def _check_program(name: str, program: Path) -> None:
+    with program.open("rb") as file:
+        header = file.read(20)
+    if header.startswith(MAGIC) and architecture_of(header) != os.uname().machine:
         raise LaunchError(f"Cannot record {name}: it is not a 64-bit {os.uname().machine} program.", 126)
-    if header[:4] == native[:4] and _is_cut(program):
+    if header.startswith(MAGIC) and _is_cut(program):
         raise LaunchError(f"Cannot record {name}: it is cut short. Copy or build it again.", 126)
     if program.stat().st_mode & 0o6000:
         raise LaunchError(f"Cannot record {name}: it is setuid or setgid. Record a plain copy of it.", 126)
 
 
 def _is_cut(program: Path) -> bool:
-    """Whether an ELF file ends before its segments do."""
-    with program.open("rb") as file:
-        try:
-            table_at, count = struct.unpack("<32xQ16xH6x", file.read(64))
-            file.seek(table_at)
-            segments = [struct.unpack("<I4xQ16xQ16x", file.read(56)) for _ in range(count)]
-        except (struct.error, OSError, ValueError):
-            return True
-    size_bytes = program.stat().st_size
-    return any(kind == 1 and size and offset + size > size_bytes for kind, offset, size in segments)
+    try:
+        return ElfFile(program).is_cut
+    except RunshapeError:
+        return True
 
 
 def _prepare(folder: Path, start: RunStart, force: bool) -> None:

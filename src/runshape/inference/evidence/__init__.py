@@ -1,1 +1,1 @@
-"""Lays what was observed of a binary on its control-flow graphs."""
+"""Lays what was observed on a binary's graphs. Read `placed`, then `sampled`, `paths` and `exact`."""

@@ -9,7 +9,7 @@ from runshape.base.arguments import StrPath
 from runshape.base.progress import Progress
 from runshape.binary.elf import ElfFile
 from runshape.binary.program import Program
-from runshape.inference.evidence.observations import Paths, place_paths, recorded_paths
+from runshape.inference.evidence.paths import Paths, place_paths, recorded_paths
 from runshape.inference.evidence.placed import (
     Evidence,
     code_at,
@@ -38,20 +38,16 @@ def exact_evidence(
     placed = place_paths(code, paths)
     rest = sum(activity[module] for module in ours) - int(placed.weights.block @ code.block_instructions)
     unplaced = unplaced_amounts(activity, ours, ("in its stubs, or outside its functions", max(rest, 0)))
-    warnings = (
-        *(w for each in recordings for w in each.info.warnings),
-        *other_builds_warning(activity, ours, elf),
-    )
+    warnings = [warning for each in recordings for warning in each.info.warnings]
     return Evidence(
-        "exact counts",
-        program,
-        code,
-        placed.weights,
-        None,
-        placed.calls,
-        activity.total(),
-        unplaced,
-        warnings,
+        kind="exact counts",
+        program=program,
+        code=code,
+        weights=placed.weights,
+        calls=placed.calls,
+        total=activity.total(),
+        unplaced=unplaced,
+        warnings=(*warnings, *other_builds_warning(activity, ours, elf)),
     )
 
 
@@ -64,13 +60,11 @@ def exact_paths(totals: list[ExactCounts], ours: set[Module], elf: ElfFile) -> P
     loads = [(each, n) for each in totals for n, module in enumerate(each.blocks.modules) if module in ours]
     for each, number in loads:
         blocks = each.blocks
-        for block in (
-            np.flatnonzero(blocks.module == number).tolist() if not blocks.modules[number].build_id else ()
-        ):
-            start, size = (
-                int(blocks.instruction_offsets[blocks.first_instruction[block]]),
-                int(blocks.size_bytes[block]),
-            )
+        if blocks.modules[number].build_id:
+            continue  # It has been matched by that. Others are matched by their bytes.
+        starts = blocks.instruction_offsets[blocks.first_instruction]
+        for block in np.flatnonzero(blocks.module == number).tolist():
+            start, size = int(starts[block]), int(blocks.size_bytes[block])
             if elf.read(int(blocks.address[block]), size) != blocks.code[start : start + size]:
                 raise not_what_ran(elf, "the recording holds other instructions")
     return Paths.joined([recorded_paths(each, number) for each, number in loads])

@@ -24,19 +24,19 @@ from runshape.runs.code import Module
 from runshape.runs.samples.data import Samples
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Evidence:
     kind: str
     program: Program
     code: MachineCode
     weights: Weights
-    samples: Integers | None
-    """Of each instruction, if the evidence is timer samples."""
-    calls: Calls | None
-    """As observed, which timer samples cannot do."""
     total: int
     unplaced: tuple[Unplaced, ...]
-    warnings: tuple[str, ...]
+    samples: Integers | None = None
+    """Of each instruction, if the evidence is timer samples."""
+    calls: Calls | None = None
+    """As observed, which timer samples cannot do."""
+    warnings: tuple[str, ...] = ()
 
     @property
     def placed(self) -> int:
@@ -63,10 +63,8 @@ class Evidence:
     def instruction_of(self, samples: Samples) -> Integers:
         """Each sample's place in `code.instructions`, or -1."""
         ours = [number for number, each in enumerate(samples.modules) if is_build_of(each, self.program.elf)]
-        addresses = self.program.elf.code_addresses(
-            np.where(np.isin(samples.module, ours), samples.offset, -1)
-        )
-        return self.code.instructions.index.find(addresses)
+        offsets = np.where(np.isin(samples.module, ours), samples.offset, -1)
+        return self.code.instructions.index.find(self.program.elf.code_addresses(offsets))
 
 
 def code_at(program: Program, addresses: Integers) -> MachineCode:
@@ -94,10 +92,10 @@ def unplaced_amounts(
 
 
 def other_builds_warning(activity: Counter[Module], ours: set[Module], elf: ElfFile) -> list[str]:
-    """A word on other builds of the same program, which merging must not hide."""
+    """A warning if some inputs ran another build of the same program."""
     names = {module.name for module in ours}
     others = sum(amount for module, amount in activity.items() if module.name in names and module not in ours)
+    if not others:
+        return []
     share = percent_text(others / activity.total())
-    return [
-        f"{share} is in another build of {elf.path.name}, and is left out. Give runs of one build."
-    ] * bool(others)
+    return [f"{share} is in another build of {elf.path.name}, and is left out. Give runs of one build."]

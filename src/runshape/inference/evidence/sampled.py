@@ -11,7 +11,7 @@ from runshape.base.arrays import Integers
 from runshape.base.errors import RunshapeError
 from runshape.base.wording import percent_text, plural
 from runshape.binary.program import Program
-from runshape.inference.evidence.observations import Paths, branch_paths, place_paths
+from runshape.inference.evidence.paths import Paths, branch_paths, place_paths
 from runshape.inference.evidence.placed import (
     Evidence,
     code_at,
@@ -40,16 +40,12 @@ def sampled_evidence(runs: Sequence[Samples], binary: StrPath | None, debug_file
         activity.update({Module(each.path, each.build_id): each.samples for each in run.info.modules})
     elf, ours = choose_binary(activity, binary, [run.info.path for run in runs])
     program, warnings = Program(elf, debug_file), [warning for run in runs for warning in run.info.warnings]
-    is_ours = [np.array([module in ours for module in run.modules]) for run in runs]
+    marked = [(run, np.array([module in ours for module in run.modules])) for run in runs]
     if all(run.branches for run in runs):
-        paths = Paths.joined(
-            [branch_paths(run, flags, elf.code_addresses) for run, flags in zip(runs, is_ours, strict=True)]
-        )
+        paths = Paths.joined([branch_paths(run, is_ours, elf.code_addresses) for run, is_ours in marked])
         evidence = _from_branch_stacks(program, paths, activity, ours)
     else:
-        offsets = np.concatenate(
-            [run.offset[flags[run.module]] for run, flags in zip(runs, is_ours, strict=True)]
-        )
+        offsets = np.concatenate([run.offset[is_ours[run.module]] for run, is_ours in marked])
         evidence = _from_timer_samples(program, offsets, activity, ours)
         warnings += (
             f"{run.info.path} samples {run.info.event}, which follows neither time nor instructions. "
@@ -82,11 +78,10 @@ def _from_timer_samples(
     samples[rows[rows >= 0]] = times[rows >= 0]
 
     if any(not module.build_id for module in ours):
-        is_within = code.instructions.index.find(addresses[:, None] - np.arange(1, 15))
-        is_astride = ((is_within >= 0) & (code.instructions.size_bytes[is_within] > np.arange(1, 15))).any(
-            axis=1
-        )
-        if np.mean(is_astride | (addresses < 0)) > _MOST_MISALIGNED_SHARE:
+        bytes_back = np.arange(1, 15)  # An x86 instruction has at most 15 bytes.
+        earlier = code.instructions.index.find(addresses[:, None] - bytes_back)
+        is_mid_instruction = ((earlier >= 0) & (code.instructions.size_bytes[earlier] > bytes_back)).any(1)
+        if np.mean(is_mid_instruction | (addresses < 0)) > _MOST_MISALIGNED_SHARE:
             raise not_what_ran(program.elf, "the samples do not fall on its instructions")
     _require_enough(int(samples.sum()), program, activity)
     is_unowned = program.symbols.piece_at(addresses) < 0
@@ -96,8 +91,15 @@ def _from_timer_samples(
         ("in its stubs, or outside its functions", int(times[is_unowned].sum())),
         ("in code that no known branch leads to", int(times[(rows < 0) & ~is_unowned].sum())),
     )
-    weights = samples_per_instruction(code, samples)
-    return Evidence("timer samples", program, code, weights, samples, None, activity.total(), unplaced, ())
+    return Evidence(
+        kind="timer samples",
+        program=program,
+        code=code,
+        weights=samples_per_instruction(code, samples),
+        samples=samples,
+        total=activity.total(),
+        unplaced=unplaced,
+    )
 
 
 def _from_branch_stacks(
@@ -112,18 +114,17 @@ def _from_branch_stacks(
     _require_enough(possible, program, activity)
     impossible = (
         f"{plural(ranges - possible, 'range')} in the branch stacks ({percent_text(1 - possible / ranges)}) "
-        "cannot have run, being reversed or crossing a jump. They are left out.",
+        "cannot have run, being reversed or crossing a jump. They are left out."
     )
     return Evidence(
-        "branch stacks",
-        program,
-        code,
-        placed.weights,
-        None,
-        placed.calls,
-        activity.total(),
-        unplaced_amounts(activity, ours),
-        impossible * (possible < ranges),
+        kind="branch stacks",
+        program=program,
+        code=code,
+        weights=placed.weights,
+        calls=placed.calls,
+        total=activity.total(),
+        unplaced=unplaced_amounts(activity, ours),
+        warnings=(impossible,) if possible < ranges else (),
     )
 
 

@@ -15,7 +15,7 @@ _MAX_COUNT = 1e18
 
 
 def raw(graphs: Graphs, weights: Weights) -> Counts:
-    """The weights, with 0 for unknown. An edge without one gets its source's, shared as its targets' are."""
+    """The weights, with 0 for unknown. Unknown edges split their source's by their targets' weights."""
     block = weights.block.clip(0)
     pull = block[graphs.target].astype(float)
     share = pull / np.bincount(graphs.source, pull, graphs.size)[graphs.source].clip(1)
@@ -99,10 +99,8 @@ def static(graphs: Graphs, weights: Weights) -> Counts:
         given = weights.block[graphs.entries]
         scale = np.where(given > 0, given, _UNWEIGHTED_ENTRY) / frequency[graphs.entries]
     else:
-        observed, expected = (
-            np.bincount(graphs.function, each * weights.exposure) for each in (weights.block, frequency)
-        )
-        scale = observed / expected
+        observed = np.bincount(graphs.function, weights.block * weights.exposure)
+        scale = observed / np.bincount(graphs.function, frequency * weights.exposure)
     block = (frequency * scale[graphs.function]).clip(0, _MAX_COUNT)
     return Counts(np.rint(block).astype(np.int64), np.rint(block[graphs.source] * chance).astype(np.int64))
 
@@ -115,12 +113,10 @@ def _edge_odds(graph: ControlFlowGraph) -> list[float]:
         loop, inner = loop_of.get(source), loop_of.get(target)
         goes_back = graph.dominates(target, source)
         leaves_loop = loop is not None and target not in loop.blocks
+        is_latch = leaves_loop and any(graph.dominates(each, source) for each in graph.successors[source])
         votes = (
             (goes_back, _LOOP_BRANCH),
-            (
-                leaves_loop and not any(graph.dominates(each, source) for each in graph.successors[source]),
-                1 - _LOOP_EXIT,
-            ),
+            (leaves_loop and not is_latch, 1 - _LOOP_EXIT),
             (inner is not None and inner.header == target and not goes_back, _LOOP_HEADER),
             (not graph.successors[target], 1 - _RETURN),
         )

@@ -14,6 +14,7 @@ import numpy as np
 
 from runshape.base.arrays import Integers, offsets_of
 from runshape.base.errors import RunshapeError
+from runshape.base.extras import missing_extra
 from runshape.base.native import kernels
 
 UNBOUNDED = 1 << 60
@@ -35,7 +36,7 @@ class ConvexCosts:
 
     @staticmethod
     def around(weights: Integers, increase: Integers, decrease: Integers) -> "ConvexCosts":
-        """Of moving away from each weight. An unknown one counts as 0."""
+        """The cost of moving away from each weight. An unknown one counts as 0."""
         ends = np.column_stack((weights.clip(0), np.full(len(weights), UNBOUNDED)))
         slopes = np.column_stack((-decrease, increase))
         return ConvexCosts(np.full(len(weights), 2), ends.ravel(), slopes.ravel())
@@ -47,7 +48,7 @@ class ConvexCosts:
 
     @property
     def arc(self) -> Integers:
-        """Of each piece."""
+        """The arc of each piece."""
         return np.repeat(np.arange(len(self.sizes)), self.sizes)
 
 
@@ -68,11 +69,12 @@ def cheapest_circulation(
     if not network:
         raise MemoryError
     try:
-        rows = np.empty((library.rs_flow_core(network, None), 4), np.int64)
+        rows = np.empty((library.rs_flow_core(network, None), 4), np.int64)  # tail, head, capacity, cost
         library.rs_flow_core(network, rows.ctypes.data)
         row_flows, flows = np.zeros(len(rows), np.int64), np.empty(len(tails), np.int64)
         part = np.searchsorted(node_offsets, rows[:, 0], "right")
-        worthwhile = np.flatnonzero(np.bincount(part, rows[:, 3] < 0)[part])
+        negative_arcs = np.bincount(part, rows[:, 3] < 0)  # A part without any needs no flow.
+        worthwhile = np.flatnonzero(negative_arcs[part])
         for batch in _batches(part[worthwhile]):
             row_flows[worthwhile[batch]] = _solve(rows[worthwhile[batch]])
         if library.rs_flow_expand(network, row_flows.ctypes.data, flows.ctypes.data):
@@ -86,7 +88,8 @@ def _flow_limit(tails: Integers, costs: ConvexCosts, node_offsets: Integers) -> 
     """No arc needs more than this: each cycle of an optimal flow uses a piece of negative slope."""
     worthwhile = np.zeros(len(tails))
     np.maximum.at(worthwhile, costs.arc, np.where(costs.slopes < 0, costs.ends, 0).astype(float))
-    limit = 1.001 * np.bincount(np.searchsorted(node_offsets, tails, "right"), worthwhile).max(initial=0) + 1
+    by_part = np.bincount(np.searchsorted(node_offsets, tails, "right"), worthwhile)
+    limit = 1.001 * by_part.max(initial=0) + 1
     if limit > UNBOUNDED:
         raise RunshapeError(_TOO_LARGE)
     return int(limit)
@@ -104,7 +107,7 @@ def flow_solver() -> Any:
     try:
         from ortools.graph.python.min_cost_flow import SimpleMinCostFlow
     except ImportError as error:
-        raise RunshapeError("Inference needs OR-Tools. Run: pip install 'runshape[pgo]'") from error
+        raise missing_extra("pgo", "ortools") from error
     return SimpleMinCostFlow()
 
 

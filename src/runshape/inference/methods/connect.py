@@ -8,7 +8,7 @@ import heapq
 
 import numpy as np
 
-from runshape.base.arrays import Flags, Integers, offsets_of
+from runshape.base.arrays import Flags, Floats, Integers, offsets_of
 from runshape.base.flow import Adjacency, Counts, Graphs
 
 _NO_EDGE = -1
@@ -23,7 +23,8 @@ def connect(graphs: Graphs, counts: Counts, is_unlikely: Flags) -> Counts:
 
     # Any number of edges with flow is nearer than one without, and any number of those than an unlikely one.
     far = float(np.diff(graphs.block_offsets).max())
-    lengths = np.where(has_flow, (1 + 1 / counts.edge.clip(1)) / (2 * far), np.where(is_unlikely, far, 1))
+    length_with_flow = (1 + 1 / counts.edge.clip(1)) / (2 * far)
+    lengths = np.where(has_flow, length_with_flow, np.where(is_unlikely, far, 1))
     is_needed = np.isin(graphs.function, graphs.function[stranded])
     entries, exits = graphs.entries[is_needed[graphs.entries]], np.flatnonzero(graphs.may_leave & is_needed)
     ways_in = _PathTree(graphs.size, graphs.source, graphs.target, lengths, entries)
@@ -48,7 +49,7 @@ class _PathTree:
     """Dijkstra's shortest paths from the nearest of `roots`."""
 
     def __init__(
-        self, size: int, source: Integers, target: Integers, lengths: np.ndarray, roots: Integers
+        self, size: int, source: Integers, target: Integers, lengths: Floats, roots: Integers
     ) -> None:
         by_source = np.argsort(source, kind="stable")
         offsets, edges = offsets_of(np.bincount(source, minlength=size)).data, by_source.data

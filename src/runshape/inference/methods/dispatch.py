@@ -1,8 +1,5 @@
-"""Every method behind one call, and the measure that compares them."""
+"""Every method behind one call."""
 
-import numpy as np
-
-from runshape.base.arrays import Integers
 from runshape.base.flow import Counts, Weights
 from runshape.inference.costs import Costs
 from runshape.inference.methods import baselines
@@ -19,9 +16,3 @@ def infer_counts(network: Network, weights: Weights, method: str, costs: Costs |
         return {"likelihood": likelihood, "mcf": mcf}[method](network, weights)
     simple = {"propagate": baselines.propagate, "static": baselines.static, "raw": baselines.raw}
     return simple[method](network.graphs, weights)
-
-
-def overlap(counts: Integers, exact: Integers, exact_elsewhere: int = 0) -> float:
-    """The sum of the smaller of two shares. `exact_elsewhere` counts what has no place among `counts`."""
-    total, exact_total = counts.sum(dtype=float), exact.sum(dtype=float) + exact_elsewhere
-    return float(np.minimum(counts / total, exact / exact_total).sum()) if total and exact_total else 0.0

@@ -38,15 +38,11 @@ def optimal_counts(network: Network, weights: Weights, costs: Costs) -> Counts:
     is_weighted = weights.edge != UNKNOWN
     scale = min(int(is_weighted.sum()) + 1, _MOST_TIE_BREAKS)
     blocks = ConvexCosts.around(wanted, scale * increase, scale * decrease)
-    edge_increase = np.where(
-        is_weighted, scale * costs.edge_increase + 1, scale * costs.unknown_edge_increase
-    )
-    edge_decrease = is_weighted * (scale * costs.edge_decrease + 1)
-    enough = network.prohibitive(blocks) + edge_decrease.sum()
-    return network.cheapest(
-        blocks,
-        _edge_costs(network, weights, edge_increase, edge_decrease, enough.clip(0, scale * costs.unlikely)),
-    )
+    weighted_increase = scale * costs.edge_increase + 1
+    edge_increase = np.where(is_weighted, weighted_increase, scale * costs.unknown_edge_increase)
+    edge_decrease = np.where(is_weighted, scale * costs.edge_decrease + 1, 0)
+    unlikely = (network.prohibitive(blocks) + edge_decrease.sum()).clip(0, scale * costs.unlikely)
+    return network.cheapest(blocks, _edge_costs(network, weights, edge_increase, edge_decrease, unlikely))
 
 
 def mcf(network: Network, weights: Weights) -> Counts:
@@ -55,9 +51,8 @@ def mcf(network: Network, weights: Weights) -> Counts:
     """
 
     def increase(weight: Integers) -> Integers:
-        return np.where(weight == UNKNOWN, 0, np.rint(_MCF_SCALE / np.log(weight.clip(0) + 2))).astype(
-            np.int64
-        )
+        cost = np.rint(_MCF_SCALE / np.log(weight.clip(0) + 2)).astype(np.int64)
+        return np.where(weight == UNKNOWN, 0, cost)
 
     block, edge = increase(weights.block), increase(weights.edge)
     blocks = ConvexCosts.around(weights.block, block, _MCF_DECREASE_FACTOR * block)
@@ -68,6 +63,5 @@ def mcf(network: Network, weights: Weights) -> Counts:
 def _edge_costs(
     network: Network, weights: Weights, increase: Integers, decrease: Integers, unlikely: Integers
 ) -> ConvexCosts:
-    return ConvexCosts.around(
-        weights.edge, np.where(network.unlikely_edges(weights), unlikely, increase), decrease
-    )
+    increase = np.where(network.unlikely_edges(weights), unlikely, increase)
+    return ConvexCosts.around(weights.edge, increase, decrease)

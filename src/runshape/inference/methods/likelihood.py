@@ -6,7 +6,7 @@ f. That is convex, and is laid out as nine linear pieces around its best value, 
 
 import numpy as np
 
-from runshape.base.arrays import Integers
+from runshape.base.arrays import Floats, Integers
 from runshape.base.flow import UNKNOWN, Counts, Weights
 from runshape.inference.methods.circulation import UNBOUNDED, ConvexCosts
 from runshape.inference.methods.network import Network
@@ -24,7 +24,7 @@ def likelihood(network: Network, weights: Weights) -> Counts:
 
 
 def most_likely(network: Network, weights: Weights) -> Counts:
-    """Before islands are joined. A weight is s / n; without an exposure, n is 1."""
+    """The optimal flow, before `connect`. A weight is s / n; without an exposure, n is 1."""
     graphs = network.graphs
     exposure = np.ones(graphs.size) if weights.exposure is None else weights.exposure
     # Costs are whole numbers, so each function's are scaled until its smallest are still fine enough.
@@ -36,7 +36,7 @@ def most_likely(network: Network, weights: Weights) -> Counts:
     return network.cheapest(blocks, ConvexCosts(edges.sizes, edges.ends, slopes))
 
 
-def _poisson_costs(weight: Integers, exposure: np.ndarray) -> ConvexCosts:
+def _poisson_costs(weight: Integers, exposure: Floats) -> ConvexCosts:
     sizes = np.where(weight > 0, len(_SLOPES), 1)
     is_sampled = np.repeat(weight > 0, sizes)
     ends, slopes = np.full(len(is_sampled), UNBOUNDED), np.ones(len(is_sampled))

@@ -28,7 +28,7 @@ class Network:
         self._returns = ConvexCosts.linear(np.zeros(len(exits) + len(graphs), np.int64))
 
     def unlikely_edges(self, weights: Weights) -> Flags:
-        """Samples outweigh the mark. LLVM keeps it, and so empties a hot arm that ends in `abort`."""
+        """Those marked unlikely and not sampled. LLVM takes all, and so empties a hot arm that aborts."""
         return self.graphs.is_unlikely & (weights.block[self.graphs.target] <= 0) & (weights.edge <= 0)
 
     def cheapest(self, blocks: ConvexCosts, edges: ConvexCosts) -> Counts:
@@ -36,7 +36,8 @@ class Network:
         blocks = replace(blocks, ends=np.where(self.is_reached[blocks.arc], blocks.ends, 0))
         costs = ConvexCosts.joined((blocks, edges, self._returns))
         flow = cheapest_circulation(self._tails, self._heads, costs, self._node_offsets)
-        return Counts(*np.split(flow, (self.graphs.size, self.graphs.size + len(self.graphs.source)))[:2])
+        block_flow, other_flow = np.split(flow, [self.graphs.size])
+        return Counts(block_flow, other_flow[: len(self.graphs.source)])
 
     def connected(self, counts: Counts, weights: Weights) -> Counts:
         return connect(self.graphs, counts, self.unlikely_edges(weights))

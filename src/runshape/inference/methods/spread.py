@@ -18,10 +18,9 @@ def spread(graphs: Graphs, weights: Weights, counts: Counts, is_unlikely: Flags)
     sources = np.flatnonzero(before_unknown & ~is_unknown & (counts.block > 0)).tolist()
     if not sources:
         return counts
-    # Closed edges lead where no flow went, for a reason.
-    is_closed = (counts.edge == 0) & (
-        is_unlikely | ~is_unknown[graphs.target] & (counts.block[graphs.target] == 0)
-    )
+    # An edge without flow keeps none if it is unlikely, or leads to a block that is known to be cold.
+    is_cold = ~is_unknown & (counts.block == 0)
+    is_closed = (counts.edge == 0) & (is_unlikely | is_cold[graphs.target])
     regions = _Regions(graphs, is_unknown, is_closed, weights.edge != UNKNOWN, counts)
     for source in sources:
         if edges := regions.open_edges(source):
@@ -50,7 +49,8 @@ class _Regions:
                 edges[block] = self._edges_from(block)
                 if self._may_leave[block] == bool(edges[block]):
                     return None
-                sinks.update([None] * self._may_leave[block])
+                if self._may_leave[block]:
+                    sinks.add(None)
                 pending += (self._target[edge] for edge in edges[block])
         edges[source] = [
             edge for edge in edges[source] if self._is_unknown[to := self._target[edge]] or to in sinks
@@ -70,11 +70,8 @@ class _Regions:
         if len(order) < len(edges):
             return  # The region has a cycle.
         for block in order:
-            flow = (
-                self.block_counts[block]
-                if block != source
-                else sum(self.edge_counts[e] for e in edges[block])
-            )
+            leaving = (self.edge_counts[edge] for edge in edges[block])
+            flow = sum(leaving) if block == source else self.block_counts[block]
             parallel = defaultdict(list)
             for edge in edges[block]:
                 parallel[self._target[edge]].append(edge)

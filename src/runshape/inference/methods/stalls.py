@@ -7,10 +7,11 @@ of the instruction and of the three before it; so its samples are a mixture of n
 """
 
 import math
+from importlib import resources
 
 import numpy as np
 
-from runshape.base.arrays import Flags, Integers
+from runshape.base.arrays import Flags, Floats, Integers
 from runshape.binary.machine_code import Kind, MachineCode
 
 MEANS = np.array([0.002, 0.03, 0.3, 1, 3, 10, 40, 250])
@@ -23,6 +24,12 @@ CLASSES = (
 """Near is on the stack or in static data. Before a block's first instruction stands the way into it."""
 DISTANCES = 4
 _NEAR = (b"[rsp", b"[rip", b"[sp")
+
+
+def log_odds() -> Floats:
+    """The fitted table: a row per distance and class, and a column per component."""
+    text = resources.files("runshape.inference.methods").joinpath("stall_odds.csv").read_text("utf-8")
+    return np.loadtxt(text.splitlines(), delimiter=",", usecols=range(2, 2 + len(MEANS)))
 
 
 def contexts(code: MachineCode) -> Integers:
@@ -49,16 +56,15 @@ def contexts(code: MachineCode) -> Integers:
         way_in[graphs.target[ending == each]] = each
     way_in[graphs.entries] = named("entry")
     place = np.arange(len(kind)) - code.instruction_offsets[code.block]
-    before = [
-        np.where(
-            place >= back, np.roll(own, back), np.where(place == back - 1, way_in[code.block], named("none"))
-        )
-        for back in range(DISTANCES)
-    ]
-    return np.column_stack([classes + back * len(CLASSES) for back, classes in enumerate(before)])
+    columns = []
+    for back in range(DISTANCES):
+        before_block = np.where(place == back - 1, way_in[code.block], named("none"))
+        classes = np.where(place >= back, np.roll(own, back), before_block)
+        columns.append(back * len(CLASSES) + classes)
+    return np.column_stack(columns)
 
 
-def log_gamma_terms(samples: Integers, shapes: np.ndarray) -> np.ndarray:
+def log_gamma_terms(samples: Integers, shapes: Floats) -> Floats:
     """The part of each component's log-probability that does not depend on the count."""
     distinct, places = np.unique(samples, return_inverse=True)
     table = [
@@ -67,10 +73,10 @@ def log_gamma_terms(samples: Integers, shapes: np.ndarray) -> np.ndarray:
     return np.array(table)[:, places]
 
 
-def count_terms(count: np.ndarray, shapes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The rest, a row per component: a constant, and a factor of the samples. Then how far to trust them.
+def count_terms(count: Floats, shapes: Floats) -> tuple[Floats, Floats, Floats]:
+    """The part that does, as `constant + factor * samples`, and the trust. Each has a row per component.
 
-    The trust is near 1 while chance is the larger doubt, and falls once the unknown factor is.
+    Trust is near 1 at low counts, where sampling noise dominates, and falls where the unknown stall does.
     """
     trust = shapes[:, None] / (shapes[:, None] + MEANS[:, None] * count)
     return shapes[:, None] * np.log(trust), np.log1p(-trust), trust

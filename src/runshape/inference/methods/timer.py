@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from runshape.base.arrays import Flags, Integers, offsets_of
+from runshape.base.arrays import Flags, Floats, Integers, offsets_of
 from runshape.base.flow import UNKNOWN, Counts, Graphs, Weights
 from runshape.binary.machine_code import AddressIndex, Kind, MachineCode
 from runshape.inference.methods import stalls
 from runshape.inference.methods.likelihood import most_likely
 from runshape.inference.methods.network import Network
-from runshape.inference.methods.stall_odds import LOG_ODDS
 
 SAMPLE_WEIGHT = 1000
 """The weight of a block with one sample on each instruction. Counts are whole, and need room below that."""
@@ -35,20 +34,19 @@ def samples_per_instruction(code: MachineCode, samples: Integers) -> Weights:
 class TimerModel:
     """The method `likelihood` on machine code, under the model of `stalls`.
 
-    That likelihood is not convex. Each round weighs every instruction by how well the last round's counts
-    explain it, which gives each block a Poisson cost of the same slope there, and solves for the flow again.
-    In a large program, the colder functions follow their blocks' own samples until the last round.
+    That likelihood is not convex, so it is maximised by iterative reweighting. A round weighs each
+    instruction by how well the last counts explain its samples, sums that to a block's `seen` samples and
+    `exposure` (s and n in `likelihood`), and solves for the flow. Cold functions join in the last round.
     """
 
     def __init__(self, code: MachineCode) -> None:
         self._code = code
-        table = np.array(LOG_ODDS, np.float32).T
+        table = stalls.log_odds().astype(np.float32).T
         self._prior = np.add.reduce([table[:, each] for each in stalls.contexts(code).T])
         # Most instructions have no sample and no count, and weigh the same in every round.
         everywhere, least = np.ones(code.graphs.size, bool), np.full(code.graphs.size, _LEAST_COUNT)
-        self._idle_exposure = _Hits(code, self._prior, np.zeros_like(code.block)).weighed(everywhere, least)[
-            0
-        ]
+        unsampled = _Mixture(code, self._prior, np.zeros_like(code.block))
+        self._idle_exposure, _ = unsampled.weighed(everywhere, least)
         kind = code.instructions.kind
         callee = AddressIndex(code.block_address[code.graphs.entries]).find(code.instructions.target)
         is_tail_call = (kind == Kind.JUMP) & code.graphs.may_leave[code.block]
@@ -60,15 +58,17 @@ class TimerModel:
         code, graphs = self._code, self._code.graphs
         observed = samples_per_instruction(code, samples)
         by_function = np.add.reduceat(samples, code.instruction_offsets[graphs.entries])
-        hot, sampled = _Part(graphs, _hot_functions(graphs, by_function)), _Part(graphs, by_function > 0)
+        hot = _Functions(graphs, _hot_functions(graphs, by_function))
+        sampled = _Functions(graphs, by_function > 0)
         estimate = observed.block / (SAMPLE_WEIGHT * _TYPICAL_FACTOR) + _LEAST_COUNT
         counts = Counts(np.zeros(graphs.size, np.int64), np.zeros(len(graphs.source), np.int64))
-        hits = _Hits(code, self._prior, samples)
+        mixture = _Mixture(code, self._prior, samples)
         for done, part in enumerate([hot] * (_ROUNDS - 1) + [sampled]):
             is_active = (observed.block > 0) | (estimate > _LEAST_COUNT)
             exposure, seen = self._idle_exposure.copy(), np.zeros(graphs.size)
-            exposure[is_active], seen[is_active] = hits.weighed(is_active, estimate[is_active])
-            self._add_calls(counts, exposure, seen, hot.has_function & bool(done))
+            exposure[is_active], seen[is_active] = mixture.weighed(is_active, estimate[is_active])
+            if done:
+                self._add_calls(counts, exposure, seen, hot.has_function)
             wanted = np.ceil(SAMPLE_WEIGHT * seen / exposure).astype(np.int64)
             weights = Weights(wanted[part.blocks], observed.edge[part.edges], exposure[part.blocks])
             solved = most_likely(part.network, weights)
@@ -80,26 +80,34 @@ class TimerModel:
             estimate = (estimate * change ** (_OVERSHOOT if done else 1)).clip(_LEAST_COUNT)
         return counts
 
-    def _add_calls(self, counts: Counts, exposure: np.ndarray, seen: np.ndarray, is_solved: Flags) -> None:
-        """Draws each function's entries and its direct calls towards one another, as further observations."""
+    def _add_calls(self, counts: Counts, exposure: Floats, seen: Floats, is_solved: Flags) -> None:
+        """A function is entered as often as it is called. Pseudo-samples draw both towards their mean."""
         graphs = self._code.graphs
         is_known = is_solved[graphs.function[self._call_sites]] & is_solved[self._callees]
         sites, callees = self._call_sites[is_known], self._callees[is_known]
-        block = counts.block / SAMPLE_WEIGHT + _LEAST_COUNT
+        block_count = counts.block / SAMPLE_WEIGHT + _LEAST_COUNT
+
+        # Per function. Its first block also runs when a loop branches back to it, which is no entry.
         looped = graphs.inflow(counts.edge)[graphs.entries] / SAMPLE_WEIGHT
-        entered, called = block[graphs.entries] - looped, np.bincount(callees, block[sites], len(graphs))
+        entered = block_count[graphs.entries] - looped
+        called = np.bincount(callees, block_count[sites], len(graphs))
+        agreed_calls = np.sqrt(entered * called.clip(_LEAST_COUNT))
         # Far more entries than calls mean callers that are not seen: indirect ones, or in other binaries.
-        surplus = np.log((entered + 0.1) / (called + 0.1)).clip(0)
-        evidence = _CALL_EVIDENCE * called / (called + 2) / (1 + 2 * surplus**2)
-        agreed = np.sqrt(entered * called.clip(_LEAST_COUNT))
-        at_entry = evidence * (agreed / (agreed + looped)) ** 2
+        log_surplus = np.log((entered + 0.1) / (called + 0.1)).clip(0)
+        pseudo_samples = _CALL_EVIDENCE * called / (called + 2) / (1 + 2 * log_surplus**2)
+
+        agreed_first_block = agreed_calls + looped
+        at_entry = pseudo_samples * (agreed_calls / agreed_first_block) ** 2
         seen[graphs.entries] += at_entry
-        exposure[graphs.entries] += at_entry / (agreed + looped)
-        seen += np.bincount(sites, evidence[callees] * block[sites] / called[callees], len(seen))
-        exposure += np.bincount(sites, (evidence / agreed)[callees], len(seen))
+        exposure[graphs.entries] += at_entry / agreed_first_block
+
+        # Per call site: a share of its callee's pseudo-samples, by its share of the calls.
+        at_site = pseudo_samples[callees] * block_count[sites] / called[callees]
+        seen += np.bincount(sites, at_site, len(seen))
+        exposure += np.bincount(sites, (pseudo_samples / agreed_calls)[callees], len(seen))
 
 
-class _Part:
+class _Functions:
     def __init__(self, graphs: Graphs, has_function: Flags) -> None:
         self.has_function = has_function
         subset, self.blocks, self.edges = graphs.subset(has_function)
@@ -115,28 +123,28 @@ def _hot_functions(graphs: Graphs, samples: Integers) -> Flags:
     return is_hot & (samples > 0)
 
 
-class _Hits:
-    """One set of samples under the mixture."""
+class _Mixture:
+    """The mixture of `stalls`, for one set of samples. Tables are components by instructions."""
 
     def __init__(self, code: MachineCode, prior: np.ndarray, samples: Integers) -> None:
         self._code, self._prior, self._samples = code, prior, samples
         self._gamma_terms = stalls.log_gamma_terms(samples[samples > 0], _SHAPES)
 
-    def weighed(self, is_chosen: Flags, estimate: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def weighed(self, is_chosen: Flags, estimate: Floats) -> tuple[np.ndarray, np.ndarray]:
         """The exposure and samples of some blocks, as far as they deserve trust at their estimated counts.
 
         All blocks with samples must be among them.
         """
         rows, sizes = np.flatnonzero(is_chosen[self._code.block]), self._code.block_instructions[is_chosen]
         constant, factor, trust = stalls.count_terms(estimate, _SHAPES)
-        odds = self._prior.take(rows, axis=1) + np.repeat(constant.astype(np.float32), sizes, axis=1)
+        log_odds = self._prior.take(rows, axis=1) + np.repeat(constant.astype(np.float32), sizes, axis=1)
         block, samples = np.repeat(np.arange(len(sizes)), sizes), self._samples[rows]
         hit = np.flatnonzero(samples)
-        terms = self._gamma_terms + factor.take(block[hit], axis=1) * samples[hit]
-        odds[:, hit] += terms - terms.max(axis=0)
-        weight = np.exp(odds - odds.max(axis=0))
+        sample_terms = self._gamma_terms + factor.take(block[hit], axis=1) * samples[hit]
+        log_odds[:, hit] += sample_terms - sample_terms.max(axis=0)
+        # Each component's posterior probability, times its trust.
+        weight = np.exp(log_odds - log_odds.max(axis=0))
         weight *= np.repeat(trust.astype(np.float32), sizes, axis=1) / weight.sum(axis=0)
         exposure = sum(mean * row for mean, row in zip(stalls.MEANS.tolist(), weight, strict=True))
-        return np.bincount(block, exposure, len(sizes)), np.bincount(
-            block, weight.sum(axis=0) * samples, len(sizes)
-        )
+        seen = weight.sum(axis=0) * samples
+        return np.bincount(block, exposure, len(sizes)), np.bincount(block, seen, len(sizes))

@@ -1,1 +1,1 @@
-"""The profiles that clang, GCC and BOLT read."""
+"""Profiles for compilers. Read `compiler_profiles`, `source_profile`, then `llvm`, `gcc` and `bolt`."""

@@ -14,30 +14,21 @@ def bolt_fdata(
     graphs, instructions = code.graphs, code.instructions
     last = code.last_instruction[graphs.source]
     # To BOLT, a landing pad is no successor of its call.
-    is_branch = ~np.isin(instructions.kind[last], (Kind.CALL, Kind.INDIRECT_CALL)) | (
-        graphs.target == graphs.source + 1
-    )
+    is_call = np.isin(instructions.kind[last], (Kind.CALL, Kind.INDIRECT_CALL))
+    is_branch = ~is_call | (graphs.target == graphs.source + 1)
     source = np.concatenate((instructions.address[last[is_branch]], instructions.address[calls.instruction]))
     target = np.concatenate((code.block_address[graphs.target[is_branch]], calls.target))
     count = np.concatenate((edge_counts[is_branch], calls.count))
-    pieces = symbols.piece_at(source), symbols.piece_at(target)
-    is_kept = (count > 0) & (pieces[1] >= 0) & symbols.has_name(pieces[0]) & symbols.has_name(pieces[1])
+    source_piece, target_piece = symbols.piece_at(source), symbols.piece_at(target)
+    is_named = (target_piece >= 0) & symbols.has_name(source_piece) & symbols.has_name(target_piece)
     entry_pieces = symbols.piece_at(code.block_address[graphs.entries])
-    names = {
-        piece: _name(symbols, piece) for piece in np.unique(np.concatenate((*pieces, entry_pieces))).tolist()
-    }
-    columns = (
-        pieces[0],
-        source - symbols.start[pieces[0]],
-        pieces[1],
-        target - symbols.start[pieces[1]],
-        count,
-    )
+    pieces = np.unique(np.concatenate((source_piece, target_piece, entry_pieces)))
+    names = {piece: _name(symbols, piece) for piece in pieces.tolist()}
+    from_offset, to_offset = source - symbols.start[source_piece], target - symbols.start[target_piece]
+    rows = np.column_stack((source_piece, from_offset, target_piece, to_offset, count))
     lines = [
         f"1 {names[caller]} {offset:x} 1 {names[callee]} {target_offset:x} 0 {times}\n"
-        for caller, offset, callee, target_offset, times in zip(
-            *(c[is_kept].tolist() for c in columns), strict=True
-        )
+        for caller, offset, callee, target_offset, times in rows[is_named & (count > 0)].tolist()
     ]
 
     callees = symbols.piece_at(calls.target)

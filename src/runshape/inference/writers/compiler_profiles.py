@@ -45,9 +45,8 @@ def _inferred_calls(evidence: Evidence, counts: Counts) -> Calls:
     code, graphs = evidence.code, evidence.code.graphs
     count = np.where(code.instructions.kind == Kind.CALL, counts.block[code.block], 0)
     leaving = (counts.block - graphs.outflow(counts.edge)).clip(0)
-    is_tail_call = graphs.may_leave & np.isin(
-        code.instructions.kind[code.last_instruction], (Kind.JUMP, Kind.BRANCH)
-    )
+    ending = code.instructions.kind[code.last_instruction]
+    is_tail_call = graphs.may_leave & np.isin(ending, (Kind.JUMP, Kind.BRANCH))
     count[code.last_instruction[is_tail_call]] = leaving[is_tail_call]
     rows = np.flatnonzero(count)
     return Calls(rows, code.instructions.target[rows], count[rows])
@@ -62,20 +61,13 @@ def _for_bolt(
             f"{elf.path} is stripped, and BOLT needs its symbols. Give it unstripped with --binary."
         )
     text = bolt_fdata(evidence.code, evidence.program.symbols, counts.edge, call_counts, calls)
-    command = [
-        "llvm-bolt",
-        str(elf.path),
-        "-o",
-        f"{elf.path}.bolt",
-        f"-data={output}",
-        "-reorder-blocks=ext-tsp",
-    ]
+    binary = str(elf.path)
+    command = ["llvm-bolt", binary, "-o", f"{binary}.bolt", f"-data={output}", "-reorder-blocks=ext-tsp"]
     if unmovable := _with_label_pointers(evidence.program):
         command.append("-skip-funcs=" + ",".join(f"{name}(/.*)?" for name in unmovable))
     if elf.has(".rela.text"):
-        return CompilerProfile(
-            text.encode(), shlex.join([*command, "-reorder-functions=cdsort", "-split-functions"])
-        )
+        command += ["-reorder-functions=cdsort", "-split-functions"]
+        return CompilerProfile(text.encode(), shlex.join(command))
     no_relocations = (
         f"{elf.path.name} has no relocations, so BOLT cannot move its functions. Link with -Wl,--emit-relocs."
     )
@@ -86,12 +78,8 @@ def _with_label_pointers(program: Program) -> list[str]:
     """The functions with a computed `goto` in position-independent code, at which BOLT 19 stops."""
     symbols, addresses = program.symbols, program.linking.relocated_addresses
     pieces = symbols.piece_at(addresses)
-    return sorted(
-        {
-            symbols.name(piece)
-            for piece in pieces[(pieces >= 0) & (addresses > symbols.start[pieces])].tolist()
-        }
-    )
+    is_label = (pieces >= 0) & (addresses > symbols.start[pieces])
+    return sorted({symbols.name(piece) for piece in pieces[is_label].tolist()})
 
 
 def _for_compiler(
@@ -118,21 +106,22 @@ def _for_compiler(
         )
 
     amounts = evidence.weights.block[code.block] if evidence.samples is None else evidence.samples
-    amounts = np.bincount(code.graphs.function[code.block], amounts) * ~is_described / amounts.sum()
-    share, warnings = float(amounts.sum()), _other_compiler(evidence, format)
+    by_function = np.bincount(code.graphs.function[code.block], amounts)
+    lost_shares = np.where(is_described, 0, by_function) / amounts.sum()
+    share, warnings = float(lost_shares.sum()), _other_compiler(evidence, format)
     if share >= _NOTABLE_SHARE:
         warnings.append(
-            f"{plural(len(amounts.nonzero()[0]), 'function')} with {percent_text(share)} of the samples, "
-            f"such as {shortened(code.names[amounts.argmax()], 60)}, had no debug info. {fix}."
+            f"{plural(len(lost_shares.nonzero()[0]), 'function')} with {percent_text(share)} of the samples, "
+            f"such as {shortened(code.names[lost_shares.argmax()], 60)}, had no debug info. {fix}."
         )
     missing = round(share * evidence.placed)
-    unplaced = (Unplaced("in functions without debug info", missing),) * bool(missing)
+    unplaced = (Unplaced("in functions without debug info", missing),) if missing else ()
     if format == "gcc":
-        return CompilerProfile(
-            gcc_afdo(functions), shlex.quote(f"-fauto-profile={output}"), unplaced, tuple(warnings)
-        )
-    flags = shlex.join([f"-fprofile-sample-use={output}", "-fsample-profile-use-profi"])
-    return CompilerProfile(llvm_text(functions).encode(), flags, unplaced, tuple(warnings))
+        data, flags = gcc_afdo(functions), [f"-fauto-profile={output}"]
+    else:
+        data = llvm_text(functions).encode()
+        flags = [f"-fprofile-sample-use={output}", "-fsample-profile-use-profi"]
+    return CompilerProfile(data, shlex.join(flags), unplaced, tuple(warnings))
 
 
 def _other_compiler(evidence: Evidence, format: str) -> list[str]:

@@ -14,7 +14,7 @@ _CALL_TARGETS = 7
 
 
 def gcc_discriminators(packed: Integers) -> tuple[Integers, Integers]:
-    """The GCCs that read this version look lines up without one."""
+    """Base 0 and factor 1: the GCCs that read this version ignore discriminators."""
     return np.zeros_like(packed), np.ones_like(packed)
 
 
@@ -26,12 +26,8 @@ def gcc_afdo(functions: list[Instance]) -> bytes:
     strings = [struct.pack("<I", len(text)) + text for text in (name.encode() + b"\0" for name in names)]
     bodies = [struct.pack("<Q", function.head) + _instance(function, names) for function in functions]
     header = struct.pack("<III", _MAGIC, _VERSION, 0)
-    return (
-        header
-        + _section(_NAMES, strings)
-        + _section(_FUNCTIONS, bodies)
-        + struct.pack("<III", _MODULES, 0, 0)
-    )
+    no_modules = struct.pack("<III", _MODULES, 0, 0)
+    return header + _section(_NAMES, strings) + _section(_FUNCTIONS, bodies) + no_modules
 
 
 def _section(tag: int, items: list[bytes]) -> bytes:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from runshape.base.arrays import Integers
+from runshape.base.arrays import Flags, Integers
 from runshape.binary.machine_code import Calls, MachineCode, SourceLines
 
 Location = int
@@ -41,10 +41,14 @@ def source_name(symbol: str) -> str:
     return found[0] if found else symbol
 
 
-def has_source(code: MachineCode, lines: SourceLines) -> np.ndarray:
+def has_source(code: MachineCode, lines: SourceLines) -> Flags:
     """For each function, whether the debug information says on which line it starts."""
-    root = _roots(lines)[lines.scope]
-    return np.bincount(code.graphs.function[code.block], np.append(lines.scope_line, 0)[root] > 0) > 0
+    return np.bincount(code.graphs.function[code.block], _in_described_function(lines)) > 0
+
+
+def _in_described_function(lines: SourceLines) -> Flags:
+    outermost = _roots(lines)[lines.scope]
+    return np.append(lines.scope_line, 0)[outermost] > 0
 
 
 def source_profile(
@@ -60,16 +64,16 @@ def source_profile(
 
     A location counts as its hottest instruction. Clones of one function, which share a name, add up.
     """
-    function = code.graphs.function[code.block]
     base, factor = discriminators(lines.discriminator)
     count = np.minimum(block_counts[code.block], _MAX_COUNT // factor) * factor
-    is_usable = np.append(lines.scope_line, 0)[_roots(lines)[lines.scope]] > 0
-    instances, number, root_function = _instances(code, lines, discriminators, function, is_usable)
+    is_usable = _in_described_function(lines)
+    instances, number, root_function = _instances(code, lines, discriminators, is_usable)
     instance = np.append(number, -1)[lines.scope]
     location = _locations(lines.line, np.append(lines.scope_line, 0)[lines.scope], base)
 
     # Line 0 marks code that belongs to no one line, so its count says nothing about any.
-    rows = np.flatnonzero(is_usable & (instance >= 0) & (lines.line > 0))
+    has_location = is_usable & (instance >= 0) & (lines.line > 0)
+    rows = np.flatnonzero(has_location)
     keys = instance[rows] << 32 | location[rows]
     order = np.argsort(keys, kind="stable")
     starts = np.flatnonzero(np.diff(keys[order], prepend=-1))
@@ -82,7 +86,7 @@ def source_profile(
 
     rows = calls.instruction
     columns = (instance[rows], location[rows], calls.target, calls.count)
-    is_named = is_usable[rows] & (instance[rows] >= 0) & (lines.line[rows] > 0) & (calls.count > 0)
+    is_named = has_location[rows] & (calls.count > 0)
     for caller, place, target, times in zip(*(column[is_named].tolist() for column in columns), strict=True):
         if name := callee_name(target):
             _add(instances[caller].targets.setdefault(place, {}), {source_name(name): times})
@@ -118,15 +122,11 @@ def _locations(line: Integers, function_line: Integers, discriminator: Integers)
 
 
 def _instances(
-    code: MachineCode,
-    lines: SourceLines,
-    discriminators: Discriminators,
-    function: Integers,
-    is_usable: np.ndarray,
+    code: MachineCode, lines: SourceLines, discriminators: Discriminators, is_usable: Flags
 ) -> tuple[list[Instance], Integers, dict[int, int]]:
     """The instances, outer ones first; each scope's, or -1; and each outermost one's function."""
     owner = np.full(len(lines.scope_parent), -1)
-    owner[_roots(lines)[lines.scope[is_usable]]] = function[is_usable]
+    owner[_roots(lines)[lines.scope[is_usable]]] = code.graphs.function[code.block[is_usable]]
     base = discriminators(lines.scope_call_discriminator)[0]
     call = _locations(lines.scope_call_line, lines.scope_line[lines.scope_parent], base).tolist()
     instances: list[Instance] = []

@@ -1,1 +1,1 @@
-"""Reads a recording: exact counts for each interval of each thread."""
+"""Reads a recording. Read `folder`, `manifest` and `process`, then `blocks`, `counts` and `memory`."""

@@ -3,12 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from runshape.base.arrays import offsets_of, ranges
+from runshape.base.arrays import Integers, offsets_of, ranges
 from runshape.runs.code import BasicBlocks, Exits, Function
 from runshape.runs.recording.process import ProcessFile
 from runshape.runs.recording.varints import decode_numbers
-
-Integers = NDArray[np.int64]
 
 _MAX_ID = 1 << 24
 _MAX_INSTRUCTION_BYTES = 32
@@ -22,11 +20,8 @@ def split_blocks(process: ProcessFile) -> tuple[BasicBlocks, Exits]:
         decode_numbers(b"".join(process.exit_tables)).reshape(-1, 6).T
     )
     lengths = np.frombuffer(lengths_bytes, np.uint8).astype(np.int64)
-    if (
-        np.any((sizes < 0) | (sizes > len(lengths)))
-        or sizes.sum() != len(lengths)
-        or lengths.sum() != len(code)
-    ):
+    has_bad_size = np.any((sizes < 0) | (sizes > len(lengths)))
+    if has_bad_size or sizes.sum() != len(lengths) or lengths.sum() != len(code):
         raise ValueError("the blocks do not match their code")
     if np.any((lengths < 1) | (lengths > _MAX_INSTRUCTION_BYTES)):
         raise ValueError("an instruction has an impossible length")
@@ -51,7 +46,7 @@ def split_blocks(process: ProcessFile) -> tuple[BasicBlocks, Exits]:
 
     piece_starts, piece_ends = np.searchsorted(bounds, exit_starts), np.searchsorted(bounds, exit_ends)
     path_pieces = ranges(piece_starts, piece_ends - piece_starts)
-    identity = _identities(place, code, offsets, bounds)[path_pieces]
+    identity = _piece_hashes(place, code, offsets, bounds)[path_pieces]
     _, first_use, path_blocks = np.unique(identity, return_index=True, return_inverse=True)
     order = np.argsort(first_use)
     pieces = path_pieces[first_use[order]]
@@ -103,7 +98,7 @@ def _look_up(places: NDArray[np.int32], ids: Integers) -> Integers:
     return found.astype(np.int64) if len(ids) else ids
 
 
-def _identities(place: Integers, code: bytes, offsets: Integers, bounds: Integers) -> NDArray[np.uint64]:
+def _piece_hashes(place: Integers, code: bytes, offsets: Integers, bounds: Integers) -> NDArray[np.uint64]:
     """A 64-bit hash of each piece's address and bytes: generated code may put several at one address."""
     if not code:
         return np.empty(0, np.uint64)

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from runshape.base.arrays import offsets_of
+from runshape.base.arrays import offsets_of, sums_by
 from runshape.base.errors import RunshapeError
 from runshape.base.progress import Progress, no_progress
 from runshape.base.vectors import VectorBatch
@@ -49,27 +49,20 @@ class StreamCounts:
         for batch in self.exit_batches(progress):
             np.add.at(taken, batch.columns, batch.values.astype(np.int64))
         steps = np.repeat(taken, np.diff(exits.path_offsets))
-        block_counts = np.zeros(len(blocks), np.int64)
-        np.add.at(block_counts, exits.path_blocks, steps)
+        block_counts = sums_by(exits.path_blocks, steps, len(blocks))
 
-        # Within a superblock each block falls into the next.
-        falls = block_counts.copy()
+        # Within a superblock each block falls into the next. Edges are rows of source, kind, module, address.
         source = exits.last_block
-        np.subtract.at(falls, source[source >= 0], taken[source >= 0])
+        falls = block_counts - sums_by(source[source >= 0], taken[source >= 0], len(blocks))
+        ends = blocks.address + blocks.size_bytes
+        inner = (np.arange(len(blocks)), np.full(len(blocks), EdgeKind.FALL), blocks.module, ends)
         is_edge = (source >= 0) | (exits.kind >= EdgeKind.ARRIVE)
         kind = np.where(exits.kind == EdgeKind.REPEAT, EdgeKind.FALL, exits.kind)
-        inner = (
-            np.arange(len(blocks)),
-            np.zeros_like(falls),
-            blocks.module,
-            blocks.address + blocks.size_bytes,
-        )
         outer = (source, kind, exits.target_module, exits.target_address)
         edges = np.concatenate((np.column_stack(inner), np.column_stack(outer)[is_edge]))
         counts = np.concatenate((falls, taken[is_edge]))
         distinct, places = np.unique(edges[counts > 0], axis=0, return_inverse=True)
-        edge_counts = np.zeros(len(distinct), np.int64)
-        np.add.at(edge_counts, places.ravel(), counts[counts > 0])
+        edge_counts = sums_by(places.ravel(), counts[counts > 0], len(distinct))
         source, kind, module, address = distinct.T
         return ExactCounts(blocks, block_counts, source, kind, module, address, edge_counts)
 

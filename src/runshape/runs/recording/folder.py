@@ -176,9 +176,8 @@ class Recording:
             return
         longest = max(stream.info.skipped_instructions for stream in self.streams)
         if start.from_function:
-            after = f", or fewer than {start.skip_instructions:,} instructions followed" * bool(
-                start.skip_instructions
-            )
+            skip = start.skip_instructions
+            after = f", or fewer than {skip:,} instructions followed" if skip else ""
             yield (
                 f"The region of interest never began: "
                 f"no function named {start.from_function} was called{after}. "

@@ -33,6 +33,7 @@ class RunStart:
 @dataclass(frozen=True)
 class RunEnd:
     exit_status: int
+    """128 plus the signal, if one ended the program."""
     interrupted_by: str | None
     """The signal, such as SIGINT, with which the user stopped the run."""
 

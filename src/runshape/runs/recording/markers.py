@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
+from runshape.base.arrays import Floats
 from runshape.base.progress import Progress, no_progress
 from runshape.runs.code import EdgeKind, Marker
 from runshape.runs.recording.counts import StreamCounts
@@ -18,7 +18,7 @@ class Boundary:
     marker: Marker | None
     """None at the end of the run."""
     repeats: int
-    """What the instructions before it gain if each iteration of `rep` counts."""
+    """How many more instructions precede it for a tool that counts each iteration of `rep`."""
 
 
 def boundaries_at(
@@ -42,7 +42,7 @@ def boundaries_at(
         if any(blocks.code[end - 1] not in _COMPARING_OPCODES for end in ends[block_keys == key])
     }
 
-    def boundary(interval: int, taken: NDArray[np.float64]) -> Boundary:
+    def boundary(interval: int, taken: Floats) -> Boundary:
         runs = np.bincount(exits.path_blocks, np.repeat(taken, steps), len(blocks))
         again = taken[rep_exits]
         repeats = again.sum() - sum(
@@ -53,9 +53,8 @@ def boundaries_at(
         part = thread.intervals[interval]
         at = (blocks.module == places[part.marker_module]) & (blocks.address == part.marker_address)
         path = modules[part.marker_module].path
-        return Boundary(
-            Marker(path, part.marker_address, int(runs[at].sum()) + 1, part.marker_offset), int(repeats)
-        )
+        marker = Marker(path, part.marker_address, count=int(runs[at].sum()) + 1, offset=part.marker_offset)
+        return Boundary(marker, int(repeats))
 
     found: dict[int, Boundary] = {}
     taken, first = np.zeros(len(exits)), -len(before)

@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
+from runshape.base.arrays import Floats
 from runshape.base.progress import Progress
 from runshape.base.vectors import VectorBatch
 from runshape.runs.recording.counts import reading
@@ -62,12 +62,12 @@ class StreamMemory:
                     self._progress("Reading intervals", done, len(parts))
                     strings, size_bytes = [], 0
 
-    def totals(self) -> dict[str, NDArray[np.float64]]:
+    def totals(self) -> dict[str, Floats]:
         """Each interval's `accesses`, and the machine's events."""
         rows = np.concatenate(list(self._dense("totals")))
         return dict(zip(("accesses", *EVENTS), rows.T, strict=True))
 
-    def miss_curve(self) -> dict[str, NDArray[np.float64]]:
+    def miss_curve(self) -> dict[str, Floats]:
         """Each interval's misses in each cache of the curve."""
         deep_enough = np.zeros((_SECTIONS["depths"], len(_CURVE)))
         for column, (stack, ways) in enumerate(_CURVE.values()):
@@ -75,12 +75,12 @@ class StreamMemory:
         rows = np.concatenate([depths @ deep_enough for depths in self._dense("depths")])
         return dict(zip(_CURVE, rows.T, strict=True))
 
-    def samples(self, interval_length: int, span: slice) -> Iterator[NDArray[np.float64]]:
+    def samples(self, interval_length: int, span: slice) -> Iterator[Floats]:
         """By SERIES, interval and sample. All are counts: `code` is the signature times the instructions."""
         for batch in self.vectors("series", span):
             counts = batch.dense(_SECTIONS["series"]).reshape(len(batch), -1, SAMPLES).transpose(1, 0, 2)
             stored = counts[:2].astype(np.int64)
-            excess, steps = (stored >> 1) ^ -(stored & 1)
+            excess, steps = (stored >> 1) ^ -(stored & 1)  # They are zigzag-encoded.
             counts[0] = excess + interval_length // SAMPLES
             counts[1] = steps.cumsum(axis=1) * counts[0]
             with reading(self._stream):
@@ -88,7 +88,7 @@ class StreamMemory:
                     raise ValueError("an interval's samples do not add up to its length")
             yield counts
 
-    def _dense(self, section: str) -> Iterator[NDArray[np.float64]]:
+    def _dense(self, section: str) -> Iterator[Floats]:
         return (batch.dense(_SECTIONS[section]) for batch in self.vectors(section))
 
 

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from runshape.base.arrays import offsets_of
+from runshape.base.arrays import Floats, Integers, offsets_of
 from runshape.base.native import kernels
 
 _CONTINUING = bytes(range(0x80, 0x100))
 
 
-def decode_numbers(data: bytes) -> NDArray[np.int64]:
+def decode_numbers(data: bytes) -> Integers:
     """Raises ValueError if the last is cut short. A number of 2^63 or more comes out negative."""
     kernel = kernels().rs_varint_decode
     kernel.argtypes = [ctypes.c_char_p, ctypes.c_int64, ctypes.c_void_p]
@@ -24,9 +24,7 @@ def decode_numbers(data: bytes) -> NDArray[np.int64]:
     return numbers[:count]
 
 
-def decode_runs(
-    strings: Sequence[bytes], width: int
-) -> tuple[NDArray[np.int64], NDArray[np.int32], NDArray[np.float64]]:
+def decode_runs(strings: Sequence[bytes], width: int) -> tuple[Integers, NDArray[np.int32], Floats]:
     """Offsets, columns and values of vectors in which 0 and n stand for n zeros. Raises ValueError."""
     numbers = decode_numbers(b"".join(strings))
     sizes = np.array([len(string.translate(None, _CONTINUING)) for string in strings], np.int64)
@@ -42,7 +40,7 @@ def decode_runs(
     return offsets, columns[:pairs], values[:pairs]
 
 
-def undo_deltas(deltas: NDArray[np.int64], offsets: NDArray[np.int64]) -> NDArray[np.int64]:
+def undo_deltas(deltas: Integers, offsets: Integers) -> Integers:
     """Running sums that start again at each of `offsets`."""
     running = offsets_of(deltas)
     return running[1:] - np.repeat(running[offsets[:-1]], np.diff(offsets))

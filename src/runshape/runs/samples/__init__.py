@@ -1,1 +1,1 @@
-"""Reads samples: Runshape's own file, perf.data, and the text of `perf script`."""
+"""Reads samples. Read `data` and `reading`, then the formats: `samples_file`, `perf_data`, `perf_script`."""

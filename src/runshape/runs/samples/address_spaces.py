@@ -85,4 +85,4 @@ class AddressSpaces:
                 holder[(address >= mapped.start) & (address < end) & (time_ns >= since_ns)] = len(numbers)
                 numbers.append(self.number(mapped.path, mapped.build_id))
                 shifts.append(mapped.offset % (1 << 62) - mapped.start)
-        return np.take(numbers, holder), (address + np.take(shifts, holder)) * (holder > 0)
+        return np.take(numbers, holder), np.where(holder > 0, address + np.take(shifts, holder), 0)

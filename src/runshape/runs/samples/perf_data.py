@@ -56,7 +56,7 @@ def _read_plain(data: memoryview, name: str) -> Samples | None:
     ):
         return None
     build_ids = _build_ids(data, start + length, features)
-    layout = Layout(1 + bool(fields & _IDENTIFIER), (fields & _AFTER_TIME).bit_count())
+    layout = Layout(2 if fields & _IDENTIFIER else 1, (fields & _AFTER_TIME).bit_count())
     notes, rows, done = read_records(
         data[start : start + length], layout, lambda _, path: build_ids.get(path, "")
     )
@@ -69,9 +69,8 @@ def _read_plain(data: memoryview, name: str) -> Samples | None:
 def _build_ids(data: memoryview, features_at: int, features: int) -> dict[str, str]:
     if not features & _BUILD_IDS:
         return {}
-    start, length = struct.unpack_from(
-        "<QQ", data, features_at + 16 * (features & _BUILD_IDS - 1).bit_count()
-    )
+    earlier_features = (features & (_BUILD_IDS - 1)).bit_count()
+    start, length = struct.unpack_from("<QQ", data, features_at + 16 * earlier_features)
     table, found = bytes(data[start : start + length]), {}
     while table:
         flags, size = struct.unpack_from("<4xHH", table)
@@ -92,7 +91,9 @@ def read_through_perf(path: Path, name: str) -> Samples:
     build_ids = {
         file: build_id for build_id, file in re.findall(r"(?m)^(\w+) +(.*)$", listing("buildid-list"))
     }
-    fields = "comm,pid,tid,time,event,ip" + ",brstack" * ("BRANCH_STACK" in listing("evlist", "-v"))
+    fields = "comm,pid,tid,time,event,ip"
+    if "BRANCH_STACK" in listing("evlist", "-v"):
+        fields += ",brstack"
     shown = ["--show-mmap-events", "--show-task-events", "--show-lost-events", "--hide-call-graph", "--ns"]
     with tempfile.TemporaryFile() as text:
         command = [perf, "script", *source, *shown, "--fields", fields]

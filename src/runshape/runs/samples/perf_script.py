@@ -6,6 +6,7 @@ from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import IO
 
@@ -19,13 +20,15 @@ from runshape.binary.elf import ElfFile
 from runshape.binary.program import Program
 from runshape.runs.samples.address_spaces import ANY_PROCESS, AddressSpaces, Forked, Mapped
 from runshape.runs.samples.data import Branches, Samples
-from runshape.runs.samples.samples_file import Named, Notes, describe
+from runshape.runs.samples.samples_file import Named, Notes, Places, described_samples
 
 MAX_LINE_CHARACTERS = 1 << 16
 MAX_SAMPLES = 1 << 26
 _MAX_LINES_WITHOUT_SAMPLE = 2_000_000
 _MAX_STRAY_LINES_AT_START = 1000
 _UNRESOLVED = 0
+_COLUMNS = ("line", "pid", "thread", "time_ns", "event", "address", "file", "is_frame")
+_ROW = np.dtype([(name, np.int64) for name in _COLUMNS])
 
 _HEAD = re.compile(
     r" *(?:(?P<name>\S.{0,63}?) +)??(?P<pid>-?\d{1,9})(?:/(?P<thread>-?\d{1,9}))? +(?:\[\d+\] +)?"
@@ -75,9 +78,9 @@ class _Parser:
         self._events: dict[str, int] = {}
         self._files = {"": 0}
         self._rows = array("q")
-        """Per sample: line, pid, thread, time, event, address, file, and whether that was a frame."""
+        """A _ROW per sample."""
         self._branches = array("q")
-        self._landmarks: dict[tuple[int, int], dict[str, int]] = defaultdict(dict)
+        self._symbol_addresses: dict[tuple[int, int], dict[str, int]] = defaultdict(dict)
         """Where symbols were, by thread and file."""
         self._head: tuple[int, ...] | None = None
         """Of a sample whose address is still to come."""
@@ -101,9 +104,7 @@ class _Parser:
             self._is_in_frames = True
             self._take_branches(line)
         elif line.lstrip().startswith("0x") and _BRANCH.search(line):
-            if (
-                not self._is_in_frames
-            ):  # The stack is all there is, and its newest target stands for the sample.
+            if not self._is_in_frames:  # There is only a stack, whose newest target stands for the sample.
                 self._take_place(number, _BRANCH.findall(line)[0][1], 0, is_frame=False)
             self._take_branches(line)
         else:
@@ -133,7 +134,7 @@ class _Parser:
         self._rows.extend((number, *head, address, file, is_frame))
         self._last_sample_line = number
         if place[3]:
-            self._landmarks[head[1], file][place[2]] = address - _address(place[3][:16])
+            self._symbol_addresses[head[1], file][place[2]] = address - _address(place[3][:16])
 
     def _take_branches(self, line: str) -> None:
         for source, target in _BRANCH.findall(line) if "/0x" in line and self._rows else ():
@@ -150,7 +151,8 @@ class _Parser:
         elif found := _FORK.match(record):
             pid, thread, parent = map(int, found.groups())
             self._process_of[thread] = pid
-            self._changes += [Forked(number, pid, parent)] * (pid != parent)
+            if pid != parent:
+                self._changes.append(Forked(number, pid, parent))
         elif found := _NAME.match(record):
             self._process_of[int(found[2])] = int(found[1])
         elif found := re.match(r"LOST lost (\d{1,18})", record):
@@ -169,18 +171,16 @@ class _Parser:
     def finish(self, binary: StrPath | None) -> Samples:
         if not self._rows or self._stray_count > len(self._rows):
             raise self._without_samples()
-        rows = np.frombuffer(self._rows, np.int64).reshape(-1, 8)
-        event = int(np.bincount(rows[:, 4]).argmax())
-        is_kept = rows[:, 4] == event
-        line, pid, thread, time_ns, _, address, file, is_frame = rows[is_kept].T
+        rows = np.frombuffer(self._rows, _ROW)
+        event = int(np.bincount(rows["event"]).argmax())
+        is_kept = rows["event"] == event
+        kept = rows[is_kept]
+        line, pid = kept["line"], kept["pid"]
         spaces = AddressSpaces(self._changes)
-        owner = np.where(
-            np.isin(pid, [p for p in np.unique(pid).tolist() if spaces.knows(p)]), pid, ANY_PROCESS
-        )
-        module, offset = spaces.locate(owner, line, address)
-        faults = list(
-            self._settle_by_file(spaces, binary, thread, address, file, is_frame > 0, module, offset)
-        )
+        known_pids = [each for each in np.unique(pid).tolist() if spaces.knows(each)]
+        owner = np.where(np.isin(pid, known_pids), pid, ANY_PROCESS)
+        module, offset = spaces.locate(owner, line, kept["address"])
+        faults = list(self._place_by_file(spaces, binary, kept, module, offset))
         if len(self._events) > 1:
             faults.append(f"{self._name} has several events. Only {list(self._events)[event]} is used.")
         if self._stray_count:
@@ -197,37 +197,32 @@ class _Parser:
             branches = Branches(sample, *ends[0], *ends[1]) if ends[0][0].any() else None
         notes = Notes(named=tuple(Named(*each) for each in self._thread_names.items()), lost=self._lost)
         event_name = list(self._events)[event] or "an unnamed event"
-        info = describe(
-            self._name, event_name, spaces.modules, module, time_ns, pid, thread, [notes], tuple(faults)
-        )
-        return Samples(info, spaces.modules, module, offset, time_ns, pid, thread, branches)
+        places = Places(spaces.modules, module, offset, kept["time_ns"], pid, kept["thread"])
+        samples = described_samples(self._name, event_name, places, [notes], tuple(faults))
+        return replace(samples, branches=branches)
 
-    def _settle_by_file(
+    def _place_by_file(
         self,
         spaces: AddressSpaces,
         binary: StrPath | None,
-        thread: Integers,
-        address: Integers,
-        file: Integers,
-        is_frame: np.ndarray,
+        kept: np.ndarray,
         module: Integers,
         offset: Integers,
     ) -> Iterator[str]:
         """Places the samples whose lines name another file than the mappings do, in `module` and `offset`."""
+        thread, address, is_frame = kept["thread"], kept["address"], kept["is_frame"] > 0
         known_ids = {each.path: each.build_id for each in self._changes if isinstance(each, Mapped)}
         for path, number in self._files.items():
             agreeing = [
                 n for each, n in spaces.numbers.items() if each.path == path.removesuffix(" (deleted)")
             ]
-            rows = np.flatnonzero((file == number) & ~np.isin(module, agreeing))
+            rows = np.flatnonzero((kept["file"] == number) & ~np.isin(module, agreeing))
             if not path or not len(rows):
                 continue
             module[rows], offset[rows] = spaces.number(path, known_ids.get(path, "")), address[rows]
             if path.startswith("/"):
-                is_given = binary is not None and Path(binary).name == Path(path).name
-                found = self._offsets(
-                    binary if binary and is_given else path, number, thread[rows], address[rows]
-                )
+                readable = binary if binary and Path(binary).name == Path(path).name else path
+                found = self._offsets(readable, number, thread[rows], address[rows])
                 # In a call graph, perf 6.1 prints offsets in the file, and perf 6.12 addresses.
                 is_offset = (found < 0) & is_frame[rows] & (address[rows] < 1 << 32)
                 offset[rows] = np.where(is_offset, address[rows], found)
@@ -246,7 +241,7 @@ class _Parser:
             for each in np.unique(thread).tolist():
                 shifts = Counter(
                     seen - linked
-                    for symbol, seen in self._landmarks[each, file].items()
+                    for symbol, seen in self._symbol_addresses[each, file].items()
                     for linked in program.symbols.addresses_of(symbol)
                     if (seen - linked) % 4096 == 0
                 )

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -54,13 +54,25 @@ class Notes:
         return (*self.forked, *self.mapped)
 
 
+class Places(NamedTuple):
+    """The columns of `Samples`."""
+
+    modules: tuple[Module, ...]
+    module: Integers
+    offset: Integers
+    time_ns: Integers
+    pid: Integers
+    thread: Integers
+
+
 def encode_start(start: SamplingStart) -> bytes:
     return SAMPLES.header() + _json_chunk(b"RUN ", start)
 
 
 def encode_batch(notes: Notes, rows: bytes) -> bytes:
     """The notes come first, so that a file that is cut anywhere has the mappings of its samples."""
-    return _json_chunk(b"NOTE", notes) * (notes != Notes()) + encode_chunk(b"SMPL", rows) * bool(rows)
+    noted = _json_chunk(b"NOTE", notes) if notes != Notes() else b""
+    return noted + encode_chunk(b"SMPL", rows) if rows else noted
 
 
 def encode_end(end: RunEnd | None) -> bytes:
@@ -120,24 +132,15 @@ def located_samples(
     address, pid, thread, time_ns = (rows[column].astype(np.int64) for column in SAMPLE_ROW.names or ())
     spaces = AddressSpaces(change for each in notes for change in each.changes)
     module, offset = spaces.locate(pid, time_ns, address)
-    columns = (spaces.modules, module, offset, time_ns, pid, thread)
-    return Samples(
-        describe(name, event, spaces.modules, module, time_ns, pid, thread, notes, faults), *columns
-    )
+    places = Places(spaces.modules, module, offset, time_ns, pid, thread)
+    return described_samples(name, event, places, notes, faults)
 
 
-def describe(
-    name: str,
-    event: str,
-    modules: tuple[Module, ...],
-    module: Integers,
-    time_ns: Integers,
-    pid: Integers,
-    thread: Integers,
-    notes: Sequence[Notes],
-    faults: tuple[str, ...],
-) -> SamplesInfo:
-    """What every kind of samples file says."""
+def described_samples(
+    name: str, event: str, places: Places, notes: Sequence[Notes], faults: tuple[str, ...]
+) -> Samples:
+    """The samples, with the `info` that every kind of file can give."""
+    modules, module, _, time_ns, pid, thread = places
     names = {named.thread: named.name for each in notes for named in each.named}
     for fork in sorted((fork for each in notes for fork in each.forked), key=lambda fork: fork.time_ns):
         names.setdefault(fork.pid, names.get(fork.parent, ""))
@@ -152,7 +155,7 @@ def describe(
         )
     if any(each.throttled for each in notes):
         warnings.append("The kernel paused sampling at times, as it took too long. Lower the frequency.")
-    return SamplesInfo(
+    info = SamplesInfo(
         path=name,
         format_version=None,
         command=(),
@@ -169,3 +172,4 @@ def describe(
         modules=tuple(ModuleSamples(each.path, each.build_id, n) for each, n in by_module if n),
         warnings=tuple(warnings),
     )
+    return Samples(info, *places)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from runshape.base.arrays import Integers, sums_by
+from runshape.base.arrays import Flags, Integers, sums_by
 from runshape.base.flow import UNKNOWN, Weights
 from runshape.binary.machine_code import AddressIndex, Calls, Kind, MachineCode
 from runshape.runs.code import EdgeKind, ExactCounts
@@ -36,7 +36,7 @@ class Paths:
 class PlacedPaths:
     weights: Weights
     calls: Calls
-    is_placed: np.ndarray
+    is_placed: Flags
     """For each run."""
     stray_jumps: int
     """Taken within a function, along no edge of its graph."""
@@ -45,12 +45,11 @@ class PlacedPaths:
 def recorded_paths(counts: ExactCounts, module: int) -> Paths:
     blocks = counts.blocks
     last_size = np.diff(blocks.instruction_offsets)[blocks.first_instruction + blocks.instructions - 1]
-    last, is_ours = blocks.address + blocks.size_bytes - last_size, blocks.module == module
+    end = blocks.address + blocks.size_bytes
+    last, is_ours = end - last_size, blocks.module == module
     source, target = counts.edge_source, counts.edge_target_address
     # Valgrind turns some conditions round, so only its target tells whether a branch was taken.
-    is_taken = np.isin(counts.edge_kind, _JUMP_KINDS) & (
-        target != (blocks.address + blocks.size_bytes)[source]
-    )
+    is_taken = np.isin(counts.edge_kind, _JUMP_KINDS) & (target != end[source])
     is_taken |= np.isin(counts.edge_kind, (*_CALL_KINDS, EdgeKind.INDIRECT_JUMP))
     is_taken &= is_ours[source] & (counts.edge_target_module == module) & (target != last[source])
     is_ours &= counts.block_counts > 0
@@ -58,24 +57,23 @@ def recorded_paths(counts: ExactCounts, module: int) -> Paths:
     return Paths(*runs, last[source[is_taken]], target[is_taken], counts.edge_counts[is_taken])
 
 
-def branch_paths(
-    samples: Samples, is_ours: np.ndarray, addresses_of: Callable[[Integers], Integers]
-) -> Paths:
+def branch_paths(samples: Samples, is_ours: Flags, addresses_of: Callable[[Integers], Integers]) -> Paths:
     """Code ran straight from each branch's target to the source of the next. `is_ours` marks modules."""
     stacks = samples.branches
     assert stacks is not None
     source = addresses_of(np.where(is_ours[stacks.source_module], stacks.source_offset, -1))
     target = addresses_of(np.where(is_ours[stacks.target_module], stacks.target_offset, -1))
-    is_run = (stacks.sample[1:] == stacks.sample[:-1]) & (target[1:] >= 0)
+    is_same_stack = stacks.sample[1:] == stacks.sample[:-1]
+    is_run = is_same_stack & (target[1:] >= 0)
     # The oldest branch of a stack ends no known run. Counting it would make edges outweigh their blocks.
-    is_transfer = (stacks.sample[1:] == stacks.sample[:-1]) & (source[:-1] >= 0) & (target[:-1] >= 0)
+    is_transfer = is_same_stack & (source[:-1] >= 0) & (target[:-1] >= 0)
     return Paths(
-        *_tally(target[1:][is_run], source[:-1][is_run]),
-        *_tally(source[:-1][is_transfer], target[:-1][is_transfer]),
+        *_count_pairs(target[1:][is_run], source[:-1][is_run]),
+        *_count_pairs(source[:-1][is_transfer], target[:-1][is_transfer]),
     )
 
 
-def _tally(one: Integers, other: Integers) -> tuple[Integers, Integers, Integers]:
+def _count_pairs(one: Integers, other: Integers) -> tuple[Integers, Integers, Integers]:
     order = np.lexsort((other, one))
     one, other = one[order], other[order]
     starts = np.flatnonzero(np.diff(one, prepend=-2) | np.diff(other, prepend=-2))
@@ -86,22 +84,20 @@ def place_paths(code: MachineCode, paths: Paths) -> PlacedPaths:
     """A run that is reversed, or passes a jump that is always taken, cannot have happened and is left out."""
     graphs, instructions = code.graphs, code.instructions
     first, last = instructions.index.find(paths.first), instructions.index.find(paths.last)
-    is_barrier = instructions.kind >= Kind.JUMP
+    is_barrier = instructions.kind >= Kind.JUMP  # Control cannot fall through these to the next row.
     is_barrier[:-1] |= instructions.address[1:] != instructions.address[:-1] + instructions.size_bytes[:-1]
     is_barrier[code.instruction_offsets[graphs.entries] - 1] = True
     stretch: Integers = np.cumsum(is_barrier) - is_barrier
     is_placed = (first >= 0) & (first <= last) & (stretch[first] == stretch[last])
     size, placed_counts = len(instructions) + 1, paths.run_counts[is_placed]
-    executed = np.cumsum(
-        sums_by(first[is_placed], placed_counts, size) - sums_by(last[is_placed] + 1, placed_counts, size)
-    )
+    starting = sums_by(first[is_placed], placed_counts, size)
+    executed = np.cumsum(starting - sums_by(last[is_placed] + 1, placed_counts, size))  # per instruction
     block = executed[code.instruction_offsets[:-1]]
 
     source, target = instructions.index.find(paths.source), instructions.index.find(paths.target)
     is_jump = (source >= 0) & np.isin(instructions.kind[source], (Kind.BRANCH, Kind.JUMP, Kind.INDIRECT_JUMP))
-    is_local = (
-        is_jump & (target >= 0) & (graphs.function[code.block[source]] == graphs.function[code.block[target]])
-    )
+    function = graphs.function[code.block]
+    is_local = is_jump & (target >= 0) & (function[source] == function[target])
     keys = code.last_instruction[graphs.source] << 32 | code.instruction_offsets[graphs.target]
     edges = np.where(is_local, AddressIndex(keys).find(source << 32 | target), -1)
     edge = sums_by(edges[edges >= 0], paths.transfer_counts[edges >= 0], len(keys))
@@ -118,6 +114,5 @@ def place_paths(code: MachineCode, paths: Paths) -> PlacedPaths:
 
     is_call = (source >= 0) & (instructions.kind[source] != Kind.RETURN) & ~is_local
     calls = Calls(source[is_call], paths.target[is_call], paths.transfer_counts[is_call])
-    return PlacedPaths(
-        Weights(block, edge), calls, is_placed, int(paths.transfer_counts[is_local & (edges < 0)].sum())
-    )
+    stray_jumps = int(paths.transfer_counts[is_local & (edges < 0)].sum())
+    return PlacedPaths(Weights(block, edge), calls, is_placed, stray_jumps)
