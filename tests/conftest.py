@@ -1,6 +1,6 @@
 import pytest
+from drawn_samples import drawn_stages
 from hypothesis import settings
-from pgo_support import sampled
 from support import TESTS, build, cli
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -29,4 +29,4 @@ def stages(tmp_path_factory):
 @pytest.fixture(scope="session")
 def staged_samples(stages):
     """Stage a, a sleep, stage b in a second thread, and stage a again."""
-    return sampled(stages, "a0.2", "s1", "t0.2", "a0.2")
+    return drawn_stages(stages, "a0.2", "s1", "t0.2", "a0.2")

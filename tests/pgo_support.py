@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 from support import TESTS
 
-import runshape
 from runshape.binary.control_flow import machine_code
 from runshape.binary.elf import ElfFile
 from runshape.binary.program import Program
@@ -34,12 +33,6 @@ def run(*command, **settings):
 def compiled(output, compiler, *arguments):
     run(llvm_tool(compiler) if compiler.startswith("clang") else compiler, *arguments, "-o", output)
     return output
-
-
-def sampled(program, *arguments, name="samples"):
-    path = program.parent / name
-    runshape.sample([program, *map(str, arguments)], path, frequency=10_000, stdout=subprocess.DEVNULL)
-    return path
 
 
 def all_code(path):

@@ -7,9 +7,10 @@ from collections import Counter, defaultdict
 from itertools import pairwise
 
 import pytest
+from drawn_samples import drawn_stages
 from google.protobuf.unknown_fields import UnknownFieldSet
 from perfetto.protos.perfetto.trace.perfetto_trace_pb2 import Trace, TrackEvent
-from pgo_support import run, sampled
+from pgo_support import run
 from support import TESTS, build, cli, refusal
 
 import runshape
@@ -143,7 +144,7 @@ def test_samples(staged_samples, tmp_path):
 
 
 def test_too_few_samples_still_give_a_profile(stages, tmp_path):
-    few = sampled(stages, "a0.004", name="a-few")
+    few = drawn_stages(stages, "a0.004", name="a-few")
     assert "no phases" in runshape.export(few, tmp_path / "profile", format="pprof").warnings[-1]
     assert sum(pprof(tmp_path / "profile").values()) == runshape.info(few).samples
     assert "Too few samples" in refusal("export", few, "--format=perfetto", "-o", tmp_path / "trace")
@@ -157,8 +158,10 @@ def test_odd_names(capture, tmp_path):
     program = build(folder, shutil.copyfile(TESTS / "programs/stages.c", folder / "s.c"), "-g", "-pthread")
     run("objcopy", "--redefine-sym", "stage_a=(1) x\n9 9\té", program)
     source = tmp_path / "run"
-    settings = {"interval": 200_000, "detail": "code"} if capture == "record" else {"frequency": 10_000}
-    getattr(runshape, capture)([program, "a0.05"], source, **settings)
+    if capture == "record":
+        runshape.record([program, "a0", "a0"], source, interval=200_000, detail="code")
+    else:
+        drawn_stages(program, "a0.05").rename(source)
     name, event = r"(1) x\n9 9\té", "Ir" if capture == "record" else "Samples"
     counts = pprof(exported(source, tmp_path, "pprof"))
     assert max(counts, key=counts.get) == name

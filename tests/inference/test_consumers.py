@@ -7,17 +7,16 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from drawn_samples import drawn
 from pgo_support import (
     INTERPRETER,
     PROFILING,
-    ROUNDS,
     THROWS,
     all_code,
     calls_of,
     compiled,
     llvm_tool,
     run,
-    sampled,
 )
 from recordings import record
 from support import cli, cli_json, refusal
@@ -155,7 +154,7 @@ def test_thinlto_names_lose_their_suffix(tmp_path):
 
 def test_gcc_rebuilds_from_timer_samples(tmp_path):
     program = compiled(tmp_path / "program", "gcc", "-O2", "-g", INTERPRETER)
-    flags = advice(sampled(program, ROUNDS), "--format", "gcc", "-o", tmp_path / "a.afdo")
+    flags = advice(drawn(program), "--format", "gcc", "-o", tmp_path / "a.afdo")
     dump = tmp_path / "dump"
     built = run(
         "gcc",
@@ -223,7 +222,7 @@ def test_a_shared_library_is_profiled_where_the_time_goes(tmp_path):
     )
     (tmp_path / "main.c").write_text("int start(int, char **); int main(int c, char **v) { start(c, v); }")
     program = compiled(tmp_path / "program", "gcc", tmp_path / "main.c", library)
-    profile = runshape.infer(sampled(program, ROUNDS // 2))
+    profile = runshape.infer(drawn(program))
     assert profile.binary == str(library)
     assert profile.placed_samples + sum(each.samples for each in profile.unplaced) == profile.samples
     assert {"by_switch", "work"} <= set(calls_of(profile))

@@ -5,7 +5,8 @@ import shutil
 
 import numpy as np
 import pytest
-from pgo_support import INTERPRETER, PROFILING, ROUNDS, calls_of, compiled, run, sampled
+from drawn_samples import drawn
+from pgo_support import INTERPRETER, PROFILING, calls_of, compiled, run
 from recordings import record
 from support import cli, refusal
 
@@ -13,14 +14,12 @@ import runshape
 from runshape.inference.evidence.sampled import sampled_evidence
 from runshape.inputs import Input
 
-SHORT = ROUNDS // 4
-
 
 def test_samples_from_another_host_are_matched_by_build_id(interpreter, tmp_path):
     (there := tmp_path / "there").mkdir()
     shutil.copy(interpreter, there / "service")
     run("strip", there / "service")
-    shutil.move(sampled(there / "service", SHORT), tmp_path)
+    shutil.move(drawn(there / "service"), tmp_path)
     shutil.rmtree(there)
     assert "Give a copy of it with --binary" in refusal("infer", tmp_path / "samples", "--json")
     assert "by_switch" in calls_of(
@@ -33,7 +32,7 @@ def test_samples_from_another_host_are_matched_by_build_id(interpreter, tmp_path
 @pytest.mark.parametrize("build_id", ["sha1", "none"])
 def test_a_binary_rebuilt_since_is_refused(tmp_path, build_id):
     program = compiled(tmp_path / "program", "gcc", "-O2", f"-Wl,--build-id={build_id}", INTERPRETER)
-    inputs = sampled(program, SHORT), record(tmp_path, program, "1").folder
+    inputs = drawn(program), record(tmp_path, program, "1").folder
     assert all(runshape.infer(each).functions for each in inputs)
     compiled(program, "gcc", "-O1", f"-Wl,--build-id={build_id}", INTERPRETER)
     for each in inputs:
@@ -98,10 +97,8 @@ def test_many_functions_without_debug_info_get_one_warning(tmp_path):
 
 
 def test_too_few_samples_are_refused(interpreter, tmp_path):
-    cli("sample", "-o", tmp_path / "few", "--frequency=500", "--", interpreter, "1500")
-    assert re.search(
-        "Too few samples|holds no samples", refusal("infer", tmp_path / "few", "-o", tmp_path / "a.prof")
-    )
+    few = drawn(interpreter, count=99, name="few")
+    assert "Too few samples: 99 of 99" in refusal("infer", few, "-o", tmp_path / "a.prof")
     assert not (tmp_path / "a.prof").exists()
 
 

@@ -1,4 +1,7 @@
-"""perf.data and `perf script` text from the real perf. Branch stacks need hardware, and are made up."""
+"""perf.data and `perf script` text from the real perf. Branch stacks need hardware, and are made up.
+
+perf samples live here, but two readings of one file are compared, so where the samples fell does not matter.
+"""
 
 import gzip
 import random
@@ -17,7 +20,7 @@ from runshape.runs.samples.perf_data import read_through_perf
 
 def perf_record(path, program, *flags):
     """Of two processes, which load the PIE at different bases."""
-    twice = f"'{program}' {ROUNDS // 8}; '{program}' {ROUNDS // 8}"
+    twice = f"'{program}' {ROUNDS // 4}; '{program}' {ROUNDS // 4}"
     run("perf", "record", "-N", "-e", "cpu-clock:u", "-F", 8000, *flags, "-o", path, "--", "sh", "-c", twice)
     return path
 
@@ -41,7 +44,7 @@ def test_samples_by_function_are_those_of_perf_report(perf_data, interpreter):
     ours = {
         f["name"]: sum(b["samples"] for b in f["blocks"]) for f in cli_json("infer", perf_data)["functions"]
     }
-    assert len(theirs) == 4
+    assert theirs.keys() == {"work", "by_switch", "by_goto", "checked"} & (+Counter(ours)).keys() != set()
     assert theirs.items() <= ours.items()
 
 
@@ -87,7 +90,9 @@ def test_text_however_it_was_saved(perf_data, tmp_path):
 
 
 def test_several_events_go_through_perf(interpreter, tmp_path):
-    profile = runshape.infer(perf_record(tmp_path / "perf.data", interpreter, "-e", "page-faults:u"))
+    profile = runshape.infer(
+        perf_record(tmp_path / "perf.data", interpreter, "-e", "page-faults/period=20/u")
+    )
     assert "Only cpu-clock" in profile.warnings[0]
     assert profile.placed_samples > 0.8 * profile.samples
 

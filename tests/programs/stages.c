@@ -29,8 +29,10 @@ __attribute__((noinline)) void stage_b(void)
 static void *spend(void *stage)
 {
     const char *text = stage;
-    for (double end = cpu_seconds() + atof(text + 1); cpu_seconds() < end;)
+    double end = cpu_seconds() + atof(text + 1);
+    do
         (*text == 'a' ? stage_a : stage_b)();
+    while (cpu_seconds() < end);
     return NULL;
 }
 

@@ -2,7 +2,8 @@
 
 import pytest
 from browser import chromium, visit
-from pgo_support import PROFILING, ROUNDS, THROWS, compiled, sampled
+from drawn_samples import drawn
+from pgo_support import PROFILING, THROWS, compiled
 from recordings import record
 from support import cli
 
@@ -11,7 +12,7 @@ import runshape
 
 def test_hot_functions_show_sampled_inferred_and_exact_counts(tmp_path):
     program = compiled(tmp_path / "<b>program", "clang++", *PROFILING, THROWS)
-    samples, recording = sampled(program, 4 * ROUNDS), record(tmp_path, program, "200", interval=10**5).folder
+    samples, recording = drawn(program), record(tmp_path, program, "200", interval=10**5).folder
     cli("report", samples, "-o", tmp_path / "alone.html")
     runshape.write_report([recording, samples], tmp_path / "both.html")
     profile = runshape.infer(samples, truth=recording)

@@ -1,11 +1,11 @@
 """One page from a recording, samples and loops; and results in a notebook."""
 
 import shutil
-import subprocess
 from html.parser import HTMLParser
 
 import pytest
 from browser import chromium, visit
+from drawn_samples import drawn
 from IPython.core.formatters import DisplayFormatter
 from playwright.sync_api import expect
 from recordings import record, source_of
@@ -36,7 +36,7 @@ def joined(tmp_path_factory):
     folder = tmp_path_factory.mktemp("joined")
     program = build(folder, SOURCE, "-g", name="<b>app")
     recording = record(folder, program, "200", detail="memory", interval=400_000)
-    runshape.sample([program, "20000"], folder / "samples", frequency=2000, stdout=subprocess.DEVNULL)
+    drawn(program)
     cli("loops", folder / "<b>app.c", "--run", "4", "-o", folder / "loops.json", cwd=folder)
     phases = runshape.find_phases(recording.folder, points=2, structure="blocks")
     return folder, source_of(recording), phases, runshape.load_loops(folder / "loops.json")

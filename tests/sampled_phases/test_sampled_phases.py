@@ -10,10 +10,12 @@ from itertools import groupby
 import numpy as np
 import pytest
 from browser import chromium, visit
-from pgo_support import run, sampled
+from drawn_samples import drawn_stages
+from pgo_support import run
 from support import TESTS, build, cli, cli_json, refusal
 
 import runshape
+from runshape.inputs import Input
 from runshape.sampled_phases.sampling_noise import join_alike, main_components
 
 
@@ -77,7 +79,7 @@ def test_bad_settings(staged_samples, stages):
     assert "needs 20" in refusal("phases", staged_samples, "--interval=500us")
     assert "slices of time" in refusal("phases", staged_samples, "--error-bars")
     assert "Only samples" in refusal("phases", TESTS / "data/recording-v1", "--interval=5ms")
-    assert "Too few samples" in refusal("phases", sampled(stages, "a0.003", name="few"))
+    assert "Too few samples" in refusal("phases", drawn_stages(stages, "a0.003", name="few"))
     with pytest.raises(runshape.RunshapeError, match="no stream 9"):
         runshape.find_sampled_phases(staged_samples, stream=9)
 
@@ -88,15 +90,28 @@ def test_one_thread(staged_samples):
     assert phases.samples == runshape.info(staged_samples).streams[1].samples and phases.starts_ns[0] > 1e9
 
 
-def test_processes_in_perf_data_and_its_text(stages, tmp_path):
+def test_two_processes_in_the_text_of_perf(stages, tmp_path):
+    samples, lines = Input(drawn_stages(stages, "a0.1", "t0.1", name="two")).samples(), []
+    for pid in np.unique(samples.thread).tolist():
+        base, own = pid << 32, samples.subset(samples.thread == pid)
+        mapping = f"[{base:#x}(0x1000000) @ 0 00:00 1 0]: r-xp {stages}"
+        lines.append(f"stages {pid} 0.0: PERF_RECORD_MMAP2 {pid}/{pid}: {mapping}")
+        for time_ns, offset in zip(own.time_ns, own.offset, strict=True):
+            lines.append(f"stages {pid} {time_ns / 1e9:.6f}: 100000 cpu-clock:u: {base + offset:x}")
+    (tmp_path / "perf.txt").write_text("\n".join(lines))
+    phases = runshape.find_sampled_phases(tmp_path / "perf.txt", points=2)
+    assert stages_seen(phases) == ["stage_a", "stage_b"]
+    assert phases.sample_period_ns == 100_000
+
+
+def test_live_perf_data_and_its_text_give_the_same_phases(stages, tmp_path):
     data, text = tmp_path / "perf.data", tmp_path / "perf.txt"
     script = '"$0" a0.1; "$0" b0.1'
     run("perf", "record", "-N", "-e", "cpu-clock:u", "-c", 100_000, "-o", data, "sh", "-c", script, stages)
-    text.write_text(run("perf", "script", "--show-mmap-events", "-i", data).stdout)
-    for source in data, text:
-        phases = runshape.find_sampled_phases(source, points=2)
-        assert stages_seen(phases) == ["stage_a", "stage_b"]
-        assert phases.sample_period_ns == pytest.approx(100_000, rel=0.05)
+    text.write_text(run("perf", "script", "--ns", "--show-mmap-events", "-i", data).stdout)
+    direct, printed = (runshape.find_sampled_phases(source, points=2) for source in (data, text))
+    assert (direct.labels, direct.sample_period_ns) == (printed.labels, printed.sample_period_ns)
+    assert {"stage_a", "stage_b"} <= {each.name for phase in direct.phases for each in phase.functions}
 
 
 def test_an_interval_longer_than_the_run(staged_samples):
@@ -106,7 +121,7 @@ def test_an_interval_longer_than_the_run(staged_samples):
 
 def test_a_binary_that_is_gone_keeps_its_samples(tmp_path):
     program = build(tmp_path, TESTS / "programs/stages.c", "-pthread", name="gone")
-    samples = sampled(program, "a0.1", "b0.1")
+    samples = drawn_stages(program, "a0.1", "b0.1")
     copy = program.rename(tmp_path / "copy")
     phases = runshape.find_sampled_phases(samples, points=2)
     assert [each.basis for each in phases.bases] == ["samples by address"]
@@ -120,7 +135,7 @@ def test_a_binary_that_is_gone_keeps_its_samples(tmp_path):
 def test_a_shared_library_is_inferred_too(tmp_path):
     library = build(tmp_path, TESTS / "programs/stages.c", "-shared", "-fPIC", "-Dmain=run", name="libs.so")
     source = "int run(int, char **); int main(int n, char **v) { return run(n, v); }"
-    samples = sampled(build(tmp_path, source, library, "-Wl,--no-as-needed", library), "a0.1", "b0.1")
+    samples = drawn_stages(build(tmp_path, source, library, "-Wl,--no-as-needed", library), "a0.1", "b0.1")
     phases = runshape.find_sampled_phases(samples)
     assert stages_seen(phases) == ["stage_a", "stage_b"] and phases.phases[0].functions[0].module == "libs.so"
     assert phases.bases[0].basis == "inferred block counts"
@@ -183,5 +198,5 @@ def test_the_report(saved, staged_samples, stages, tmp_path):
         seen.page.click("#phase-table tbody tr button")
         assert seen.page.locator("#timeline .selected").count() == 1
         assert seen.page.locator("#hot-functions").count() == 1
-    other = shutil.copy(sampled(stages, "a0.05", name="other"), tmp_path)
+    other = shutil.copy(drawn_stages(stages, "a0.05", name="other"), tmp_path)
     assert "were not found in" in refusal("report", other, saved[0], "-o", tmp_path / "other.html")

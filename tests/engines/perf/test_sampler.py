@@ -1,4 +1,7 @@
-"""`runshape sample`, on programs that the tests start."""
+"""`runshape sample`, on programs that the tests start.
+
+Amounts are set in CPU time, or waited for, so that a busy machine only makes these tests slower.
+"""
 
 import errno
 import gzip
@@ -7,10 +10,12 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import numpy as np
 import pytest
+from drawn_samples import CHUNK_SAMPLES
 from support import RUNSHAPE, build, cli, cli_json, refusal, symbol_addresses
 
 import runshape
@@ -62,7 +67,8 @@ def running(*command):
         try:
             yield process
         finally:
-            os.killpg(process.pid, signal.SIGKILL)
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
 
 
 def wait_for(condition):
@@ -93,18 +99,35 @@ def test_threads_and_children_are_sampled_at_the_rate_asked(spinners, tmp_path):
     assert info["modules"][0]["build_id"] in subprocess.check_output(["readelf", "-n", spinners], text=True)
     assert_all_spin(tmp_path / "s", spinners, 4)
     assert str(spinners) in cli("info", tmp_path / "s").stdout
+    assert runshape.infer(tmp_path / "s").functions[0].name == "spin"
 
 
 def test_a_running_service_is_sampled_for_a_set_time_and_left_running(spinners, tmp_path):
     with running(spinners, 60_000) as service:
         service.stdout.readline()
-        info = cli_json(
-            "sample", "-o", tmp_path / "s", "--frequency=2k", "--pid", service.pid, "--duration", "0.5"
-        )
+        started = time.monotonic()
+        info = cli_json("sample", "-o", tmp_path / "s", "--pid", service.pid, "--duration", "1")
+        assert time.monotonic() - started >= 1
         assert service.poll() is None
     assert (info["command"], info["exit_status"], info["complete"]) == ([str(spinners), "60000"], None, True)
-    assert info["seconds"] > 0.3
-    assert_all_spin(tmp_path / "s", spinners, 4)
+
+
+def test_every_thread_and_child_of_a_running_service_is_sampled(spinners, tmp_path):
+    path = tmp_path / "s"
+
+    def has_enough():
+        info = path.exists() and runshape.info(path)
+        return info and info.seconds > 0.3 and sum(each.samples > 200 for each in info.streams) == 4
+
+    with running(spinners, 60_000) as service:
+        service.stdout.readline()
+        with running(*RUNSHAPE, "sample", "-o", path, "--frequency=2k", "--pid", service.pid) as sampler:
+            wait_for(has_enough)
+            sampler.terminate()
+            sampler.wait()
+        assert service.poll() is None
+    assert runshape.info(path).complete
+    assert_all_spin(path, spinners, 4)
 
 
 def test_the_file_survives_a_kill(spinners, tmp_path):
@@ -116,11 +139,29 @@ def test_the_file_survives_a_kill(spinners, tmp_path):
     assert_all_spin(tmp_path / "s", spinners, 1)
 
 
+def cpu_seconds(pid):
+    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
 def test_lost_samples_are_counted(spinners, tmp_path, monkeypatch):
     monkeypatch.setattr(perf_events, "_RING_BYTES", os.sysconf("SC_PAGESIZE"))
-    info = runshape.sample([spinners, "600", "alone"], tmp_path / "s", frequency=10_000, event="cpu-clock")
+    with running(spinners, 60_000, "alone") as service:
+        os.sched_setaffinity(service.pid, [min(os.sched_getaffinity(0))])  # Each CPU has its own buffer.
+        pauses = [0.2, 0.2]
+
+        def fall_behind(*_):
+            """The buffer overflows in the first pause, and the kernel says so in the second."""
+            if pauses:
+                until = cpu_seconds(service.pid) + pauses.pop()
+                wait_for(lambda: cpu_seconds(service.pid) >= until)
+            else:
+                os.kill(service.pid, signal.SIGKILL)
+
+        settings = {"frequency": 10_000, "event": "cpu-clock", "progress": fall_behind}
+        info = runshape.sample(service.pid, tmp_path / "s", **settings)
+        assert info.samples + info.lost_samples < 13_000 * cpu_seconds(service.pid)
     assert info.lost_samples > 0 or os.sysconf("SC_PAGESIZE") > 4096
-    assert info.samples + info.lost_samples < 8000
     assert not info.lost_samples or f"lost {info.lost_samples:,} samples" in info.warnings[0]
 
 
@@ -178,9 +219,9 @@ def test_exit_statuses_and_existing_files(tmp_path):
     assert "is not a samples file" in refusal("sample", "-o", path, "--force", "--", "true", status=125)
 
 
-def test_a_cut_or_damaged_file_keeps_its_whole_chunks(spinners, tmp_path):
-    whole = runshape.sample([spinners, "400", "alone"], tmp_path / "s", frequency=2000)
-    data = (tmp_path / "s").read_bytes()
+def test_a_cut_or_damaged_file_keeps_its_whole_chunks(staged_samples, tmp_path):
+    whole, data = runshape.info(staged_samples), staged_samples.read_bytes()
+    other_bytes = len(data) - 24 * whole.samples
     (tmp_path / "packed").write_bytes(gzip.compress(data))
     assert runshape.info(tmp_path / "packed").streams == whole.streams
     for size in range(len(data) - 1, 400, -len(data) // 20):
@@ -188,6 +229,6 @@ def test_a_cut_or_damaged_file_keeps_its_whole_chunks(spinners, tmp_path):
             (tmp_path / "t").write_bytes(spoilt)
             info = runshape.info(tmp_path / "t")
             assert (info.complete, len(info.warnings)) == (False, 1)
-            assert size - 400 - len(data) // 1.2 < 24 * info.samples <= size
+            assert size - other_bytes - 24 * CHUNK_SAMPLES < 24 * info.samples <= size
     (tmp_path / "t").write_bytes(data[:8] + b"\2" + data[9:])
     assert "Upgrade Runshape" in refusal("info", tmp_path / "t")

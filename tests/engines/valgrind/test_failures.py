@@ -8,6 +8,7 @@ import signal
 import subprocess
 import time
 import zlib
+from pathlib import Path
 
 import pytest
 from recordings import record, totals
@@ -185,6 +186,8 @@ def test_an_instruction_that_valgrind_lacks_is_named_with_its_fix(tmp_path):
         (b"#!/no/such/shell\n", 0o755, 126, "/no/such/shell"),
         (b"#!/bin/sh\r\n", 0o755, 126, "Windows line ends"),
         (b"\x7fELF\x01\x01\x01" + bytes(60), 0o755, 126, "64-bit"),
+        pytest.param(Path("/bin/sh").read_bytes()[:100], 0o755, 126, "cut short", id="cut in its tables"),
+        pytest.param(Path("/bin/sh").read_bytes()[:9000], 0o755, 126, "cut short", id="cut in its code"),
     ],
 )
 def test_a_program_that_cannot_start_leaves_nothing_behind(tmp_path, content, mode, status, cause):
