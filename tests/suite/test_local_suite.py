@@ -156,5 +156,5 @@ def test_a_stored_receipt_opens_and_a_newer_one_is_refused(tmp_path):
     assert receipt.vectors == {"opcodes": {"dec": 0.5, "jne": 0.5}}
     assert receipt.fingerprint.before["/suite/tiny"].is_input
     (tmp_path / "workload.json").write_text('{"schema": 2}')
-    with pytest.raises(runshape.RunshapeError, match="has schema 2.*Upgrade Runshape"):
+    with pytest.raises(runshape.RunshapeError, match=r"has schema 2.*Upgrade Runshape"):
         read_receipt(tmp_path)

@@ -291,4 +291,5 @@ def test_a_second_core_changes_no_count(tmp_path):
         left, right = source_of(two, stream), source_of(one, stream)
         for structure in ("local-stride-pc", "global-stride-pc", "working-set", "reuse"):
             assert np.array_equal(all_rows(left, structure), all_rows(right, structure))
-        assert np.array_equal(next(left.series(["cpi"]))["cpi"], next(right.series(["cpi"]))["cpi"])
+        left_cpi, right_cpi = (next(recorded_series(source, ["cpi"]))["cpi"] for source in (left, right))
+        assert np.array_equal(left_cpi, right_cpi)

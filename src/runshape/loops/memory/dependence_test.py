@@ -126,7 +126,6 @@ class PairTester:
             return False
         varying = filter(self.evolution.varies, with_antecedents(symbols))
         return all(access.block in each.counts.blocks for each in varying if each.counts)
-        )
 
     def _is_anywhere(self, access: Access) -> bool:
         """Whether its subscript is data, of which the solver could tell nothing."""

@@ -147,7 +147,7 @@ def is_in_statement(place: Location | None, loop: IrLoop) -> bool:
 
 
 def _is_marker(use: Instruction, loop: IrLoop) -> bool:
-    """Whether it is a note to the compiler, such as `llvm.lifetime`, or the cast that clang 14 makes for one."""
+    """Whether it is a note to the compiler, such as `llvm.lifetime`, or clang 14's cast for one."""
     if use.opcode == "bitcast":
         return all(_is_marker(each, loop) for each in loop.function.users.get(use.result, ()))
     return effect_of(use, loop.function.module) is Effect.MARKER

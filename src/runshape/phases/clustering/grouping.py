@@ -102,7 +102,7 @@ def by_first_appearance(labels: NDArray[np.int32]) -> NDArray[np.int32]:
 def with_idle_rows(labels: Labels, has_weight: NDArray[np.bool_]) -> Labels:
     """From the labels of the rows with weight to those of all. An idle row takes the one before it."""
     latest = np.cumsum(has_weight) - 1
-    return labels.take(np.maximum(latest, 0))
+    return np.asarray(labels[np.maximum(latest, 0)])
 
 
 def _seeded(rows: NDArray[np.float32], shares: NDArray[np.float64], largest: int, seed: int) -> KMeans:
