@@ -279,7 +279,7 @@ def test_a_malformed_graph_gets_its_cause(function, cause):
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [('{\n"functions": [', "line 2: not JSON"), ("{}", "no functions"), ('{"a":' * 10**5, "too deeply")],
+    [('{\n"functions": [', "line 2: not whole JSON"), ("{}", "no functions"), ('{"a":' * 10**5, "nesting")],
     ids=["cut", "empty", "deep"],
 )
 def test_a_bad_file_leaves_no_output(tmp_path, text, cause):

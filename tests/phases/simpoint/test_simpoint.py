@@ -10,7 +10,7 @@ from click.testing import CliRunner
 from support import TESTS, cli, cli_json, refusal
 
 from runshape.base.errors import RunshapeError
-from runshape.cli.verbs.points.simpoint import command
+from runshape.cli.main import verb_group
 
 RUN = TESTS / "data/runs/bzip2.bb.gz"
 BBV = TESTS / "data/bbv"
@@ -33,7 +33,7 @@ def simpoint(flags, source=RUN):
     """Runs in this process, and gives the text of the points, the weights and the labels."""
     words = [*(["-loadFVFile", str(source)] if source else []), *flags.split()]
     outputs = ["-saveSimpoints", "p", "-saveSimpointWeights", "w", "-saveLabels", "l"]
-    done = CliRunner().invoke(command, words + outputs, catch_exceptions=False)
+    done = CliRunner().invoke(verb_group, ["simpoint", *words, *outputs], catch_exceptions=False)
     assert done.exit_code == 0, done.output
     return [text(name) for name in "pwl"]
 
