@@ -11,6 +11,7 @@ from support import TESTS, cli, cli_json, refusal
 
 from runshape.base.errors import RunshapeError
 from runshape.cli.main import verb_group
+from runshape.cli.verbs.points.simpoint import command
 
 RUN = TESTS / "data/runs/bzip2.bb.gz"
 BBV = TESTS / "data/bbv"
@@ -33,7 +34,9 @@ def simpoint(flags, source=RUN):
     """Runs in this process, and gives the text of the points, the weights and the labels."""
     words = [*(["-loadFVFile", str(source)] if source else []), *flags.split()]
     outputs = ["-saveSimpoints", "p", "-saveSimpointWeights", "w", "-saveLabels", "l"]
-    done = CliRunner().invoke(verb_group, ["simpoint", *words, *outputs], catch_exceptions=False)
+    # A command keeps the help option of its first call, so that must have the group's settings.
+    settings = verb_group.context_settings
+    done = CliRunner().invoke(command, words + outputs, catch_exceptions=False, **settings)
     assert done.exit_code == 0, done.output
     return [text(name) for name in "pwl"]
 
