@@ -14,10 +14,10 @@ from runshape.base.wording import listed
 from runshape.io.compression import HEAD_BYTES, Peekable, input_name
 from runshape.io.plain_json import check_schema, from_json, read_json
 from runshape.io.text import loose_text
-from runshape.runs.recording.folder import Recording, find_recording
-from runshape.runs.recording.info import RecordingInfo
 
 if TYPE_CHECKING:
+    from runshape.runs.recording.folder import Recording
+    from runshape.runs.recording.info import RecordingInfo
     from runshape.runs.samples.data import Samples, SamplesInfo
 
 Saved = TypeVar("Saved")
@@ -106,7 +106,9 @@ class Input(Peekable):
         self._samples: Samples | None = None
 
     @cached_property
-    def recording(self) -> Recording:
+    def recording(self) -> "Recording":
+        from runshape.runs.recording.folder import Recording
+
         return Recording(self, self.progress)
 
     def samples(self, binary: StrPath | None = None) -> "Samples":
@@ -129,6 +131,8 @@ class Input(Peekable):
         return result
 
     def _kind_of_folder(self) -> Kind:
+        from runshape.runs.recording.folder import find_recording
+
         if find_recording(self):
             return Kind.RECORDING
         return Kind.TRACE if any(Path(self).glob("*.trace")) else Kind.OTHER_FOLDER
