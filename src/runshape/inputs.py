@@ -30,6 +30,7 @@ class Kind(Enum):
     """Each value is what messages call it."""
 
     RECORDING = "a recording"
+    RECORDING_PART = "one file of a recording"
     SAMPLES = "samples"
     BBV = "a BBV file"
     PHASES = "saved phases"
@@ -75,6 +76,7 @@ _UNMARKED_TEXT = (Kind.BBV, Kind.SAMPLES, Kind.TABLE, Kind.POINTS, Kind.SETTINGS
 """These need not have a mark near their start. Their readers name the first line that does not fit."""
 
 _MAGIC = {
+    b"\x89RUNREC\n": Kind.RECORDING_PART,
     b"\x89RUNSMP\n": Kind.SAMPLES,
     b"PERFILE2": Kind.SAMPLES,
     b"RSLOOPS\n": Kind.TRACE,
@@ -177,12 +179,6 @@ def wrong_input(name: str, found: Kind, *wanted: Kind) -> RunshapeError:
     if found in (Kind.SAMPLES, Kind.SAMPLED_PHASES) and {Kind.RECORDING, Kind.PHASES} & set(wanted):
         message += " Samples give slices of time, not instruction offsets: record with `runshape run`."
     return RunshapeError(message)
-
-
-def keep_samples(output: StrPath) -> None:
-    """Refuses an output that would replace samples, which cannot be taken again."""
-    if Path(output).is_file() and Input(output).kind is Kind.SAMPLES:
-        raise RunshapeError(f"{output} holds samples, which would be lost. Name another output.")
 
 
 def _read_document(given: Input, wanted: list[Kind]) -> None:

@@ -48,7 +48,7 @@ def export(
         )
     request = Request(
         source=opened(source, writer.READS, progress),
-        source_folder=None if isinstance(source, Phases | SampledPhases) else Path(source).parent,
+        source_path=None if isinstance(source, Phases | SampledPhases) else Path(source),
         output=Path(output),
         interval=interval,
         stream=stream,

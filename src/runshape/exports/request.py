@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, NamedTuple, cast
 from runshape.base.arguments import StrPath
 from runshape.base.errors import RunshapeError
 from runshape.base.progress import Progress
-from runshape.inputs import Input, Kind, keep_samples, open_input, wrong_input
+from runshape.inputs import Input, Kind, open_input, wrong_input
+from runshape.outputs import check_outputs
 from runshape.phases.api import open_source, phases_of
 from runshape.phases.pipeline import Settings
 from runshape.phases.result import Phases
@@ -52,7 +53,7 @@ def opened(source: StrPath | Phases | SampledPhases, wanted: Sequence[Kind], pro
 @dataclass(frozen=True)
 class Request:
     source: Source
-    source_folder: Path | None
+    source_path: Path | None
     output: Path
     interval: int | timedelta | None
     stream: int | None
@@ -62,7 +63,6 @@ class Request:
     progress: Progress
 
     def __post_init__(self) -> None:
-        keep_samples(self.output)
         if self.is_sampled and self.structure not in (None, "blocks"):
             raise RunshapeError("Samples have only the structure blocks. For others, record the program.")
         if self.binary and not self.is_sampled:
@@ -73,6 +73,10 @@ class Request:
                 "Saved phases have their interval, stream and structure already. "
                 "Give these to `runshape phases`."
             )
+
+    def check_outputs(self, *paths: Path, makes: Kind | None = None) -> None:
+        """A format calls this with the files that it is going to write."""
+        check_outputs(paths, [self.source_path, self.binary], makes=makes)
 
     @property
     def is_sampled(self) -> bool:
@@ -128,7 +132,7 @@ class Request:
             return self.source
         kind = Kind.RECORDING if isinstance(phases, Phases) else Kind.SAMPLES
         places = [Path(phases.source)]
-        if self.source_folder:
-            places.append(self.source_folder / places[0].name)
+        if self.source_path:
+            places.append(self.source_path.parent / places[0].name)
         found = (Input(place, self.progress) for place in places if place.is_dir() or place.is_file())
         return next((each for each in found if each.kind is kind), None)

@@ -7,6 +7,7 @@ from runshape.base.arguments import whole_number
 from runshape.base.errors import RunshapeError
 from runshape.exports.request import Request
 from runshape.exports.result import Exported
+from runshape.inputs import Kind
 from runshape.io.files import write_together
 from runshape.simulation.regions import Regions, compare_totals, plan_regions
 from runshape.simulation.simulator_files import SimulatorFiles, write_markers
@@ -30,6 +31,7 @@ def write_regions(
         if matters:
             warnings += (comparison,)
     files = lay_out(plan, request.output)
+    request.check_outputs(*files.texts, files.markers_path, makes=Kind.SOURCE)  # Some are scripts.
     write_together(files.texts.items())
     paths = list(files.texts)
     if any(point.start_marker for point in phases.points) and paths[0].is_file():

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -22,6 +21,7 @@ from runshape.inference.saved import given_functions, machine_functions, profile
 from runshape.inputs import Kind, open_input
 from runshape.io.files import atomic_output, write_text
 from runshape.io.plain_json import json_text
+from runshape.outputs import check_outputs
 
 if TYPE_CHECKING:
     from runshape.inference.evidence.placed import Evidence
@@ -60,10 +60,11 @@ def infer(
     if output is None and format != "json":
         raise RunshapeError(f"The format {format} needs a file to write. Give one with -o.")
     if isinstance(inputs, Mapping):
+        check_outputs([output])
         opened: list[GivenGraphs | Samples | Recording] = [graphs_from(inputs, "The graphs")]
     else:
         paths = path_list(inputs)
-        _check_output(output, [*paths, binary, debug_file])
+        check_outputs([output], [*paths, binary, debug_file])
         opened = [_open(path, binary, progress) for path in paths]
     if len({type(each) for each in opened}) != 1 or (len(opened) > 1 and isinstance(opened[0], GivenGraphs)):
         raise RunshapeError(
@@ -72,7 +73,6 @@ def infer(
 
     if not isinstance(opened[0], GivenGraphs):
         evidence = _evidence(opened, binary, debug_file, progress)
-        _check_output(output, [evidence.program.elf.path, evidence.program.debug.path])
         profile = _profile_of_binary(evidence, method, costs, format, output, truth, progress)
     elif format != "json" or binary or debug_file or truth:
         raise RunshapeError("Graphs have no binary, so they give JSON only. For anything else, give samples.")
@@ -83,13 +83,6 @@ def infer(
     if output is not None and format == "json":
         write_text(output, json_text(profile_document(profile)))
     return profile
-
-
-def _check_output(output: StrPath | None, inputs: Sequence[StrPath | None]) -> None:
-    for path in inputs:
-        with suppress(OSError):
-            if path and output and Path(path).is_file() and Path(path).samefile(output):
-                raise RunshapeError(f"{output} is an input, and would be lost. Name another output.")
 
 
 def _open(path: StrPath, binary: StrPath | None, progress: Progress) -> "GivenGraphs | Samples | Recording":

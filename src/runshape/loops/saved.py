@@ -12,6 +12,7 @@ from runshape.loops.query import FIELDS
 from runshape.loops.result.features import FEATURES
 from runshape.loops.result.listing import Loops
 from runshape.loops.result.loops import VERDICTS, Loop
+from runshape.outputs import check_outputs
 
 SCHEMA = 1
 
@@ -22,6 +23,7 @@ def loops_document(loops: Loops) -> dict[str, Any]:
 
 def save_loops(loops: Loops, path: StrPath) -> None:
     """Write `loops` as JSON, for `load_loops` and the report; or as a table, if `path` ends in .csv."""
+    check_outputs([path])
     if Path(path).suffix.lower() != ".csv":
         write_text(path, json_text(loops_document(loops)))
         return

@@ -13,6 +13,7 @@ from runshape.io.compression import input_name
 from runshape.loops.accelerator.design_toml import read_accelerator
 from runshape.loops.accelerator.nests import Nest
 from runshape.loops.api import analyse
+from runshape.loops.clang.compile_commands import find_database
 from runshape.loops.learning.features import static_features, traced_features
 from runshape.loops.learning.labels import Label, read_labels
 from runshape.loops.learning.model import Model
@@ -22,6 +23,7 @@ from runshape.loops.project_files import Tools, gather_inputs
 from runshape.loops.result.accelerator import Design, class_of, sweep_designs
 from runshape.loops.result.loops import Loop, LoopId
 from runshape.loops.traced_run import get_trace, joined
+from runshape.outputs import check_outputs
 
 _OWN_LABELS = "Runshape's scheduler, not hardware"
 
@@ -47,6 +49,7 @@ def train_model(
     `evaluate` also scores the trees on families of loops that were left out.
     """
     require_extra("loops")
+    check_outputs([output], [*path_list(sources), labels, accelerator, build and find_database(Path(build))])
     base = read_accelerator(accelerator)
     given = read_labels(labels, base) if labels else None
     names = path_list(sources)

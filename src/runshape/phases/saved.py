@@ -6,6 +6,7 @@ from runshape.base.arguments import StrPath
 from runshape.inputs import Kind, open_input
 from runshape.io.files import write_text
 from runshape.io.plain_json import json_text, public_fields
+from runshape.outputs import check_outputs
 from runshape.phases.result import Phases
 
 SCHEMA = 1
@@ -18,6 +19,7 @@ def phases_document(phases: Phases) -> dict[str, Any]:
 
 def save_phases(phases: Phases, path: StrPath) -> None:
     """Write `phases` as JSON, for `load_phases` and the commands that take saved phases."""
+    check_outputs([path])
     write_text(path, json_text(phases_document(phases)))
 
 

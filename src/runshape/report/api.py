@@ -8,6 +8,7 @@ from runshape.base.arguments import StrPath
 from runshape.base.progress import Progress, no_progress
 from runshape.base.wording import command_text
 from runshape.io.files import write_text
+from runshape.outputs import check_outputs
 from runshape.report.context import Context, Result
 from runshape.report.page import Section, render_page
 from runshape.report.sections import SECTIONS
@@ -26,9 +27,9 @@ def write_report(
     Phases and loops may be results or their saved JSON. A recording beside samples is their truth. `binary`
     is the program or library to show, if it is not the busiest or no longer where it ran.
     """
-    context = Context(
-        [inputs] if isinstance(inputs, str | os.PathLike | Result) else inputs, binary, progress
-    )
+    given = [inputs] if isinstance(inputs, str | os.PathLike | Result) else inputs
+    check_outputs([output], [*given, binary])
+    context = Context(given, binary, progress)
     sections = sections_of(context)
     write_text(output, render_page(_title(context), sections, context.warnings))
 

@@ -6,6 +6,7 @@ from runshape.base.arguments import StrPath
 from runshape.inputs import CUT_BY_TIME, Kind, open_input
 from runshape.io.files import write_text
 from runshape.io.plain_json import json_text, public_fields
+from runshape.outputs import check_outputs
 from runshape.phases.saved import SCHEMA
 from runshape.sampled_phases.result import NOT_FOR_SIMULATORS, SampledPhases
 
@@ -26,6 +27,7 @@ def sampled_phases_document(phases: SampledPhases) -> dict[str, Any]:
 
 def save_sampled_phases(phases: SampledPhases, path: StrPath) -> None:
     """Write `phases` as JSON, for `load_sampled_phases`, `write_report` and `export`."""
+    check_outputs([path])
     write_text(path, json_text(sampled_phases_document(phases)))
 
 

@@ -24,6 +24,7 @@ READS = (Kind.RECORDING, Kind.BBV)
 
 def write(request: Request) -> Exported:
     source, path = request.counted_source, request.output
+    request.check_outputs(path, makes=Kind.BBV)
     parts = [part.read(source) for part in request.parts or [Part("blocks")]]
     batches = _joined([each.batches for each in parts])
     with atomic_output(path) as file:

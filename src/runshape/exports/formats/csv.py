@@ -26,6 +26,7 @@ READS = COUNTED + SAMPLED
 
 
 def write(request: Request) -> Exported:
+    request.check_outputs(request.output)
     files = (str(request.output),)
     if request.is_sampled:
         sampled = request.sampled_phases()

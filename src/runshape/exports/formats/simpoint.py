@@ -11,6 +11,7 @@ READS = COUNTED
 def write(request: Request) -> Exported:
     phases = request.phases()
     texts = point_files(phases.points, request.output)
+    request.check_outputs(*texts)
     write_together(texts.items())
     warnings = phases.warnings
     if phases.skipped_instructions:

@@ -16,6 +16,7 @@ View = RecordedView | SampledView
 
 def open_view(request: Request, *, needs_phases: bool = False) -> View:
     """A flat profile is of use even with too few samples for phases."""
+    request.check_outputs(request.output)
     if not request.is_sampled:
         return _recorded_view(request)
     run = request.sampled_run

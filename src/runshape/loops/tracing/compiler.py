@@ -9,11 +9,13 @@ from pathlib import Path
 from runshape.base.errors import RunshapeError
 from runshape.base.extras import require_extra
 from runshape.base.native import find_native
+from runshape.inputs import Kind
 from runshape.io.files import write_together
 from runshape.loops.clang.command_line import Argument, CompilerCommand
 from runshape.loops.clang.compilation import Compilation
 from runshape.loops.clang.driver import Clang, CompileError, compile_to_ir, find_clang, refused_flags
 from runshape.loops.tracing.descriptors import CodeWriter
+from runshape.outputs import check_outputs
 
 # Traced objects are plain machine code, whatever the build asks for.
 _NOT_FOR_LINKING = ("-flto", "-fsanitize", "-fprofile", "--coverage", "-fwhole-program", "-M")
@@ -26,6 +28,7 @@ def compile_traced(arguments: Sequence[str], *, cxx: bool = False, clang: str | 
     """
     command = CompilerCommand(arguments)
     if command.makes_code:
+        check_outputs([command.output], [each.words[0] for each in command.inputs], makes=Kind.PROGRAM)
         require_extra("loops", "llvmlite")
     compiler = find_clang(clang)
     mode = ["--driver-mode=g++"] if cxx else []

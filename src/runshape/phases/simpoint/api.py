@@ -1,7 +1,7 @@
 """`runshape simpoint`: loads what SimPoint loads, clusters as it does, and saves what it saves."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from runshape.base.summary import Part, Summary, Table, number
 from runshape.base.wording import plural
 from runshape.io.compression import input_name
 from runshape.io.files import write_together
+from runshape.outputs import check_outputs
 from runshape.phases.simpoint.driver import Run, Settings, best_run, centres_of, heaviest, points_of, run_all
 from runshape.phases.simpoint.matrix_files import Matrix, binary_matrix, read_text_matrix, text_matrix
 from runshape.phases.simpoint.point_files import read_lines
@@ -91,6 +92,7 @@ def run_simpoint(
     files = [*_input_files(loaded, outputs), *_run_files(best, loaded, outputs)]
     for place, run in enumerate(runs if outputs.save_all else (), 1):
         files += ((f"{path}.run_{place}_k_{run.k}", data) for path, data in _run_files(run, loaded, outputs))
+    check_outputs(dict(files), [*astuple(inputs), initial_centres, initial_labels])
     write_together(files)
     return Outcome(
         intervals=len(loaded.vectors),

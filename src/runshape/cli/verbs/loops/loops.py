@@ -1,6 +1,7 @@
 """`runshape loops`."""
 
 import re
+from pathlib import Path
 from typing import Any
 
 import click
@@ -56,7 +57,9 @@ def command(
     """
     from runshape.loops.query import FIELDS, known_name
     from runshape.loops.saved import loops_document
+    from runshape.outputs import check_outputs
 
+    check_outputs(outputs, _files_read(query_file, **settings))
     query_flags = ("be_true", "be_false", "where", "order_by", "limit")
     typed = _typed_query(**{name: settings.pop(name) for name in query_flags})
     with progress_bar() as progress:
@@ -86,6 +89,13 @@ def command(
     saved = [each for each in outputs if each.lower().endswith(".json")]
     if saved and not as_json:
         suggest("report", saved[0], "-o", "loops.html")
+
+
+def _files_read(query_file: str | None, **settings: Any) -> list[object]:
+    from runshape.loops.clang.compile_commands import find_database
+
+    commands = settings["build"] and find_database(Path(settings["build"]))
+    return [*settings["sources"], query_file, settings["model"], settings["accelerator"], commands]
 
 
 def _print_failures(loops: "runshape.Loops") -> None:

@@ -33,9 +33,11 @@ def command(source: str, output: str | None, as_json: bool, **settings: Any) -> 
     Samples give slices of time, which a simulator cannot use.
     """
     from runshape.inputs import Kind, open_input
+    from runshape.outputs import check_outputs
     from runshape.phases.saved import phases_document
 
     check_point_options(settings["points"], settings["max_points"])
+    check_outputs([output], [source, settings["metrics"], settings["binary"]])
     given = open_input(source, Kind.RECORDING, Kind.BBV, Kind.SAMPLES)
     if given.kind is Kind.SAMPLES:
         _of_samples(given, output, as_json, **settings)
@@ -56,11 +58,8 @@ def command(source: str, output: str | None, as_json: bool, **settings: Any) -> 
 
 
 def _of_samples(source: "Input", output: str | None, as_json: bool, **settings: Any) -> None:
-    from runshape.inputs import keep_samples
     from runshape.sampled_phases.saved import sampled_phases_document
 
-    if output:
-        keep_samples(output)
     for name in ("structure", "metrics", "error_bars"):
         if (value := settings.pop(name)) and (name, value) != ("structure", "blocks"):
             raise runshape.RunshapeError(
