@@ -2,6 +2,7 @@
 
 import random
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +24,7 @@ def random_graph(size: int, seed: int, shape: str = "structured") -> Graph:
         counts, edges = _nested(size, rng)
         jumps, reach = len(counts) // 50, 20
     else:
-        counts, edges = [rng.randrange(1000) for _ in range(size)], [(i, i + 1) for i in range(size - 1)]
+        counts, edges = [rng.randrange(1000) for _ in range(size)], _chain(size)
         jumps, reach = size // 2, 20 if shape == "tangled" else size
     last = len(counts) - 1
     for source in rng.sample(range(last), jumps):
@@ -34,6 +35,40 @@ def random_graph(size: int, seed: int, shape: str = "structured") -> Graph:
         "name": f"{shape}_{seed}",
         "blocks": [{"id": block, "weight": weight} for block, weight in enumerate(weights)],
         "edges": [{"from": source, "to": target} for source, target in dict.fromkeys(edges)],
+    }
+
+
+def _chain(size: int) -> list[tuple[int, int]]:
+    return [(i, i + 1) for i in range(size - 1)]
+
+
+REGULAR_SHAPES: dict[str, Callable[[int], list[tuple[int, int]]]] = {
+    "ladder": lambda n: [(i, j) for i in range(n) for j in (i + 1, i + 2) if j < n],
+    "braid": lambda n: _chain(n) + [(i, i + 8) for i in range(n - 8)],
+    "two-way": lambda n: _chain(n) + [(i, i - 2) for i in range(3, n - 1)],
+    "early-exits": lambda n: _chain(n) + [(i, n - 1) for i in range(n - 2)],
+    "continues": lambda n: _chain(n) + [(i, 1) for i in range(2, n - 1)],
+    "switch": lambda n: _chain(n) + [(1, i) for i in range(3, n)] + [(i, 1) for i in range(2, n - 1, 2)],
+    "nested-ifs": lambda n: _chain(n) + [(i, n - 1 - i) for i in range(n // 2 - 1)],
+    "nested-loops": lambda n: _chain(n) + [(n - 1 - i, i) for i in range(1, n // 2)],
+    "cleanups": lambda n: _chain(n) + [(i, i + n // 2) for i in range(n // 2 - 1)],
+    "self-loops": lambda n: _chain(n) + [(i, i) for i in range(1, n - 1)],
+}
+"""The edges of so many blocks. Generated code has such shapes, and each is some algorithm's worst case."""
+WEIGHTS: dict[str, Callable[[random.Random], int | None]] = {
+    "even": lambda rng: rng.randint(500, 1000),
+    "large": lambda rng: rng.randint(10**6, 10**9),
+    "cold": lambda rng: rng.randint(500, 1000) if rng.random() < 0.1 else 0,
+    "unknown": lambda rng: rng.randint(500, 1000) if rng.random() < 0.1 else None,
+}
+
+
+def regular_graph(size: int, seed: int, shape: str, weights: str = "even") -> Graph:
+    rng = random.Random(seed)
+    return {
+        "name": f"{shape}_{weights}_{seed}",
+        "blocks": [{"id": block, "weight": WEIGHTS[weights](rng)} for block in range(size)],
+        "edges": [{"from": source, "to": target} for source, target in REGULAR_SHAPES[shape](size)],
     }
 
 

@@ -35,7 +35,12 @@ static inline void rs_arc_span(const struct rs_arc *arc, int64_t price, int64_t 
     }
 }
 
-/* Makes an optimal circulation more even at no cost. Returns 0, or -1 if memory runs out. */
-int rs_flow_even_out(int64_t nodes, int64_t count, const struct rs_arc *arcs, int64_t *flow);
+/* Finds a circulation of least cost, and node prices that prove it so. `flow` and `price` must start
+ * as zeros. Both functions return 0, or -1 if memory runs out. */
+int rs_flow_solve(int64_t nodes, int64_t count, const struct rs_arc *arcs, int64_t *flow, int64_t *price);
+
+/* Makes that circulation more even at no cost. */
+int rs_flow_even_out(int64_t nodes, int64_t count, const struct rs_arc *arcs, int64_t *flow,
+                     const int64_t *price);
 
 #endif

@@ -25,7 +25,7 @@ struct entry {
     int64_t flow;
 };
 
-struct rs_network {
+struct network {
     int64_t nodes, given, count, limit;
     struct entry *entries;
     int64_t *first, *degree;
@@ -95,7 +95,7 @@ static void add_in_parallel(struct rs_arc *sum, const struct rs_arc *a, const st
     }
 }
 
-static void wake(struct rs_network *net, int64_t node)
+static void wake(struct network *net, int64_t node)
 {
     if (!net->is_waiting[node] && net->degree[node] == 2) {
         net->is_waiting[node] = true;
@@ -104,7 +104,7 @@ static void wake(struct rs_network *net, int64_t node)
 }
 
 /* Returns the new arc, or -1 if memory runs out. */
-static int64_t merge(struct rs_network *net, int64_t one, int64_t other, bool is_parallel)
+static int64_t merge(struct network *net, int64_t one, int64_t other, bool is_parallel)
 {
     struct entry *a = &net->entries[one], *b = &net->entries[other], *sum = &net->entries[net->count];
     struct rs_piece *pieces = malloc((size_t)(a->arc.count + b->arc.count + 1) * sizeof *pieces);
@@ -128,7 +128,7 @@ static int64_t merge(struct rs_network *net, int64_t one, int64_t other, bool is
     return net->count++;
 }
 
-static int64_t *slot_between(struct rs_network *net, int64_t u, int64_t v)
+static int64_t *slot_between(struct network *net, int64_t u, int64_t v)
 {
     for (uint64_t at = rs_mix((uint64_t)rs_min(u, v) << 32 ^ (uint64_t)rs_max(u, v));; at++) {
         int64_t *slot = &net->table[at & (uint64_t)net->table_mask];
@@ -141,7 +141,7 @@ static int64_t *slot_between(struct rs_network *net, int64_t u, int64_t v)
 }
 
 /* Puts an arc, which the degrees count already, into the network. Returns false if memory runs out. */
-static bool insert(struct rs_network *net, int64_t id)
+static bool insert(struct network *net, int64_t id)
 {
     struct entry *entry = &net->entries[id];
     int64_t ends[2] = {entry->arc.tail, entry->arc.head};
@@ -172,7 +172,7 @@ static bool insert(struct rs_network *net, int64_t id)
 
 /* Arcs from `fresh` on wait a round, so that a long chain halves each time and is not copied once per link.
  */
-static bool contract(struct rs_network *net, int64_t node, int64_t fresh)
+static bool contract(struct network *net, int64_t node, int64_t fresh)
 {
     int64_t ids[2], found = 0;
     for (int64_t link = net->first[node]; found < 2; link = net->entries[link / 2].next[link % 2])
@@ -191,7 +191,7 @@ static bool contract(struct rs_network *net, int64_t node, int64_t fresh)
     return id >= 0 && insert(net, id);
 }
 
-static bool contract_all(struct rs_network *net)
+static bool contract_all(struct network *net)
 {
     int64_t *round = malloc((size_t)(net->nodes + 1) * sizeof *round);
     bool ok = round != NULL;
@@ -208,7 +208,7 @@ static bool contract_all(struct rs_network *net)
     return ok;
 }
 
-void rs_flow_free(struct rs_network *net)
+static void release(struct network *net)
 {
     for (int64_t id = 0; id < net->count; id++)
         free(net->entries[id].arc.pieces);
@@ -221,15 +221,15 @@ void rs_flow_free(struct rs_network *net)
     free(net);
 }
 
-static struct rs_network *allocate(int64_t nodes, int64_t arcs)
+static struct network *allocate(int64_t nodes, int64_t arcs)
 {
-    struct rs_network *net = calloc(1, sizeof *net);
+    struct network *net = calloc(1, sizeof *net);
     if (!net)
         return NULL;
     size_t slots = 4, room = (size_t)nodes + 1;
     while (slots < 2 * (size_t)(arcs + nodes))
         slots *= 2;
-    *net = (struct rs_network){
+    *net = (struct network){
         .nodes = nodes,
         .given = arcs,
         .entries = calloc(2 * (size_t)arcs + 1, sizeof *net->entries),
@@ -241,7 +241,7 @@ static struct rs_network *allocate(int64_t nodes, int64_t arcs)
         .is_waiting = calloc(room, sizeof *net->is_waiting),
     };
     if (!net->entries || !net->first || !net->degree || !net->table || !net->waiting || !net->is_waiting) {
-        rs_flow_free(net);
+        release(net);
         return NULL;
     }
     memset(net->first, -1, room * sizeof *net->first);
@@ -249,13 +249,11 @@ static struct rs_network *allocate(int64_t nodes, int64_t arcs)
     return net;
 }
 
-/* Arc i has the pieces from `offsets[i]`, each given by the flow at which it `ends`. No flow will exceed
- * `limit`, which is at most 2^60. Returns NULL if memory runs out. */
-struct rs_network *rs_flow_contract(int64_t nodes, int64_t arcs, const int64_t *tails, const int64_t *heads,
-                                    const int64_t *offsets, const int64_t *ends, const int64_t *slopes,
-                                    int64_t limit)
+static struct network *contracted(int64_t nodes, int64_t arcs, const int64_t *tails, const int64_t *heads,
+                                  const int64_t *offsets, const int64_t *ends, const int64_t *slopes,
+                                  int64_t limit)
 {
-    struct rs_network *net = allocate(nodes, arcs);
+    struct network *net = allocate(nodes, arcs);
     if (!net)
         return NULL;
     net->limit = limit;
@@ -273,54 +271,34 @@ struct rs_network *rs_flow_contract(int64_t nodes, int64_t arcs, const int64_t *
         ok = insert(net, id);
     if (ok && contract_all(net))
         return net;
-    rs_flow_free(net);
+    release(net);
     return NULL;
 }
 
-/* Lists what is left as arcs of linear cost, in rows of tail, head, capacity and cost, unless `rows` is
- * NULL. Returns their number. */
-int64_t rs_flow_core(const struct rs_network *net, int64_t (*rows)[4])
+/* Gives flows to the arcs that are left, whose nodes are numbered anew. */
+static bool solve_core(struct network *net)
 {
-    int64_t count = 0;
-    for (const struct entry *entry = net->entries; entry < net->entries + net->count; entry++) {
-        const struct rs_arc *arc = &entry->arc;
-        for (int64_t i = 0, start = arc->low; entry->state == LIVE && i < arc->count; i++) {
-            int64_t end = start + arc->pieces[i].length, slope = arc->pieces[i].slope;
-            int64_t backward[4] = {arc->head, arc->tail, rs_min(end, 0) - start, -slope};
-            int64_t forward[4] = {arc->tail, arc->head, end - rs_max(start, 0), slope};
-            if (start < 0 && rows)
-                memcpy(rows[count], backward, sizeof backward);
-            count += start < 0;
-            if (end > 0 && rows)
-                memcpy(rows[count], forward, sizeof forward);
-            count += end > 0;
-            start = end;
-        }
-    }
-    return count;
-}
-
-static bool take_core_flows(struct rs_network *net, const int64_t *row_flows)
-{
+    int64_t nodes = 0, count = 0, *number = net->first;
+    for (int64_t node = 0; node < net->nodes; node++)
+        number[node] = net->degree[node] ? nodes++ : -1;
     struct rs_arc *core = malloc((size_t)(net->given + 1) * sizeof *core);
-    int64_t *flows = calloc((size_t)net->given + 1, sizeof *flows), count = 0;
-    bool ok = core && flows;
+    int64_t *flows = calloc((size_t)net->given + 1, sizeof *flows);
+    int64_t *prices = calloc((size_t)nodes + 1, sizeof *prices);
+    bool ok = core && flows && prices;
     for (int64_t id = 0; ok && id < net->count; id++) {
         const struct rs_arc *arc = &net->entries[id].arc;
-        if (net->entries[id].state != LIVE)
-            continue;
-        for (int64_t i = 0, start = arc->low; i < arc->count; start += arc->pieces[i++].length) {
-            flows[count] -= start < 0 ? *row_flows++ : 0;
-            flows[count] += start + arc->pieces[i].length > 0 ? *row_flows++ : 0;
-        }
-        core[count++] = *arc;
+        if (net->entries[id].state == LIVE)
+            core[count++] =
+                (struct rs_arc){number[arc->tail], number[arc->head], arc->low, arc->count, arc->pieces};
     }
-    ok = ok && rs_flow_even_out(net->nodes, count, core, flows) == 0;
+    ok = ok && rs_flow_solve(nodes, count, core, flows, prices) == 0;
+    ok = ok && rs_flow_even_out(nodes, count, core, flows, prices) == 0;
     for (int64_t id = 0, at = 0; ok && id < net->count; id++)
         if (net->entries[id].state == LIVE)
             net->entries[id].flow = flows[at++];
     free(core);
     free(flows);
+    free(prices);
     return ok;
 }
 
@@ -341,12 +319,8 @@ static int64_t share(const struct entry *a, const struct entry *b, int64_t flow)
     return rs_min(rs_max(even, rs_max(a_least, flow - b_most)), rs_min(a_most, flow - b_least));
 }
 
-/* From optimal flows on the rows of `rs_flow_core` to flows on the given arcs. Returns 0, or -1 if memory
- * runs out. */
-int rs_flow_expand(struct rs_network *net, const int64_t *row_flows, int64_t *flows)
+static void expand(struct network *net, int64_t *flows)
 {
-    if (!take_core_flows(net, row_flows))
-        return -1;
     for (int64_t id = net->count - 1; id >= 0; id--) {
         struct entry *entry = &net->entries[id];
         if (entry->state == CLOSED) {
@@ -363,5 +337,20 @@ int rs_flow_expand(struct rs_network *net, const int64_t *row_flows, int64_t *fl
         a->flow = entry->is_parallel ? share(a, b, flow) : flow;
         b->flow = entry->is_parallel ? flow - a->flow : flow;
     }
-    return 0;
+}
+
+/* A circulation of least cost. Arc i has the pieces from `offsets[i]`, each given by the flow at which it
+ * `ends`. No flow will exceed `limit`, which is at most 2^60. Returns 0, or -1 if memory runs out. */
+int rs_flow_cheapest(int64_t nodes, int64_t arcs, const int64_t *tails, const int64_t *heads,
+                     const int64_t *offsets, const int64_t *ends, const int64_t *slopes, int64_t limit,
+                     int64_t *flows)
+{
+    struct network *net = contracted(nodes, arcs, tails, heads, offsets, ends, slopes, limit);
+    if (!net)
+        return -1;
+    bool ok = solve_core(net);
+    if (ok)
+        expand(net, flows);
+    release(net);
+    return ok ? 0 : -1;
 }

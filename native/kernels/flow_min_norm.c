@@ -9,17 +9,11 @@
 #include "flow.h"
 
 #define MAX_SWEEPS 24
-#define NO_MOVE INT64_MAX
-
-/* An arc, seen from either end. */
-struct link {
-    int64_t next, cost;
-};
+/* Longer cycles are left as they are. A ladder has as many as it has rungs. */
+#define MAX_CYCLE_LINKS 128
 
 struct node {
-    int64_t first, price;
-    int64_t set, parent_link, depth;
-    bool is_queued;
+    int64_t first_link, set, parent_link, depth;
 };
 
 struct span {
@@ -32,7 +26,7 @@ struct work {
     const struct rs_arc *arcs;
     int64_t *flow;
     struct node *nodes;
-    struct link *links; /* Link 2i follows arc i, and 2i + 1 runs against it. */
+    int64_t *next_link; /* From the same node. Link 2i follows arc i, and 2i + 1 runs against it. */
     struct span *spans;
     int64_t *used, used_count; /* The nodes that have arcs. */
     int64_t *list;             /* Room for a link or a node per node. */
@@ -46,45 +40,15 @@ static int64_t start_of(const struct work *w, int64_t link)
 static void link_arcs(struct work *w)
 {
     for (int64_t node = 0; node < w->node_count; node++)
-        w->nodes[node].first = -1;
+        w->nodes[node].first_link = -1;
     for (int64_t i = 0; i < w->arc_count; i++) {
-        const struct rs_arc *arc = &w->arcs[i];
-        w->links[2 * i].cost = w->links[2 * i + 1].cost = NO_MOVE;
-        for (int64_t p = 0, start = arc->low; p < arc->count && start <= w->flow[i]; p++) {
-            if (start < w->flow[i])
-                w->links[2 * i + 1].cost = -arc->pieces[p].slope;
-            if ((start += arc->pieces[p].length) > w->flow[i])
-                w->links[2 * i].cost = arc->pieces[p].slope;
-        }
         for (int64_t link = 2 * i; link < 2 * i + 2; link++) {
             struct node *node = &w->nodes[start_of(w, link)];
-            if (node->first < 0)
+            if (node->first_link < 0)
                 w->used[w->used_count++] = start_of(w, link);
-            w->links[link].next = node->first;
-            node->first = link;
+            w->next_link[link] = node->first_link;
+            node->first_link = link;
         }
-    }
-}
-
-/* Bellman and Ford's shortest paths. An optimal flow leaves no cycle of negative cost. */
-static void find_prices(struct work *w)
-{
-    int64_t size = w->used_count, waiting = size;
-    memcpy(w->list, w->used, (size_t)size * sizeof *w->list);
-    for (int64_t i = 0; i < size; i++)
-        w->nodes[w->used[i]].is_queued = true;
-    for (int64_t at = 0; waiting; at = (at + 1) % size, waiting--) {
-        struct node *node = &w->nodes[w->list[at]];
-        for (int64_t link = node->first; link >= 0; link = w->links[link].next) {
-            struct node *other = &w->nodes[start_of(w, link ^ 1)];
-            if (w->links[link].cost == NO_MOVE || node->price + w->links[link].cost >= other->price)
-                continue;
-            other->price = node->price + w->links[link].cost;
-            if (!other->is_queued)
-                w->list[(at + waiting++) % size] = start_of(w, link ^ 1);
-            other->is_queued = true;
-        }
-        node->is_queued = false;
     }
 }
 
@@ -120,7 +84,7 @@ static void hang_tree(struct work *w, int64_t root)
     w->list[0] = root;
     for (int64_t at = 0, size = 1; at < size; at++) {
         const struct node *node = &w->nodes[w->list[at]];
-        for (int64_t link = node->first; link >= 0; link = w->links[link].next) {
+        for (int64_t link = node->first_link; link >= 0; link = w->next_link[link]) {
             struct node *child = &w->nodes[start_of(w, link ^ 1)];
             if (w->spans[link / 2].is_in_forest && child->depth < 0) {
                 child->depth = node->depth + 1;
@@ -137,6 +101,8 @@ static bool balance_cycle(struct work *w, int64_t arc)
     int64_t size = 0, ahead = w->arcs[arc].head, behind = w->arcs[arc].tail;
     w->list[size++] = 2 * arc;
     while (ahead != behind) {
+        if (size == MAX_CYCLE_LINKS)
+            return false;
         bool moves_ahead = w->nodes[ahead].depth >= w->nodes[behind].depth;
         int64_t *node = moves_ahead ? &ahead : &behind, up = w->nodes[*node].parent_link;
         w->list[size++] = moves_ahead ? up : up ^ 1;
@@ -170,7 +136,8 @@ static bool sweep(struct work *w)
     return has_moved;
 }
 
-int rs_flow_even_out(int64_t nodes, int64_t count, const struct rs_arc *arcs, int64_t *flow)
+int rs_flow_even_out(int64_t nodes, int64_t count, const struct rs_arc *arcs, int64_t *flow,
+                     const int64_t *price)
 {
     struct work w = {
         .node_count = nodes,
@@ -178,24 +145,23 @@ int rs_flow_even_out(int64_t nodes, int64_t count, const struct rs_arc *arcs, in
         .arcs = arcs,
         .flow = flow,
         .nodes = calloc((size_t)nodes + 1, sizeof *w.nodes),
-        .links = calloc(2 * (size_t)count + 1, sizeof *w.links),
+        .next_link = calloc(2 * (size_t)count + 1, sizeof *w.next_link),
         .spans = calloc((size_t)count + 1, sizeof *w.spans),
         .used = calloc((size_t)nodes + 1, sizeof *w.used),
         .list = calloc((size_t)nodes + 1, sizeof *w.list),
     };
-    bool ok = w.nodes && w.links && w.spans && w.used && w.list;
+    bool ok = w.nodes && w.next_link && w.spans && w.used && w.list;
     if (ok) {
         link_arcs(&w);
-        find_prices(&w);
         for (int64_t i = 0; i < count; i++) {
-            int64_t gain = w.nodes[arcs[i].head].price - w.nodes[arcs[i].tail].price;
+            int64_t gain = price[arcs[i].head] - price[arcs[i].tail];
             rs_arc_span(&arcs[i], gain, &w.spans[i].least, &w.spans[i].most);
         }
         for (int i = 0; i < MAX_SWEEPS && sweep(&w); i++)
             ;
     }
     free(w.nodes);
-    free(w.links);
+    free(w.next_link);
     free(w.spans);
     free(w.used);
     free(w.list);

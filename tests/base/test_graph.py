@@ -3,9 +3,9 @@ from hypothesis import strategies as st
 
 from runshape.base.graph import ControlFlowGraph
 
-SIZE = 8
+SIZE = 10
 blocks = st.integers(0, SIZE - 1)
-graphs = st.lists(st.tuples(blocks, blocks), min_size=6, max_size=18).map(
+graphs = st.lists(st.tuples(blocks, blocks), min_size=6, max_size=24).map(
     lambda edges: ControlFlowGraph(SIZE, ((0, 1), *edges))
 )
 

@@ -10,7 +10,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pgo_support import llvm_tool
-from random_graphs import SHAPES, opt_command, opt_counts, random_graph
+from random_graphs import (
+    REGULAR_SHAPES,
+    SHAPES,
+    WEIGHTS,
+    opt_command,
+    opt_counts,
+    random_graph,
+    regular_graph,
+)
+from scipy import sparse
 from scipy.optimize import linprog
 from support import TESTS, cli, cli_json, refusal
 
@@ -125,18 +134,32 @@ def test_the_cost_is_no_higher_than_llvms(random_functions, tmp_path):
     assert 20 < repaired < 250
 
 
+def least_cost(function):
+    wanted, more, less = np.array(list(prices(function))).T
+    size, edges = len(wanted), [(edge["from"], edge["to"]) for edge in function["edges"]]
+    edges.append((size - 1, 0))
+    ones, places, unit = np.ones(len(edges)), np.arange(len(edges)), sparse.identity(size)
+    sides = [sparse.coo_array((ones, (ends, places)), (size, len(edges))) for ends in np.array(edges).T]
+    rows = sparse.bmat([[side, -unit, unit] for side in sides])
+    return round(linprog([*[0] * len(edges), *more, *less], A_eq=rows, b_eq=[*wanted, *wanted]).fun)
+
+
 def test_the_cost_is_that_of_a_linear_program(random_functions):
     functions = random_functions[:90]
     for function, counts in zip(functions, unrepaired(functions), strict=True):
-        wanted, more, less = np.array(list(prices(function))).T
-        size, edges = len(wanted), [(edge["from"], edge["to"]) for edge in function["edges"]]
-        edges.append((size - 1, 0))
-        sides = [
-            np.array([[edge[end] == block for edge in edges] for block in range(size)]) for end in (0, 1)
-        ]
-        rows = np.vstack([np.hstack((side, -np.eye(size), np.eye(size))) for side in sides])
-        best = linprog([*[0] * len(edges), *more, *less], A_eq=rows, b_eq=[*wanted, *wanted])
-        assert cost(function, counts) == round(best.fun)
+        assert cost(function, counts) == least_cost(function)
+
+
+@pytest.mark.parametrize("shape", REGULAR_SHAPES)
+def test_so_it_is_on_graphs_that_are_solved_from_coarse_to_fine(shape):
+    functions = [regular_graph(600, 1, shape, weights) for weights in WEIGHTS]
+    for function, counts in zip(functions, unrepaired(functions), strict=True):
+        assert cost(function, counts) == least_cost(function)
+
+
+def test_a_function_gets_the_same_counts_beside_others():
+    functions = [random_graph(200, seed, "tangled") for seed in range(3)]
+    assert unrepaired(functions) == [unrepaired([function])[0] for function in functions]
 
 
 @st.composite
@@ -176,6 +199,12 @@ CROSSED = (0, 1), (0, 2), (1, 3), (1, 4), (2, 3), (2, 4), (3, 5), (4, 5)
             [80, 40, 40, 20, 60, 80],
             None,
             id="nested unknown",
+        ),
+        pytest.param(
+            graph([80, 40, None, None, None, 80], (0, 1), (0, 2), (1, 2), (2, 3), (2, 4), (3, 4), (4, 5)),
+            [80, 40, 80, 40, 80, 80],
+            None,
+            id="shared region",
         ),
         pytest.param(graph([90, None, None], (0, 1), (0, 2)), [90, 45, 45], None, id="no sink"),
         pytest.param(graph([90, 90], (0, 1), (0, 1), (0, 1)), None, [30, 30, 30], id="parallel edges"),

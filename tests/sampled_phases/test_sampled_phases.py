@@ -3,7 +3,6 @@
 import csv
 import json
 import shutil
-import sys
 from datetime import timedelta
 from itertools import groupby
 
@@ -139,14 +138,6 @@ def test_a_shared_library_is_inferred_too(tmp_path):
     phases = runshape.find_sampled_phases(samples)
     assert stages_seen(phases) == ["stage_a", "stage_b"] and phases.phases[0].functions[0].module == "libs.so"
     assert phases.bases[0].basis == "inferred block counts"
-
-
-def test_without_the_pgo_extra(staged_samples, monkeypatch):
-    monkeypatch.setitem(sys.modules, "ortools.graph.python.min_cost_flow", None)
-    phases = runshape.find_sampled_phases(staged_samples)
-    assert stages_seen(phases) == ["stage_a", "stage_b", "stage_a"]
-    assert [each.basis for each in phases.bases] == ["samples by address"]
-    assert any("runshape[pgo]" in warning for warning in phases.warnings)
 
 
 @pytest.mark.parametrize("places", [2, 5, 300])

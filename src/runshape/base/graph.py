@@ -32,41 +32,53 @@ class ControlFlowGraph:
     def predecessors(self) -> tuple[tuple[int, ...], ...]:
         return self._adjacent((target, source) for source, target in self.edges)
 
-    @cached_property
+    @property
     def reverse_postorder(self) -> tuple[int, ...]:
         """The blocks that the entry reaches."""
-        finished: list[int] = []
-        seen, stack = {0}, [(0, iter(self.successors[0]))]
-        while stack:
-            block = next((each for each in stack[-1][1] if each not in seen), None)
-            if block is None:
-                finished.append(stack.pop()[0])
-            else:
-                seen.add(block)
-                stack.append((block, iter(self.successors[block])))
-        return tuple(reversed(finished))
+        return self._depth_first[1]
 
     @cached_property
     def immediate_dominators(self) -> tuple[int | None, ...]:
         """None for the entry and for unreachable blocks.
 
-        By Cooper, Harvey and Kennedy, "A Simple, Fast Dominance Algorithm" (2001).
+        By Lengauer and Tarjan, "A Fast Algorithm for Finding Dominators in a Flowgraph" (1979), in its simple
+        form. Iterative algorithms take quadratic time where many blocks lead to one.
         """
-        rank = {block: place for place, block in enumerate(self.reverse_postorder)}
-        parent, changed = {0: 0}, True
-        while changed:
-            changed = False
-            for block in self.reverse_postorder[1:]:
-                common, *others = (each for each in self.predecessors[block] if each in parent)
-                for other in others:
-                    while common != other:
-                        if rank[common] > rank[other]:
-                            common = parent[common]
-                        else:
-                            other = parent[other]
-                changed |= parent.get(block) != common
-                parent[block] = common
-        return tuple(parent.get(block) if block else None for block in range(self.size))
+        parent_of, predecessors = self._depth_first[0], self.predecessors
+        blocks = list(parent_of)
+        number = {block: place for place, block in enumerate(blocks)}  # The lists below go by these numbers.
+        ancestor = [number[parent] for parent in parent_of.values()]
+        semi, label, upper = list(range(len(blocks))), list(range(len(blocks))), [0] * len(blocks)
+        bucket: dict[int, list[int]] = {}
+
+        def lowest(node: int, first_linked: int) -> int:
+            """The linked ancestor with the least semidominator. Compresses the path."""
+            path = [node]
+            while ancestor[path[-1]] >= first_linked:
+                path.append(ancestor[path[-1]])
+            above = path.pop()
+            for below in reversed(path):
+                if semi[label[above]] < semi[label[below]]:
+                    label[below] = label[above]
+                ancestor[below], above = ancestor[above], below
+            return label[node]
+
+        for node in range(len(blocks) - 1, 0, -1):
+            for predecessor in predecessors[blocks[node]]:
+                if (found := number.get(predecessor, node)) > node:
+                    found = semi[lowest(found, node + 1)]
+                if found < semi[node]:
+                    semi[node] = found
+            bucket.setdefault(semi[node], []).append(node)
+            for waiting in bucket.pop(parent := ancestor[node], ()):
+                found = lowest(waiting, node) if waiting != node else node
+                upper[waiting] = found if semi[found] < semi[waiting] else parent
+        dominators: list[int | None] = [None] * self.size
+        for node in range(1, len(blocks)):
+            if upper[node] != semi[node]:
+                upper[node] = upper[upper[node]]
+            dominators[blocks[node]] = blocks[upper[node]]
+        return tuple(dominators)
 
     def dominates(self, upper: int, lower: int) -> bool:
         """Whether the entry reaches `lower`, and only through `upper`. A block dominates itself."""
@@ -79,34 +91,70 @@ class ControlFlowGraph:
         return ControlFlowGraph(self.size + 1, (*((0, block + 1) for block in exits), *backwards))
 
     @cached_property
+    def loop_around(self) -> tuple[int | None, ...]:
+        """The header of the innermost loop that holds each block; for a header, of the next loop out."""
+        around: list[int | None] = [None] * self.size
+        outermost = list(range(self.size))  # Of the loops found so far, as a union-find forest.
+        for header in reversed(self.latches):
+            pending = list(self.latches[header])
+            while pending:
+                block = pending.pop()
+                while outermost[block] != block:
+                    outermost[block] = outermost[outermost[block]]
+                    block = outermost[block]
+                if block != header and block in self._dominator_spans:
+                    around[block] = outermost[block] = header
+                    pending += self.predecessors[block]
+        return tuple(around)
+
+    @cached_property
+    def latches(self) -> dict[int, tuple[int, ...]]:
+        """The blocks that branch back to each header. Headers come after those of the loops around them."""
+        found: dict[int, set[int]] = {}
+        for source, target in self._retreating_edges:
+            if self.dominates(target, source):
+                found.setdefault(target, set()).add(source)
+        return {block: tuple(sorted(found[block])) for block in self.reverse_postorder if block in found}
+
+    @cached_property
     def loops(self) -> tuple[NaturalLoop, ...]:
         """One per header, each after those around it. A cycle with several entries is not among them."""
-        loops: list[NaturalLoop] = []
-        innermost: dict[int, NaturalLoop] = {}
-        for header in self.reverse_postorder:
-            latches = sorted({each for each in self.predecessors[header] if self.dominates(header, each)})
-            if not latches:
-                continue
-            blocks, pending = {header}, list(latches)
-            while pending:
-                if (block := pending.pop()) not in blocks and block in self._dominator_spans:
-                    blocks.add(block)
-                    pending += self.predecessors[block]
-            outer = innermost.get(header)
-            parent, depth = (outer.header, outer.depth + 1) if outer else (None, 1)
-            loops.append(NaturalLoop(header, tuple(latches), frozenset(blocks), parent, depth))
-            innermost.update(dict.fromkeys(blocks, loops[-1]))
-        return tuple(loops)
+        blocks = {header: {header} for header in self.latches}
+        for block in reversed(self.reverse_postorder):
+            if (header := self.loop_around[block]) is not None:
+                blocks[header].update(blocks.get(block, (block,)))
+        loops: dict[int, NaturalLoop] = {}
+        for header, latches in self.latches.items():
+            parent = self.loop_around[header]
+            depth = 1 if parent is None else loops[parent].depth + 1
+            loops[header] = NaturalLoop(header, latches, frozenset(blocks[header]), parent, depth)
+        return tuple(loops.values())
 
     @cached_property
     def irreducible_edges(self) -> tuple[tuple[int, int], ...]:
         """The edges that close a cycle with several entries."""
+        return tuple(edge for edge in self._retreating_edges if not self.dominates(edge[1], edge[0]))
+
+    @cached_property
+    def _retreating_edges(self) -> list[tuple[int, int]]:
         rank = {block: place for place, block in enumerate(self.reverse_postorder)}
-        return tuple(
-            (source, target)
-            for source, target in self.edges
-            if source in rank and rank[target] <= rank[source] and not self.dominates(target, source)
-        )
+        return [edge for edge in self.edges if edge[0] in rank and rank[edge[1]] <= rank[edge[0]]]
+
+    @cached_property
+    def _depth_first(self) -> tuple[dict[int, int], tuple[int, ...]]:
+        """Each block's parent in a search from the entry, in preorder; and the reverse postorder."""
+        finished, parent_of, successors = [], {0: 0}, self.successors
+        stack = [(0, iter(successors[0]))]
+        while stack:
+            block, rest = stack[-1]
+            for successor in rest:
+                if successor not in parent_of:
+                    parent_of[successor] = block
+                    stack.append((successor, iter(successors[successor])))
+                    break
+            else:
+                finished.append(stack.pop()[0])
+        return parent_of, tuple(reversed(finished))
 
     @cached_property
     def _dominator_spans(self) -> dict[int, range]:

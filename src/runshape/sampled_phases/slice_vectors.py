@@ -9,7 +9,6 @@ import numpy as np
 from runshape.base.arrays import Integers
 from runshape.base.errors import RunshapeError
 from runshape.inference.evidence.sampled import sampled_evidence
-from runshape.inference.methods.circulation import flow_solver
 from runshape.runs.samples.data import Samples
 from runshape.sampled_phases.result import VectorBasis
 from runshape.sampled_phases.sampled_code import SampledCode
@@ -28,9 +27,8 @@ class SliceVectors:
         self.address_range: Integers = np.unique(places, axis=0, return_inverse=True)[1].ravel()[code.site]
         """Of each sample, like the next two."""
         self.column, self.value = self.address_range.copy(), np.ones(len(samples))
-        self.warnings: tuple[str, ...] = ()
         self._inferred = 0
-        if infer and self._has_solver():
+        if infer:
             for number in code.programs:
                 if code.module_samples[number] >= _LEAST_INFERRED_SHARE * len(samples):
                     self._infer(samples, code, number)
@@ -42,14 +40,6 @@ class SliceVectors:
             VectorBasis(BY_ADDRESS, len(self.value) - self._inferred),
         )
         return tuple(each for each in both if each.samples)
-
-    def _has_solver(self) -> bool:
-        try:
-            flow_solver()
-        except RunshapeError as error:
-            self.warnings += (f"The vectors are {BY_ADDRESS}, not {INFERRED}. {error}",)
-            return False
-        return True
 
     def _infer(self, samples: Samples, code: SampledCode, number: int) -> None:
         """Over the whole run, a file weighs about as much as its samples."""

@@ -70,7 +70,7 @@ class SampledSource(IntervalSource):
     @property
     def warnings(self) -> tuple[str, ...]:
         too_small = slice_warnings(self.run.ordered, self.slice_samples, len(self.starts_ns))
-        return self.run.warnings + self.run.vectors.warnings + too_small
+        return self.run.warnings + too_small
 
     def _by_slice(self, column: Integers, value: Floats) -> VectorBatch:
         """From a column and a value for each sample."""

@@ -1,9 +1,13 @@
 """The methods that solve no flow problem: `raw`, `propagate` and `static`."""
 
+from collections import defaultdict
+from collections.abc import Iterator
+
 import numpy as np
 
+from runshape.base.arrays import Floats
 from runshape.base.flow import UNKNOWN, Counts, Graphs, Weights
-from runshape.base.graph import ControlFlowGraph, NaturalLoop
+from runshape.base.graph import ControlFlowGraph
 
 # How often each heuristic was right, in Wu and Larus's table.
 _LOOP_BRANCH, _LOOP_EXIT, _LOOP_HEADER, _RETURN = 0.88, 0.80, 0.75, 0.72
@@ -12,6 +16,7 @@ _LOOP_LEAK = 1e-11
 """Keeps an endless loop's frequency finite."""
 _UNWEIGHTED_ENTRY = 100
 _MAX_COUNT = 1e18
+_HUB_EDGES = 32
 
 
 def raw(graphs: Graphs, weights: Weights) -> Counts:
@@ -35,21 +40,21 @@ def propagate(graphs: Graphs, weights: Weights) -> Counts:
     return Counts(block.clip(0), edge.clip(0))
 
 
-def _innermost_loops(graph: ControlFlowGraph) -> dict[int, NaturalLoop]:
-    return {block: loop for loop in graph.loops for block in loop.blocks}
+def _innermost_loops(graph: ControlFlowGraph) -> list[int | None]:
+    """The header of each block's."""
+    return [block if block in graph.latches else around for block, around in enumerate(graph.loop_around)]
 
 
 def _class_weights(graph: ControlFlowGraph, exits: list[int], weights: list[int]) -> list[int]:
     """Blocks of one loop that dominate and post-dominate each other run equally often: as the heaviest."""
     backwards, loop_of = graph.reversed_from(exits), _innermost_loops(graph)
-    leader = list(range(graph.size))
-    for block in graph.reverse_postorder[1:]:
+    first, leader = list(range(graph.size)), list(range(graph.size))  # The first of any loop, and of its own.
+    leaders: dict[tuple[int, int | None], int] = {}
+    for block in graph.reverse_postorder:
         upper = graph.immediate_dominators[block]
-        while upper is not None and backwards.dominates(block + 1, upper + 1):
-            if loop_of.get(upper) is loop_of.get(block):
-                leader[block] = leader[upper]
-                break
-            upper = graph.immediate_dominators[upper]
+        if upper is not None and backwards.dominates(block + 1, upper + 1):
+            first[block] = first[upper]
+        leader[block] = leaders.setdefault((first[block], loop_of[block]), block)
     heaviest = list(weights)
     for block, weight in enumerate(weights):
         heaviest[leader[block]] = max(heaviest[leader[block]], weight)
@@ -57,23 +62,34 @@ def _class_weights(graph: ControlFlowGraph, exits: list[int], weights: list[int]
 
 
 def _solve_single_unknowns(graph: ControlFlowGraph, blocks: list[int], edges: list[int]) -> None:
-    sides: list[tuple[list[int], list[int]]] = [([], []) for _ in blocks]
-    for edge, (source, target) in enumerate(graph.edges):
-        sides[source][1].append(edge)
-        if target:  # Calls enter the entry too, so its edges do not add up to it.
-            sides[target][0].append(edge)
+    # Block b has side 2b, of the edges that enter it, and side 2b + 1, of those that leave.
+    sides_of = [
+        # Calls enter the entry too, so its edges do not add up to it.
+        (2 * source + 1, 2 * target) if target else (2 * source + 1,)
+        for source, target in graph.edges
+    ]
+    unknown: dict[int, set[int]] = defaultdict(set)
+    total: dict[int, int] = {}
+    for edge, count in enumerate(edges):
+        for side in sides_of[edge]:
+            total[side] = total.get(side, 0) + max(count, 0)
+            if count == UNKNOWN:
+                unknown[side].add(edge)
     pending = list(reversed(range(graph.size)))
     while pending:
-        for side in filter(None, sides[block := pending.pop()]):
-            unknown = [edge for edge in side if edges[edge] == UNKNOWN]
-            total = min(sum(edges[edge] for edge in side) + len(unknown), int(_MAX_COUNT))
-            if blocks[block] == UNKNOWN and not unknown:
-                blocks[block] = total
-                pending.append(block)
-            elif blocks[block] == 0 or (blocks[block] > 0 and len(unknown) == 1):
-                for edge in unknown:
-                    edges[edge] = max(0, blocks[block] - total)
+        block = pending.pop()
+        for side in (2 * block, 2 * block + 1):
+            if not (open_edges := unknown.get(side)):
+                if blocks[block] == UNKNOWN and side in total:
+                    blocks[block] = min(total[side], int(_MAX_COUNT))
+                    pending.append(block)
+            elif blocks[block] == 0 or (blocks[block] > 0 and len(open_edges) == 1):
+                for edge in sorted(open_edges):
+                    edges[edge] = max(0, blocks[block] - total[side])
                     pending += graph.edges[edge]
+                    for each in sides_of[edge]:
+                        total[each] += edges[edge]
+                        unknown[each].remove(edge)
 
 
 def static(graphs: Graphs, weights: Weights) -> Counts:
@@ -82,18 +98,10 @@ def static(graphs: Graphs, weights: Weights) -> Counts:
     Only the heuristics that need no instructions are used, and a linear system replaces their propagation,
     so that irreducible graphs work. A function is scaled to its samples, or else to its entry's weight.
     """
-    from scipy.sparse import csc_array, identity
-    from scipy.sparse.linalg import spsolve
-
-    odds = np.where(graphs.is_unlikely, _UNLIKELY, 1.0)
-    for function in range(len(graphs)):
-        odds[graphs.edges_of(function)] *= _edge_odds(graphs.graph(function))
+    odds = np.where(graphs.is_unlikely, _UNLIKELY, 1.0) * _edge_odds(graphs)
     totals = np.bincount(graphs.source, odds, graphs.size) + graphs.may_leave
     chance = odds / totals[graphs.source]
-    steps = csc_array((chance * (1 - _LOOP_LEAK), (graphs.target, graphs.source)), (graphs.size,) * 2)
-    calls = np.zeros(graphs.size)
-    calls[graphs.entries] = 1
-    frequency = np.atleast_1d(spsolve(identity(graphs.size, format="csc") - steps, calls))
+    frequency = _visits(graphs, chance * (1 - _LOOP_LEAK))
 
     if weights.exposure is None:
         given = weights.block[graphs.entries]
@@ -105,20 +113,42 @@ def static(graphs: Graphs, weights: Weights) -> Counts:
     return Counts(np.rint(block).astype(np.int64), np.rint(block[graphs.source] * chance).astype(np.int64))
 
 
-def _edge_odds(graph: ControlFlowGraph) -> list[float]:
+def _visits(graphs: Graphs, chance: Floats) -> Floats:
+    """How often a walk from each entry passes each block."""
+    from scipy.sparse import csc_array
+    from scipy.sparse.linalg import splu
+
+    # With a zero opposite each edge into it, a hub is eliminated last, and fills nothing in.
+    blocks, into_hub = np.arange(graphs.size), np.bincount(graphs.target)[graphs.target] >= _HUB_EDGES
+    rows = np.concatenate((blocks, graphs.target, graphs.source[into_hub]))
+    columns = np.concatenate((blocks, graphs.source, graphs.target[into_hub]))
+    values = np.concatenate((np.ones(graphs.size), -chance, np.zeros(into_hub.sum())))
+    calls = np.zeros(graphs.size)
+    calls[graphs.entries] = 1
+    system = csc_array((values, (rows, columns)), (graphs.size,) * 2)
+    return np.asarray(splu(system, diag_pivot_thresh=0, panel_size=4).solve(calls))
+
+
+def _edge_odds(graphs: Graphs) -> Floats:
     """Multiplying odds is Dempster and Shafer's rule of combination."""
-    loop_of = _innermost_loops(graph)
-    all_odds = []
+    facts = [fact for function in range(len(graphs)) for fact in _loop_facts(graphs.graph(function))]
+    goes_back, leaves_loop, is_to_header = np.array(facts, bool).reshape(-1, 3).T
+    is_latch = np.bincount(graphs.source, goes_back, graphs.size) > 0
+    votes = (
+        (goes_back, _LOOP_BRANCH),
+        (leaves_loop & ~is_latch[graphs.source], 1 - _LOOP_EXIT),
+        (is_to_header & ~goes_back, _LOOP_HEADER),
+        (np.diff(graphs.edge_offsets)[graphs.target] == 0, 1 - _RETURN),
+    )
+    odds = np.ones(len(graphs.source))
+    for applies, chance in votes:
+        odds[applies] *= chance / (1 - chance)
+    return odds
+
+
+def _loop_facts(graph: ControlFlowGraph) -> Iterator[tuple[bool, bool, bool]]:
+    """Whether each edge goes back, leaves a loop, and leads to a header."""
+    loop_of, around, latches = _innermost_loops(graph), graph.loop_around, graph.latches
     for source, target in graph.edges:
-        loop, inner = loop_of.get(source), loop_of.get(target)
-        goes_back = graph.dominates(target, source)
-        leaves_loop = loop is not None and target not in loop.blocks
-        is_latch = leaves_loop and any(graph.dominates(each, source) for each in graph.successors[source])
-        votes = (
-            (goes_back, _LOOP_BRANCH),
-            (leaves_loop and not is_latch, 1 - _LOOP_EXIT),
-            (inner is not None and inner.header == target and not goes_back, _LOOP_HEADER),
-            (not graph.successors[target], 1 - _RETURN),
-        )
-        all_odds.append(float(np.prod([chance / (1 - chance) for applies, chance in votes if applies])))
-    return all_odds
+        leaves_loop = loop_of[source] not in (None, target, around[target])
+        yield target in latches and graph.dominates(target, source), leaves_loop, target in latches

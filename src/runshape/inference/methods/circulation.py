@@ -1,13 +1,12 @@
 """Minimum-cost circulations with convex costs.
 
-Push and relabel takes quadratic time on graphs as long and thin as control flow is. So a C kernel first
-contracts chains, diamonds and simple loops, exactly, and OR-Tools solves what is left.
+C kernels contract chains, diamonds and simple loops, exactly; solve what is left by shortest paths; and move
+the result towards the most even of equal cost.
 """
 
 import ctypes
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -19,7 +18,6 @@ from runshape.base.native import kernels
 
 UNBOUNDED = 1 << 60
 _TOO_LARGE = "The weights or costs are too large for 64-bit counts. Divide them all by the same number."
-_BATCH_ARCS = 1000
 
 
 @dataclass(frozen=True)
@@ -56,65 +54,31 @@ def cheapest_circulation(
     tails: Integers, heads: Integers, costs: ConvexCosts, node_offsets: Integers
 ) -> Integers:
     """Each arc's flow. `node_offsets` divides the nodes into parts that no arc joins."""
-    library, pointer, number = kernels(), ctypes.c_void_p, ctypes.c_int64
-    library.rs_flow_contract.argtypes = [number, number, *[pointer] * 5, number]
-    library.rs_flow_contract.restype = pointer
-    library.rs_flow_core.argtypes, library.rs_flow_core.restype = [pointer] * 2, number
-    library.rs_flow_expand.argtypes, library.rs_flow_free.argtypes = [pointer] * 3, [pointer]
-
+    solve, pointer, number = kernels().rs_flow_cheapest, ctypes.c_void_p, ctypes.c_int64
+    solve.argtypes = [number, number, *[pointer] * 5, number, pointer]
     columns = (tails, heads, offsets_of(costs.sizes), costs.ends, costs.slopes)
     arrays = [np.ascontiguousarray(column, np.int64) for column in columns]
-    limit = _flow_limit(tails, costs, node_offsets)
-    network = library.rs_flow_contract(node_offsets[-1], len(tails), *(a.ctypes.data for a in arrays), limit)
-    if not network:
+    limit, flows = _flow_limit(tails, costs, node_offsets), np.empty(len(tails), np.int64)
+    if solve(node_offsets[-1], len(tails), *(a.ctypes.data for a in arrays), limit, flows.ctypes.data):
         raise MemoryError
-    try:
-        rows = np.empty((library.rs_flow_core(network, None), 4), np.int64)  # tail, head, capacity, cost
-        library.rs_flow_core(network, rows.ctypes.data)
-        row_flows, flows = np.zeros(len(rows), np.int64), np.empty(len(tails), np.int64)
-        part = np.searchsorted(node_offsets, rows[:, 0], "right")
-        negative_arcs = np.bincount(part, rows[:, 3] < 0)  # A part without any needs no flow.
-        worthwhile = np.flatnonzero(negative_arcs[part])
-        for batch in _batches(part[worthwhile]):
-            row_flows[worthwhile[batch]] = _solve(rows[worthwhile[batch]])
-        if library.rs_flow_expand(network, row_flows.ctypes.data, flows.ctypes.data):
-            raise MemoryError
-    finally:
-        library.rs_flow_free(network)
     return flows
 
 
 def _flow_limit(tails: Integers, costs: ConvexCosts, node_offsets: Integers) -> int:
     """No arc needs more than this: each cycle of an optimal flow uses a piece of negative slope."""
-    worthwhile = np.zeros(len(tails))
-    np.maximum.at(worthwhile, costs.arc, np.where(costs.slopes < 0, costs.ends, 0).astype(float))
-    by_part = np.bincount(np.searchsorted(node_offsets, tails, "right"), worthwhile)
-    limit = 1.001 * by_part.max(initial=0) + 1
-    if limit > UNBOUNDED:
+    part, starts = np.searchsorted(node_offsets, tails, "right"), offsets_of(costs.sizes)[:-1]
+    worthwhile = np.maximum.reduceat(np.where(costs.slopes < 0, costs.ends, 0), starts)
+    limit = 1.001 * np.bincount(part, worthwhile).max() + 1
+    dearest_path = np.bincount(part, np.maximum.reduceat(np.abs(costs.slopes), starts)).max()
+    if max(limit, dearest_path) > UNBOUNDED:
         raise RunshapeError(_TOO_LARGE)
     return int(limit)
 
 
-def _batches(part: Integers) -> Iterator[Integers]:
-    """The rows of whole parts. Small parts share a batch, as a call costs more than they do."""
-    order = np.argsort(part, kind="stable")
-    starts = np.flatnonzero(np.diff(part[order], prepend=-1))
-    cuts = starts[np.diff(starts // _BATCH_ARCS, prepend=-1) > 0]
-    return (order[start:end] for start, end in pairwise([*cuts.tolist(), len(part)]))
-
-
 def flow_solver() -> Any:
+    """OR-Tools' solver, which only `doctor` still loads."""
     try:
         from ortools.graph.python.min_cost_flow import SimpleMinCostFlow
     except ImportError as error:
         raise missing_extra("pgo", "ortools") from error
     return SimpleMinCostFlow()
-
-
-def _solve(rows: Integers) -> Integers:
-    ends = np.unique(rows[:, :2].ravel(), return_inverse=True)[1].reshape(-1, 2)
-    solver = flow_solver()
-    arcs = solver.add_arcs_with_capacity_and_unit_cost(ends[:, 0], ends[:, 1], rows[:, 2], rows[:, 3])
-    if solver.solve() != solver.OPTIMAL:
-        raise RunshapeError(_TOO_LARGE)
-    return np.asarray(solver.flows(arcs))

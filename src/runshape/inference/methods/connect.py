@@ -4,12 +4,13 @@ The cheapest connected flow is NP-hard to find, so each island gets one more uni
 to an exit. LLVM searches anew for each island; two trees of shortest paths serve them all here.
 """
 
-import heapq
+import ctypes
 
 import numpy as np
 
 from runshape.base.arrays import Flags, Floats, Integers, offsets_of
 from runshape.base.flow import Adjacency, Counts, Graphs
+from runshape.base.native import kernels
 
 _NO_EDGE = -1
 
@@ -31,10 +32,9 @@ def connect(graphs: Graphs, counts: Counts, is_unlikely: Flags) -> Counts:
     ways_out = _PathTree(graphs.size, graphs.target, graphs.source, lengths, exits)
 
     flowing = Adjacency(graphs.size, graphs.source[has_flow], graphs.target[has_flow])
-    marks, is_stranded = bytearray(is_joined.tobytes()), set(stranded.tolist())
-    chosen = []
-    for block in ways_in.order:
-        if block in is_stranded and not marks[block]:
+    marks, chosen = bytearray(is_joined.tobytes()), []
+    for block in ways_in.order[np.isin(ways_in.order, stranded)].tolist():
+        if not marks[block]:
             chosen.append(block)
             flowing.mark(ways_in.new_path(block) + ways_out.new_path(block), marks)
 
@@ -51,25 +51,21 @@ class _PathTree:
     def __init__(
         self, size: int, source: Integers, target: Integers, lengths: Floats, roots: Integers
     ) -> None:
-        by_source = np.argsort(source, kind="stable")
-        offsets, edges = offsets_of(np.bincount(source, minlength=size)).data, by_source.data
-        targets, length = np.ascontiguousarray(target).data, lengths.data
-        self._source = np.ascontiguousarray(source).data
-        self._edge_into: dict[int, int] = {}
-        self._walked: set[int] = set()
-        best = dict.fromkeys(roots.tolist(), 0.0)
-        queue = [(0.0, root, _NO_EDGE) for root in best]
-        while queue:
-            distance, block, edge = heapq.heappop(queue)
-            if block in self._edge_into:
-                continue
-            self._edge_into[block] = edge
-            for edge in edges[offsets[block] : offsets[block + 1]]:
-                if (further := distance + length[edge]) < best.get(targets[edge], np.inf):
-                    best[targets[edge]] = further
-                    heapq.heappush(queue, (further, targets[edge], edge))
-        self.order = list(self._edge_into)
+        search, pointer = kernels().rs_shortest_paths, ctypes.c_void_p
+        search.argtypes, search.restype = [ctypes.c_int64] * 2 + [pointer] * 7, ctypes.c_int64
+        by_source, offsets = (
+            np.argsort(source, kind="stable"),
+            offsets_of(np.bincount(source, minlength=size)),
+        )
+        order, edge_into = np.empty(size, np.int64), np.full(size, _NO_EDGE)
+        given = (roots, offsets, by_source, target, lengths)
+        arrays = [*map(np.ascontiguousarray, given), order, edge_into]
+        if (reached := search(size, len(roots), *(each.ctypes.data for each in arrays))) < 0:
+            raise MemoryError
+        self.order: Integers = order[:reached]
         """Nearest first."""
+        self._source, self._edge_into = np.ascontiguousarray(source).data, edge_into.data
+        self._walked: set[int] = set()
 
     def new_path(self, block: int) -> list[int]:
         """The blocks from this one to its root, as far as no earlier path took them."""
@@ -84,9 +80,8 @@ class _PathTree:
     def add_units(self, blocks: list[int], block_counts: Integers, edge_counts: Integers) -> None:
         """One along the path of each of `blocks`."""
         units = dict.fromkeys(self._walked, 0) | dict.fromkeys(blocks, 1)
-        for block in reversed(self.order):
-            if block in units:
-                block_counts[block] += units[block]
-                if (edge := self._edge_into[block]) != _NO_EDGE:
-                    edge_counts[edge] += units[block]
-                    units[self._source[edge]] += units[block]
+        for block in reversed(self.order[np.isin(self.order, list(units))].tolist()):
+            block_counts[block] += units[block]
+            if (edge := self._edge_into[block]) != _NO_EDGE:
+                edge_counts[edge] += units[block]
+                units[self._source[edge]] += units[block]

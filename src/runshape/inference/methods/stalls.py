@@ -10,6 +10,7 @@ import math
 from importlib import resources
 
 import numpy as np
+from numpy.typing import NDArray
 
 from runshape.base.arrays import Flags, Floats, Integers
 from runshape.binary.machine_code import Kind, MachineCode
@@ -32,7 +33,7 @@ def log_odds() -> Floats:
     return np.loadtxt(text.splitlines(), delimiter=",", usecols=range(2, 2 + len(MEANS)))
 
 
-def contexts(code: MachineCode) -> Integers:
+def contexts(code: MachineCode) -> NDArray[np.int8]:
     """For each instruction and each distance back from it, a row of the table of odds."""
     named, graphs, kind = CLASSES.index, code.graphs, code.instructions.kind
     own = kind.copy()
@@ -56,12 +57,11 @@ def contexts(code: MachineCode) -> Integers:
         way_in[graphs.target[ending == each]] = each
     way_in[graphs.entries] = named("entry")
     place = np.arange(len(kind)) - code.instruction_offsets[code.block]
-    columns = []
+    columns = np.empty((DISTANCES, len(kind)), np.int8)
     for back in range(DISTANCES):
         before_block = np.where(place == back - 1, way_in[code.block], named("none"))
-        classes = np.where(place >= back, np.roll(own, back), before_block)
-        columns.append(back * len(CLASSES) + classes)
-    return np.column_stack(columns)
+        columns[back] = back * len(CLASSES) + np.where(place >= back, np.roll(own, back), before_block)
+    return columns.T
 
 
 def log_gamma_terms(samples: Integers, shapes: Floats) -> Floats:

@@ -41,12 +41,15 @@ class TimerModel:
 
     def __init__(self, code: MachineCode) -> None:
         self._code = code
-        table = stalls.log_odds().astype(np.float32).T
-        self._prior = np.add.reduce([table[:, each] for each in stalls.contexts(code).T])
+        table, contexts = stalls.log_odds().astype(np.float32).T, stalls.contexts(code)
+        keys = np.ravel_multi_index(tuple(contexts.T), (table.shape[1],) * stalls.DISTANCES)
+        _, examples, self._context = np.unique(keys, return_index=True, return_inverse=True)
+        self._prior = np.add.reduce([table[:, each] for each in contexts[examples].T])
+        """A column per distinct context. `_context` is each instruction's."""
         # Most instructions have no sample and no count, and weigh the same in every round.
-        everywhere, least = np.ones(code.graphs.size, bool), np.full(code.graphs.size, _LEAST_COUNT)
-        unsampled = _Mixture(code, self._prior, np.zeros_like(code.block))
-        self._idle_exposure, _ = unsampled.weighed(everywhere, least)
+        constant, _, trust = stalls.count_terms(np.array([_LEAST_COUNT]), _SHAPES)
+        idle, _ = _trusted(self._prior + constant.astype(np.float32), trust.astype(np.float32))
+        self._idle_exposure = np.add.reduceat(idle[self._context], code.instruction_offsets[:-1], dtype=float)
         kind = code.instructions.kind
         callee = AddressIndex(code.block_address[code.graphs.entries]).find(code.instructions.target)
         is_tail_call = (kind == Kind.JUMP) & code.graphs.may_leave[code.block]
@@ -62,7 +65,7 @@ class TimerModel:
         sampled = _Functions(graphs, by_function > 0)
         estimate = observed.block / (SAMPLE_WEIGHT * _TYPICAL_FACTOR) + _LEAST_COUNT
         counts = Counts(np.zeros(graphs.size, np.int64), np.zeros(len(graphs.source), np.int64))
-        mixture = _Mixture(code, self._prior, samples)
+        mixture = _Mixture(code, self._prior, self._context, samples)
         for done, part in enumerate([hot] * (_ROUNDS - 1) + [sampled]):
             is_active = (observed.block > 0) | (estimate > _LEAST_COUNT)
             exposure, seen = self._idle_exposure.copy(), np.zeros(graphs.size)
@@ -126,8 +129,8 @@ def _hot_functions(graphs: Graphs, samples: Integers) -> Flags:
 class _Mixture:
     """The mixture of `stalls`, for one set of samples. Tables are components by instructions."""
 
-    def __init__(self, code: MachineCode, prior: np.ndarray, samples: Integers) -> None:
-        self._code, self._prior, self._samples = code, prior, samples
+    def __init__(self, code: MachineCode, prior: np.ndarray, context: Integers, samples: Integers) -> None:
+        self._code, self._prior, self._context, self._samples = code, prior, context, samples
         self._gamma_terms = stalls.log_gamma_terms(samples[samples > 0], _SHAPES)
 
     def weighed(self, is_chosen: Flags, estimate: Floats) -> tuple[np.ndarray, np.ndarray]:
@@ -137,14 +140,19 @@ class _Mixture:
         """
         rows, sizes = np.flatnonzero(is_chosen[self._code.block]), self._code.block_instructions[is_chosen]
         constant, factor, trust = stalls.count_terms(estimate, _SHAPES)
-        log_odds = self._prior.take(rows, axis=1) + np.repeat(constant.astype(np.float32), sizes, axis=1)
+        log_odds = self._prior.take(self._context[rows], axis=1)
+        log_odds += np.repeat(constant.astype(np.float32), sizes, axis=1)
         block, samples = np.repeat(np.arange(len(sizes)), sizes), self._samples[rows]
         hit = np.flatnonzero(samples)
         sample_terms = self._gamma_terms + factor.take(block[hit], axis=1) * samples[hit]
         log_odds[:, hit] += sample_terms - sample_terms.max(axis=0)
-        # Each component's posterior probability, times its trust.
-        weight = np.exp(log_odds - log_odds.max(axis=0))
-        weight *= np.repeat(trust.astype(np.float32), sizes, axis=1) / weight.sum(axis=0)
-        exposure = sum(mean * row for mean, row in zip(stalls.MEANS.tolist(), weight, strict=True))
-        seen = weight.sum(axis=0) * samples
-        return np.bincount(block, exposure, len(sizes)), np.bincount(block, seen, len(sizes))
+        exposure, share = _trusted(log_odds, np.repeat(trust.astype(np.float32), sizes, axis=1))
+        return np.bincount(block, exposure, len(sizes)), np.bincount(block, share * samples, len(sizes))
+
+
+def _trusted(log_odds: np.ndarray, trust: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's exposure, and the share of its samples that counts."""
+    weight = np.exp(log_odds - log_odds.max(axis=0))
+    weight *= trust / weight.sum(axis=0)  # Each component's posterior probability, times its trust.
+    exposure = sum(mean * row for mean, row in zip(stalls.MEANS.tolist(), weight, strict=True))
+    return np.asarray(exposure), weight.sum(axis=0)
