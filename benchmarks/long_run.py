@@ -14,7 +14,7 @@ import recorded
 from measure import measure
 
 from runshape.io.chunks import ChunkReader, Fields, encode_chunk
-from runshape.runs.recording.manifest import RECORDING
+from runshape.runs.recording.files import RECORDING
 
 RUNSHAPE = [sys.executable, "-m", "runshape"]
 STEADY = "my @seen; $seen[$_ * 7919 % 100003] += 1 for 1 .. shift"

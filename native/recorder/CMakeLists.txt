@@ -21,8 +21,8 @@ if(NOT (VALGRIND_CORE AND VALGRIND_VEX AND VALGRIND_PRELOAD AND arch MATCHES "^(
 endif()
 
 add_executable(recorder
-  arch_${arch}.c blocks.c counters.c elf_file.c emit.c engine.c instrument.c logger.c main.c modules.c probes.c
-  queue.c shortcuts.c streams.c trim.c)
+  arch_${arch}.c blocks.c counters.c elf_file.c emit.c engine.c family.c instrument.c logger.c main.c
+  memory_limits.c modules.c probes.c queue.c shortcuts.c streams.c trim.c)
 target_include_directories(recorder SYSTEM PRIVATE ${VALGRIND_INCLUDE_DIRS})
 target_compile_definitions(recorder PRIVATE
   VGA_${arch}=1 VGO_linux=1 VGP_${arch}_linux=1 VGPV_${arch}_linux_vanilla=1)
@@ -32,16 +32,17 @@ target_compile_options(recorder PRIVATE ${without_libc} -Wno-unused-parameter)
 runshape_add_models(recorder ${without_libc})
 target_link_options(recorder PRIVATE
   -static -no-pie -nodefaultlibs -nostartfiles "SHELL:-u _start"
-  LINKER:-Ttext-segment=${load_address} LINKER:--strip-debug)
+  LINKER:-Ttext-segment=${load_address} LINKER:--strip-debug LINKER:--wrap=vgPlain_should_we_trace_this_child)
 target_link_libraries(recorder PRIVATE ${VALGRIND_CORE} ${VALGRIND_VEX} gcc)
 if(VALGRIND_GCC_SUPPORT)
   target_link_libraries(recorder PRIVATE ${VALGRIND_GCC_SUPPORT})
 endif()
 
-# trim.c and compact_amd64.c replace internal functions of Valgrind, where this build has them.
+# trim.c, memory_limits.c and compact_amd64.c replace internal functions of Valgrind, where this build has them.
 execute_process(COMMAND ${CMAKE_NM} --defined-only ${VALGRIND_CORE} ${VALGRIND_VEX}
                 OUTPUT_VARIABLE symbols ERROR_QUIET)
-foreach(symbol vgPlain_am_mmap_anon_float_valgrind vgPlain_di_notify_mmap sanityCheckIRSB)
+foreach(symbol vgPlain_am_mmap_anon_float_valgrind vgPlain_di_notify_mmap sanityCheckIRSB
+               vgModuleLocal_am_barf_toolow)
   if(symbols MATCHES " T ${symbol}\n")
     target_link_options(recorder PRIVATE LINKER:--wrap=${symbol})
   endif()

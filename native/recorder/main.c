@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The recorder's entry point: its options, and the events that it takes from Valgrind's core. */
+#include "family.h"
 #include "instrument.h"
+#include "memory_limits.h"
 #include "output.h"
 #include "queue.h"
 #include "shortcuts.h"
@@ -42,6 +44,9 @@ static Bool read_option(const HChar *argument)
            VG_XACT_CLO(argument, "--wide=no", rs_options.wide, False) ||
            VG_XACT_CLO(argument, "--shortcuts=no", rs_options.shortcuts, False) ||
            VG_STR_CLO(argument, "--folder", rs_options.folder) ||
+           VG_INT_CLO(argument, "--journal-fd", rs_options.journal_fd) ||
+           VG_INT_CLO(argument, "--messages-fd", rs_options.messages_fd) ||
+           VG_INT_CLO(argument, "--continues", rs_options.continues_us) ||
            VG_INT_CLO(argument, "--interval", rs_options.interval_instructions) ||
            VG_INT_CLO(argument, "--skip", rs_options.skip_instructions) ||
            VG_INT_CLO(argument, "--length", rs_options.length_instructions) ||
@@ -55,8 +60,9 @@ static void print_usage(void)
 
 static void start(void)
 {
-    if (!rs_options.folder || rs_options.interval_instructions <= 0)
+    if (!rs_options.folder || !rs_options.journal_fd || rs_options.interval_instructions <= 0)
         VG_(fmsg_bad_option)("--folder", "Start this tool with `runshape record`.\n");
+    rs_family_init();
     rs_modules_init();
     rs_blocks_init();
     if (rs_options.has_memory_detail) {
@@ -64,7 +70,7 @@ static void start(void)
         rs_queue_init();
     }
     rs_streams_init();
-    rs_file_start();
+    rs_file_start(False);
 }
 
 static void finish(Int exit_status)
@@ -115,11 +121,16 @@ static void before_fork(ThreadId tid)
     rs_queue_finish();
 }
 
+static void on_fork_parent(ThreadId tid)
+{
+    rs_journal_fork();
+}
+
 static void on_fork_child(ThreadId tid)
 {
     rs_queue_forget_thread();
     rs_streams_forget();
-    rs_file_start();
+    rs_file_start(True);
 }
 
 static Bool is_exec(UInt syscall)
@@ -130,6 +141,7 @@ static Bool is_exec(UInt syscall)
 /* A successful exec never reaches `finish`. */
 static void before_syscall(ThreadId tid, UInt syscall, UWord *arguments, UInt count)
 {
+    rs_limits_before_syscall(tid, syscall);
     if (is_exec(syscall)) {
         rs_streams_write_tails();
         rs_output_event("END ", ENDED_BY_EXEC);
@@ -138,8 +150,11 @@ static void before_syscall(ThreadId tid, UInt syscall, UWord *arguments, UInt co
 
 static void after_syscall(ThreadId tid, UInt syscall, UWord *arguments, UInt count, SysRes result)
 {
-    if (is_exec(syscall))
+    rs_limits_after_syscall(tid, syscall, arguments, result);
+    if (is_exec(syscall)) {
+        rs_family_exec_failed();
         rs_output_event("MORE", sr_Err(result));
+    }
 }
 
 static void register_tool(void)
@@ -164,7 +179,7 @@ static void register_tool(void)
     VG_(track_pre_thread_ll_exit)(rs_stream_end);
     VG_(track_new_mem_mmap)(on_map);
     VG_(track_change_mem_mprotect)(on_protect);
-    VG_(atfork)(before_fork, NULL, on_fork_child);
+    VG_(atfork)(before_fork, on_fork_parent, on_fork_child);
 
     /* Chasing runs both halves of `a && b` as one block, and so counts instructions that did not run. */
     VG_(clo_vex_control).guest_chase = False;

@@ -21,6 +21,8 @@
 
 typedef struct {
     const HChar *folder;
+    Long journal_fd, messages_fd; /* inherited; see family.h */
+    Long continues_us;            /* the start of the process that became this one by an exec, or 0 */
     Long interval_instructions;
     Long skip_instructions;
     Long length_instructions; /* 0 for no limit */
@@ -34,11 +36,13 @@ typedef struct {
 extern RsOptions rs_options;
 
 /* Starts this process's file; after a fork, in place of the parent's. */
-void rs_file_start(void);
+void rs_file_start(Bool is_forked);
 
 /* In Valgrind's core, but not in the headers that it installs. */
 extern SysRes VG_(do_syscall)(UWord number, UWord, UWord, UWord, UWord, UWord, UWord, UWord, UWord);
 extern Int VG_(safe_fd)(Int fd);
+extern Int VG_(fcntl)(Int fd, Int command, Addr argument);
+extern Addr VG_(am_get_advisory_client_simple)(Addr start, SizeT size, Bool *has_room);
 extern SysRes VG_(pread)(Int fd, void *buffer, Int size, OffT offset);
 extern void VG_(demangle)(Bool cxx, Bool z_encoding, const HChar *symbol, const HChar **name);
 

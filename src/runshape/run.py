@@ -1,27 +1,35 @@
 """The results that `runshape run` keeps beside a recording."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from runshape.base.errors import RunshapeError
 from runshape.base.progress import Progress
+from runshape.engines.destination import Destination
 from runshape.exports.api import export
+from runshape.outputs import check_outputs
 from runshape.phases.api import find_phases
 from runshape.phases.result import Phases
 from runshape.phases.saved import save_phases
 from runshape.report.api import write_report
+from runshape.runs.recording.files import RESULT_NAMES
 
-_RESULTS = ("phases.json", "points.simpoints", "points.weights", "report.html")
 
-
-def clear_results(folder: Path) -> None:
-    """Those of an earlier recording must not be taken for the new one's."""
-    for name in _RESULTS:
-        (folder / name).unlink(missing_ok=True)
+def destination_in(folder: Path, inputs: Iterable[object]) -> Destination:
+    """Where to record. The results of an earlier recording must not be taken for the new one's."""
+    results = [folder / name for name in RESULT_NAMES]
+    check_outputs(results, inputs)
+    for path in results:
+        if path.is_dir():
+            raise RunshapeError(f"{path} is a folder, where a result would go. Name another output.")
+    return Destination(folder / "recording", outdated=results)
 
 
 def analyse_into(folder: Path, *, progress: Progress, **settings: Any) -> Phases:
     """Analyse `folder`/recording. `settings` are those of `find_phases`."""
+    check_outputs(folder / name for name in RESULT_NAMES)  # The program may have written there.
     recording = folder / "recording"
     phases = find_phases(recording, progress=progress, **settings)
     save_phases(phases, folder / "phases.json")

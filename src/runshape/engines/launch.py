@@ -15,7 +15,7 @@ from runshape.runs.recording.manifest import RunEnd
 
 Redirect = int | IO[Any] | None
 
-_STOPPING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
+STOPPING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 _TICK_SECONDS = 0.25
 
 
@@ -99,7 +99,7 @@ def supervise(process: "subprocess.Popen[bytes]", on_tick: Callable[[], None]) -
         if number not in (signal.SIGINT, signal.SIGQUIT) or not _is_in_foreground():
             process.send_signal(number)
 
-    with handling(_STOPPING_SIGNALS, forward):
+    with handling(STOPPING_SIGNALS, forward):
         waiter = threading.Thread(target=process.wait, daemon=True)
         waiter.start()
         try:
@@ -111,7 +111,7 @@ def supervise(process: "subprocess.Popen[bytes]", on_tick: Callable[[], None]) -
             waiter.join()
             raise
     status = process.returncode
-    if -status in _STOPPING_SIGNALS:
+    if -status in STOPPING_SIGNALS:
         received.append(-status)
     interrupted_by = signal.Signals(received[0]).name if received else None
     return RunEnd(128 - status if status < 0 else status, interrupted_by)

@@ -1,7 +1,8 @@
 """Making a recording."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from runshape.base.arguments import StrPath, command_words, whole_number, workin
 from runshape.base.errors import RunshapeError
 from runshape.base.progress import Progress, no_progress
 from runshape.base.version import __version__
+from runshape.engines.destination import Destination
 from runshape.engines.launch import Launch, Redirect, program_environment
 from runshape.engines.valgrind.recorder import run_recorder, valgrind_version
 from runshape.runs.machine_toml import read_machine
@@ -33,6 +35,7 @@ def record(
     stdin: Redirect = None,
     stdout: Redirect = None,
     stderr: Redirect = None,
+    notify: Callable[[str], None] = lambda line: None,
     progress: Progress = no_progress,
 ) -> RecordingInfo:
     """Run `command` and record it into the folder `output`, in intervals of `interval` instructions.
@@ -43,6 +46,8 @@ def record(
     The region of interest starts at the first call of `from_function`, if given. From there each thread
     skips `skip` instructions and records `length`. `cwd`, `env` and the three streams are as for
     `subprocess.run`. A program that fails is no error here: see the result's `exit_status`.
+
+    Processes that outlive the program are waited for while they work, and `notify` is called to say so.
     """
     if detail not in ("code", "memory"):
         raise RunshapeError(f"There is no detail called {detail}. Choose code or memory.")
@@ -63,4 +68,7 @@ def record(
     )
     environment = program_environment() if env is None else env
     launch = Launch(Path(start.directory), environment, stdin, stdout, stderr)
-    return run_recorder(start, launch, Path(output), force=force, one_core=one_core, progress=progress).info
+    with nullcontext(output) if isinstance(output, Destination) else Destination(output) as destination:
+        return run_recorder(
+            start, launch, destination, force=force, one_core=one_core, notify=notify, progress=progress
+        ).info

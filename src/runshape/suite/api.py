@@ -16,6 +16,7 @@ from runshape.base.wording import plural
 from runshape.engines.launch import program_environment
 from runshape.io.files import write_together
 from runshape.io.plain_json import json_text, public_fields
+from runshape.outputs import check_outputs
 from runshape.suite.batch import batch_jobs
 from runshape.suite.cluster import connected, quiet_dask, run_on_cluster
 from runshape.suite.folder import Receipt, SuiteFolder, Vectors, is_whole, read_receipt
@@ -62,6 +63,7 @@ def run_suite(
     ledger = _Ledger(plan, folder)
     with ExitStack() as stack:
         with _writing(output):
+            check_outputs([folder.index, folder.summary], _inputs(plan))
             for workload in plan.workloads:
                 folder.check_replaceable(workload.name)
             stack.enter_context(folder.claimed(notify))
@@ -72,6 +74,7 @@ def run_suite(
                 if not force and (receipt := _still_valid(job, notify)):
                     ledger.add(replace(receipt.result, status="cached"), receipt.vectors)
                 else:
+                    folder.check_may_run_again(workload.name)
                     waiting.append(job)
         if waiting:
             turns = stack.enter_context(_started(plan, waiting, jobs, scheduler, wait, notify))
@@ -164,6 +167,13 @@ def _started(
         else:
             turns = run_here(waiting, jobs or len(os.sched_getaffinity(0)))
         yield stack.enter_context(closing(turns))
+
+
+def _inputs(plan: SuitePlan) -> Iterator[StrPath | None]:
+    yield plan.path
+    for workload in plan.workloads:
+        yield from (workload.stdin, workload.machine, *workload.inputs)
+        yield from (Path(workload.cwd, word) for word in workload.command)
 
 
 def _environment(workload: Workload) -> dict[str, str]:

@@ -11,15 +11,16 @@ from runshape.base.errors import RunshapeError
 from runshape.base.progress import no_progress
 from runshape.base.wording import shortened
 from runshape.engines.record import record
-from runshape.runs.recording.folder import Recording
+from runshape.runs.recording.folder import Recording, phases_command
+from runshape.runs.recording.manifest import read_manifest
 from runshape.suite.fingerprint import MAX_FOLDER_FILES, Fingerprint
-from runshape.suite.folder import SCHEMA, Receipt, Vectors, write_receipt
+from runshape.suite.folder import SCHEMA, STDERR_NAME, STDOUT_NAME, Receipt, Vectors, write_receipt
 from runshape.suite.job import Job, parse_job
 from runshape.suite.keeper import run_kept
 from runshape.suite.result import Workload, WorkloadFigures, WorkloadResult
 
 _RECORDING = Path("recording")
-_STDOUT, _STDERR = Path("stdout.log"), Path("stderr.log")
+_STDOUT, _STDERR = Path(STDOUT_NAME), Path(STDERR_NAME)
 _LOG_TAIL_BYTES = 2000
 
 
@@ -43,7 +44,8 @@ def _attempt(job: Job) -> Receipt:
         before = run_kept(job.subject.before_run)
         status = run_kept(lambda: _record(job), workload.timeout)
         if status not in workload.exit_statuses:
-            raise RunshapeError(f"The program ended with status {status}{_last_words()}")
+            ending = f"The program ended with status {status}{_last_words()}"
+            raise RunshapeError(" ".join((*read_manifest(_RECORDING).limits, ending)))
         fingerprint = run_kept(lambda: job.subject.after_run(before, _modules(), started_ns))
         figures, vectors, warnings = run_kept(lambda: _analyse(workload))
     except TimeoutError:
@@ -51,6 +53,10 @@ def _attempt(job: Job) -> Receipt:
     except RunshapeError as failure:
         error = str(failure)
     else:
+        # Advice must work from the user's folder too.
+        relative = phases_command(_RECORDING)
+        absolute = phases_command(job.folder.finished(workload.name) / _RECORDING)
+        warnings = tuple(warning.replace(relative, absolute) for warning in warnings)
         warnings += _cache_warnings(job, fingerprint)
         result = WorkloadResult(workload.name, "ok", workload.command, workload.name, exit_status=status)
         files = (path for path in Path().rglob("*") if path.is_file() and path not in (_STDOUT, _STDERR))

@@ -21,11 +21,14 @@ from pathlib import Path
 from runshape.base.errors import RunshapeError
 from runshape.io.files import write_text
 from runshape.io.plain_json import check_schema, from_json, json_text
+from runshape.outputs import check_outputs
+from runshape.runs.recording.files import RESULT_NAMES, is_own_file
 from runshape.suite.fingerprint import Fingerprint
 from runshape.suite.result import WorkloadResult
 
 SCHEMA = 1
 RECEIPT_NAME = "workload.json"
+STDOUT_NAME, STDERR_NAME = "stdout.log", "stderr.log"
 
 _MAX_RECEIPT_BYTES = 256 << 20
 _NFS_CACHE_SECONDS = 70
@@ -68,6 +71,26 @@ def is_whole(folder: Path, receipt: Receipt) -> bool:
         return all((folder / name).stat().st_size == size for name, size in receipt.sizes.items())
     except OSError:
         return False
+
+
+def _is_workload_folder(path: Path) -> bool:
+    if not path.is_dir():
+        return False
+    # A damaged receipt is told from a user's file of that name by the log beside it.
+    has_receipt = (path / RECEIPT_NAME).exists() and ((path / STDOUT_NAME).exists() or read_receipt(path))
+    return bool(has_receipt) or not any(path.iterdir())
+
+
+def _refuse_additions(folder: Path) -> None:
+    ours = (RECEIPT_NAME, STDOUT_NAME, STDERR_NAME, *RESULT_NAMES)
+    check_outputs(folder / name for name in RESULT_NAMES)
+    added = [path for path in folder.glob("*") if path.name not in (*ours, "recording")]
+    added += [path for path in folder.glob("recording/*") if not is_own_file(path)]
+    if added:
+        raise RunshapeError(
+            f"{min(added)} was not written by a suite, and would be lost when its folder is replaced. "
+            "Move it, or name another folder."
+        )
 
 
 class SuiteFolder:
@@ -125,9 +148,14 @@ class SuiteFolder:
 
     def check_replaceable(self, name: str) -> None:
         for path in (self.finished(name), self.failed(name)):
-            is_ours = path.is_dir() and ((path / RECEIPT_NAME).exists() or not any(path.iterdir()))
-            if os.path.lexists(path) and not is_ours:
+            if os.path.lexists(path) and not _is_workload_folder(path):
                 raise RunshapeError(f"{path} was not written by a suite. Move it, or name another folder.")
+        _refuse_additions(self.failed(name))
+
+    def check_may_run_again(self, name: str) -> None:
+        """Running it again deletes whole folders, now or the next time."""
+        _refuse_additions(self.finished(name))
+        _refuse_additions(self.earlier(name))
 
     def new_attempt(self, name: str) -> tuple[Path, int]:
         """An empty folder, and how many attempts of this run were lost before it."""

@@ -16,8 +16,8 @@ from support import IS_X86, RUNSHAPE, assemble, build, cli, cli_json, refusal
 
 import runshape
 from runshape.io.chunks import ChunkReader, encode_chunk
+from runshape.runs.recording.files import RECORDING
 from runshape.runs.recording.folder import Recording
-from runshape.runs.recording.manifest import RECORDING
 
 ENDLESS = "int main() { for (volatile long i = 0;; i++); }"
 COUNTING = "int main() { for (volatile long i = 0; i < 3000000; i++); }"

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from runshape.io.chunks import ChunkReader, Fields
-from runshape.runs.recording.manifest import RECORDING
+from runshape.runs.recording.files import PROCESS_FILES, RECORDING
 
 
 class InstructionMeter:
@@ -15,7 +15,7 @@ class InstructionMeter:
 
     def read(self) -> int:
         """About how many instructions are on disk so far. Only what is new is read."""
-        for path in self._folder.glob("*.process"):
+        for path in self._folder.glob(PROCESS_FILES):
             size = path.stat().st_size
             if self._sizes.get(path) == size:
                 continue

@@ -1,6 +1,5 @@
 """Opens a recording: a folder with a `run` file and a file per process."""
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,13 +9,16 @@ from runshape.base.arguments import StrPath
 from runshape.base.errors import RunshapeError
 from runshape.base.progress import Progress, no_progress
 from runshape.base.wording import command_text, count_text, percent_text, plural, shortened
+from runshape.io.locks import is_locked
+from runshape.runs.recording.faults import find_faults
+from runshape.runs.recording.files import FAILED_WRITES, JOURNAL_NAME, LOCK_NAME, MANIFEST_NAME, PROCESS_FILES
 from runshape.runs.recording.info import RecordingInfo, StreamInfo
-from runshape.runs.recording.manifest import MANIFEST_NAME, RunStart, is_recording, read_manifest
+from runshape.runs.recording.manifest import RunStart, is_recording, read_manifest
 from runshape.runs.recording.process import ProcessFile, Thread
+from runshape.runs.recording.roster import Roster, read_journal
 from runshape.runs.recording.undecoded import explain_undecoded
 
 _REAL_WORK_SHARE = 0.05
-_MAX_NAMED_FAULTS = 5
 
 
 @dataclass(frozen=True)
@@ -35,19 +37,34 @@ def find_recording(path: StrPath) -> Path | None:
     return None
 
 
+def has_recorders(folder: Path) -> bool:
+    """Whether any process of its run still lives."""
+    return is_locked(folder / JOURNAL_NAME)
+
+
+def phases_command(folder: StrPath) -> str:
+    """For advice, which must work as it is printed."""
+    path = str(Path(folder))
+    return command_text(["runshape", "phases", f"./{path}" if path.startswith("-") else path])
+
+
 class Recording:
     def __init__(self, path: StrPath, progress: Progress = no_progress) -> None:
         self.folder = find_recording(path) or _refuse(Path(path))
+        # The locks come first: what is read after they were found free does not change.
+        has_writer, is_running = is_locked(self.folder / LOCK_NAME), has_recorders(self.folder)
         self.manifest = read_manifest(self.folder)
+        self.is_being_written = is_running or (has_writer and not self.manifest.end)
+        self.roster = self._read_roster()
+        self.strays: list[Path] = []
+        """Process files of other runs, and second copies."""
         self.processes, size_bytes = self._read_processes(progress)
         self.streams = tuple(self._streams())
         self.unsupported = list(dict.fromkeys(self._unsupported_instructions()))
-        self.failed_writes = sorted(self.folder.glob("*.failed"))
+        self.failed_writes = sorted(self.folder.glob(FAILED_WRITES))
 
         start, end = self.manifest.start, self.manifest.end
-        faults = list(self._faults())
-        if len(faults) > _MAX_NAMED_FAULTS:
-            faults[_MAX_NAMED_FAULTS:] = [f"There are {len(faults) - _MAX_NAMED_FAULTS:,} more such faults."]
+        faults = find_faults(self)
         busiest = self._busiest()
         self.info = RecordingInfo(
             path=str(self.folder),
@@ -67,7 +84,7 @@ class Recording:
             exit_status=end.exit_status if end else None,
             size_bytes=size_bytes,
             streams=tuple(stream.info for stream in self.streams),
-            warnings=(*faults, *self._empty_region()),
+            warnings=(*self.manifest.limits, *faults, *self._empty_region()),
         )
 
     def stream(self, index: int | None = None) -> Stream:
@@ -94,11 +111,20 @@ class Recording:
             f"This covers stream {chosen.info.index} alone ({_stream_text(chosen.info)}), "
             f"{percent_text(share)} of the instructions. "
             f"The rest is in {plural(len(others), 'other stream')}; "
-            f"--stream {largest.index} takes the largest ({_stream_text(largest)}).",
+            f"`{phases_command(self.folder)} --stream {largest.index}` takes the largest "
+            f"({_stream_text(largest)}).",
         )
 
+    def _read_roster(self) -> Roster | None:
+        if self.is_being_written:
+            return None
+        roster, journal = self.manifest.roster, self.folder / JOURNAL_NAME
+        if roster and not (roster.programs and self.manifest.end):
+            return read_journal(journal)
+        return roster
+
     def _read_processes(self, progress: Progress) -> tuple[list[ProcessFile], int]:
-        paths = sorted(path for path in self.folder.glob("[0-9]*.process") if path.is_file())
+        paths = sorted(path for path in self.folder.glob(PROCESS_FILES) if path.is_file())
         total = sum(path.stat().st_size for path in (*paths, self.folder / MANIFEST_NAME))
         done = 0
 
@@ -107,7 +133,17 @@ class Recording:
             done += size
             progress("Opening the recording", done, total)
 
-        processes = [ProcessFile(path, on_bytes) for path in paths]
+        processes = []
+        awaited = set(self.roster.programs) if self.roster and not self.roster.damage else None
+        for process in (ProcessFile(path, on_bytes) for path in paths):
+            # One without a pid is cut or damaged before it says whose it is.
+            if awaited is None or not process.pid:
+                processes.append(process)
+            elif process.id in awaited:
+                awaited.remove(process.id)
+                processes.append(process)
+            else:
+                self.strays.append(process.path)
         return sorted(processes, key=lambda process: (process.started_us, process.pid)), total
 
     def _streams(self) -> Iterator[Stream]:
@@ -135,40 +171,6 @@ class Recording:
             for instruction in process.undecoded:
                 if text := explain_undecoded(instruction, self.manifest.start.architecture):
                     yield text
-
-    def _faults(self) -> Iterator[str]:
-        """Every reason to think that the recording lacks part of the run."""
-        end = self.manifest.end
-        for damage in (self.manifest.damage, *(process.damage for process in self.processes)):
-            if damage:
-                yield f"{damage}. What follows it is left out; copy the recording again, or record again."
-        yield from self.unsupported
-        if self.failed_writes:
-            yield (
-                "The recording is incomplete: the disk or a file size limit filled up while it was written. "
-                "Make room, or use a longer --interval, and record again."
-            )
-        if end and end.interrupted_by:
-            yield f"The recording is incomplete: the run was interrupted by {end.interrupted_by}."
-        elif not end and not self.manifest.damage and not self.failed_writes:
-            yield "The recording is incomplete: the run is still going, or `runshape` was killed."
-        if not self.processes and not self.failed_writes:
-            yield "The recording is incomplete: it has no process file."
-
-        images = Counter(process.pid for process in self.processes)
-        for process in self.processes:
-            images[process.pid] -= 1
-            who = f"process {process.pid} ({shortened(command_text(process.command), 60)})"
-            if not process.has_ended and not process.damage and not self.failed_writes:
-                yield (
-                    f"The recording of {who} is incomplete: it was killed or is still running, "
-                    f"or {process.path.name} is cut short. Its whole intervals are kept."
-                )
-            elif process.has_ended and process.ended_by_exec and not images[process.pid]:
-                yield (
-                    f"The recording is incomplete: {who} went on as a program that it does not hold, "
-                    "such as a 32-bit one."
-                )
 
     def _empty_region(self) -> Iterator[str]:
         start = self.manifest.start

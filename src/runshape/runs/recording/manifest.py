@@ -1,17 +1,17 @@
 """A recording's `run` file: how the run was started and, once it is over, how it ended."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from runshape.base.errors import RunshapeError
-from runshape.io.chunks import ChunkReader, FileKind, encode_chunk
+from runshape.io.chunks import ChunkReader, encode_chunk
 from runshape.io.plain_json import from_json
 from runshape.runs.machine import Machine
 from runshape.runs.machine_toml import machine_problems
-
-RECORDING = FileKind("part of a Runshape recording", b"\x89RUNREC\n", version=1)
-MANIFEST_NAME = "run"
+from runshape.runs.recording.files import MANIFEST_NAME, RECORDING
+from runshape.runs.recording.roster import ROSTER_TAGS, Roster
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,10 @@ class Manifest:
     start: RunStart
     end: RunEnd | None
     damage: str | None
+    roster: Roster | None
+    """Empty while it is still in the journal. The first release kept none."""
+    limits: tuple[str, ...]
+    """Those of the engine that the run met, in words."""
 
 
 def is_recording(folder: Path) -> bool:
@@ -55,7 +59,7 @@ def is_recording(folder: Path) -> bool:
 
 
 def write_start(folder: Path, start: RunStart) -> None:
-    chunk = encode_chunk(b"RUN ", json.dumps(asdict(start)).encode())
+    chunk = encode_chunk(b"RUN ", json.dumps(asdict(start)).encode()) + encode_chunk(b"ROST", b"")
     try:
         (folder / MANIFEST_NAME).write_bytes(RECORDING.header() + chunk)
     except OSError:
@@ -63,27 +67,35 @@ def write_start(folder: Path, start: RunStart) -> None:
         raise
 
 
-def append_end(folder: Path, end: RunEnd) -> None:
+def append_end(folder: Path, end: RunEnd, limits: Sequence[str] = ()) -> None:
     with (folder / MANIFEST_NAME).open("ab") as file:
+        file.writelines(encode_chunk(b"LIMT", limit.encode()) for limit in limits)
         file.write(encode_chunk(b"DONE", json.dumps(asdict(end)).encode()))
 
 
 def read_manifest(folder: Path) -> Manifest:
     reader = ChunkReader(folder / MANIFEST_NAME, RECORDING)
-    start = end = None
+    start = end = roster = None
+    limits = []
     for chunk in reader:
         try:
             if chunk.tag == b"RUN ":
                 start = _read_start(chunk.payload)
             elif chunk.tag == b"DONE":
                 end = from_json(RunEnd, json.loads(chunk.payload))
+            elif chunk.tag == b"ROST":
+                roster = Roster()
+            elif chunk.tag in ROSTER_TAGS and roster:
+                roster.take(chunk)
+            elif chunk.tag == b"LIMT":
+                limits.append(chunk.payload.decode())
         except (ValueError, RecursionError):
             reader.mark_damaged("malformed")
             break
     if start is None:
         cause = reader.damage or f"{reader.path} is cut short"
         raise RunshapeError(f"{cause}. Copy the recording again, or record again.")
-    return Manifest(reader.version, start, end, reader.damage)
+    return Manifest(reader.version, start, end, reader.damage, roster, tuple(limits))
 
 
 def _read_start(payload: bytes) -> RunStart:

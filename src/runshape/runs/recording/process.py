@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from runshape.io.chunks import Chunk, ChunkReader, Fields
 from runshape.runs.code import Function, Module
-from runshape.runs.recording.manifest import RECORDING
+from runshape.runs.recording.files import RECORDING
+from runshape.runs.recording.roster import ProcessId
 
 _ENDED_BY_EXEC = 1
 _MAX_COUNT = 1 << 62
@@ -73,6 +74,10 @@ class ProcessFile:
             on_bytes(len(chunk.payload))
         self.damage = reader.damage
         self.has_ended = self.has_ended and not reader.is_cut and not reader.damage
+
+    @property
+    def id(self) -> ProcessId:
+        return ProcessId(self.pid, self.started_us)
 
     def _take(self, chunk: Chunk, fields: Fields) -> None:
         match chunk.tag:

@@ -1,13 +1,14 @@
 """`runshape record`."""
 
 import sys
+from functools import partial
 from typing import Any
 
 import click
 
 import runshape
 from runshape.cli.options import ProgramCommand, json_option, recording_options
-from runshape.cli.terminal import print_json, progress_bar, say_recorded, suggest, warn
+from runshape.cli.terminal import print_json, progress_bar, say, say_recorded, suggest, warn
 
 
 @click.command("record", cls=ProgramCommand)
@@ -19,7 +20,9 @@ def command(output: str, as_json: bool, program: tuple[str, ...], **settings: An
     """Record a program's run, to analyse later."""
     with progress_bar() as progress:
         stdout = sys.stderr if as_json else None
-        info = runshape.record(program, output, stdout=stdout, progress=progress, **settings)
+        info = runshape.record(
+            program, output, stdout=stdout, notify=partial(say, err=True), progress=progress, **settings
+        )
     warn(info.warnings)
     if as_json:
         print_json(info)

@@ -1,12 +1,14 @@
 """`runshape run`."""
 
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
 import runshape
+from runshape.base.errors import LaunchError
 from runshape.cli.options import (
     ProgramCommand,
     check_point_options,
@@ -27,15 +29,24 @@ from runshape.cli.terminal import print_json, progress_bar, say, say_recorded, s
 @click.argument("program", nargs=-1, required=True, metavar="-- CMD...")
 def command(output: str, as_json: bool, program: tuple[str, ...], **settings: Any) -> None:
     """Record a program; write its phases, points and report."""
-    from runshape.run import analyse_into, clear_results
+    from runshape.run import analyse_into, destination_in
+    from runshape.runs.recording.folder import has_recorders, phases_command
 
     check_point_options(settings["points"], settings["max_points"])
     choice = {name: settings.pop(name) for name in ("points", "max_points", "error_bars", "seed")}
     folder = Path(output)
-    with progress_bar() as progress:
-        stdout = sys.stderr if as_json else None
-        info = runshape.record(program, folder / "recording", stdout=stdout, progress=progress, **settings)
-        clear_results(folder)
+    inputs = (*program, settings["machine"], "-")
+    with destination_in(folder, inputs) as destination, progress_bar() as progress:
+        stdout, notify = sys.stderr if as_json else None, partial(say, err=True)
+        info = runshape.record(
+            program, destination, stdout=stdout, notify=notify, progress=progress, **settings
+        )
+        if has_recorders(destination.folder):
+            raise LaunchError(
+                f"{destination.folder} is still being written, by processes that the program left running. "
+                f"When they have ended, run `{phases_command(folder)}`.",
+                info.exit_status or 125,
+            )
         if info.instructions or not info.exit_status:
             phases = analyse_into(folder, progress=progress, **choice)
     if not info.instructions:
