@@ -48,6 +48,17 @@ RS_INLINE RsTouch *scan_blocks(const RsBatch *batch, RsEvents *events)
     return end;
 }
 
+/* A chunk is noted from what passes the filter. An access that only runs on into a chunk does not note it, so
+ * the next access to that line must pass. */
+RS_INLINE RsTouch *filter_straddling_access(uint64_t set_mask, RsTouch *end, uint64_t line)
+{
+    uint64_t second = line + rs_machine.line_bytes;
+    end = rs_filter_pair(RS_DATA_STACK, set_mask, end, line);
+    if (RS_UNLIKELY(rs_chunk_of(second) != rs_chunk_of(line)))
+        *rs_recent_line(RS_DATA_STACK, set_mask, second) = UINT64_MAX;
+    return end;
+}
+
 /* Accesses are taken a piece at a time, in three passes. The second is then vectorised, and the third knows
  * early which counters it adds to, without which the processor would wait for each. */
 enum { PIECE = 128, STRADDLES = 255 };
@@ -91,7 +102,7 @@ RS_INLINE RsTouch *scan_piece(const RsAccess *accesses, uint64_t count, uint64_t
         if (RS_LIKELY(places[i] != STRADDLES))
             end = rs_filter_line(&rs_recent_lines[RS_DATA_STACK][places[i]], end, lines[i]);
         else
-            end = rs_filter_pair(RS_DATA_STACK, set_mask, end, lines[i]);
+            end = filter_straddling_access(set_mask, end, lines[i]);
     }
     return end;
 }

@@ -20,10 +20,7 @@ RS_INLINE uint32_t rs_chunk_of(uint64_t address)
     return (address >> RS_CHUNK_BITS) % RS_CHUNKS;
 }
 
-/* Between two collections, each chunk that is counted must be among the `addresses` of some call.
- * Known limit: the scan passes on only what gets through the caches' filter. After an access that runs on
- * into the next chunk, those to that chunk's first line do not, and wait for a collection that follows
- * another. */
+/* Between two collections, each chunk that is counted must be among the `addresses` of some call. */
 void rs_working_set_note(const uint64_t *addresses, size_t count);
 
 void rs_working_set_collect(RsWorkingSet *set);

@@ -10,7 +10,7 @@ import pytest
 from support import IS_X86, TESTS
 
 from runshape.io.chunks import ChunkReader, Fields
-from runshape.runs.recording.manifest import RECORDING
+from runshape.runs.recording.files import RECORDING
 
 MODELS = TESTS.parent / "native/models"
 WARNINGS = ("-Wall", "-Wextra", "-Wshadow", "-Werror")
@@ -160,17 +160,16 @@ def random_blocks(rng):
 
 
 def random_address(rng, earlier):
-    """Near the last, or in conflict with many others in every cache, or anywhere."""
-    address = rng.choice(
+    """Near the last, or in conflict with many others in every cache, or at a chunk's edge, or anywhere."""
+    return rng.choice(
         [
             earlier + rng.randint(-130, 130),
             earlier + rng.choice([-1, 1]) * (2 ** rng.randint(6, 25) - rng.randint(0, 1)),
             2**30 + rng.randrange(40) * 2 ** rng.choice([12, 16, 20]) + rng.randrange(200),
             2**30 + rng.randrange(1, 9) * 2**32 + rng.randrange(8),
+            round(earlier / CHUNK_BYTES) * CHUNK_BYTES + rng.randint(-6, 6),
         ]
     )
-    # None runs on into the next chunk: see working_set.h.
-    return address - 512 if address % CHUNK_BYTES > CHUNK_BYTES - 512 else address
 
 
 def random_run(machine, seed):
