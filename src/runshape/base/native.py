@@ -2,7 +2,7 @@
 
 import ctypes
 import functools
-from importlib import resources
+import sys
 from pathlib import Path
 
 from runshape.base.errors import RunshapeError
@@ -10,8 +10,9 @@ from runshape.base.errors import RunshapeError
 
 def find_native(name: str) -> Path | None:
     """The installed file of this name, or None if the build left it out."""
-    entry = resources.files("runshape") / "_native" / name
-    return Path(str(entry)) if entry.is_file() else None
+    # An editable install has two folders. importlib.resources would search the same, but is slow to import.
+    candidates = (Path(folder, "_native", name) for folder in sys.modules["runshape"].__path__)
+    return next((path for path in candidates if path.is_file()), None)
 
 
 @functools.cache

@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -76,6 +76,27 @@ def show(summary: "Summary", *, err: bool = False) -> None:
 
 
 def _print_table(table: "Table", err: bool) -> None:
+    rows = [
+        [printable(row[column].short) for column in table.columns] for row in table.rows[: table.most_rows]
+    ]
+    is_ascii = all(cell.isascii() for row in (table.columns, *rows) for cell in row)
+    if rows and is_ascii and all(map(table.is_numeric, table.columns)):
+        lines = _number_lines(table.columns, rows)
+    else:
+        lines = _folded_lines(table, rows, err)
+    click.echo("\n".join(line.rstrip() for line in lines), err=err)
+    if left_out := len(table.rows) - len(rows):
+        say(f"and {plural(left_out, table.noun)}; --json lists all.", err=err)
+
+
+def _number_lines(columns: Sequence[str], rows: list[list[str]]) -> list[str]:
+    """Numbers are never folded, so they can do without rich, which is slow to import."""
+    widths = [max(map(len, cells)) for cells in zip(columns, *rows, strict=True)]
+    header, *lines = ("  ".join(map(str.rjust, row, widths)) for row in (columns, *rows))
+    return [click.style(header, bold=True), *lines]
+
+
+def _folded_lines(table: "Table", rows: list[list[str]], err: bool) -> list[str]:
     """On a narrow terminal only text is folded."""
     from rich.console import Console
     from rich.table import Table as Grid
@@ -94,13 +115,11 @@ def _print_table(table: "Table", err: bool) -> None:
             grid.add_column(column, justify="right", no_wrap=True)
         else:
             grid.add_column(column, overflow="fold")
-    for row in table.rows[: table.most_rows]:
-        grid.add_row(*(printable(row[column].short) for column in table.columns))
+    for row in rows:
+        grid.add_row(*row)
     with console.capture() as captured:
         console.print(grid)
-    click.echo("\n".join(line.rstrip() for line in captured.get().splitlines()), err=err)
-    if left_out := len(table.rows) - grid.row_count:
-        say(f"and {plural(left_out, table.noun)}; --json lists all.", err=err)
+    return captured.get().splitlines()
 
 
 @contextmanager

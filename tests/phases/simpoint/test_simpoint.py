@@ -2,12 +2,14 @@
 
 import gzip
 import struct
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 from click.testing import CliRunner
-from support import TESTS, cli, cli_json, refusal
+from support import RUNSHAPE, TESTS, cli, cli_json, refusal
 
 from runshape.base.errors import RunshapeError
 from runshape.cli.main import verb_group
@@ -21,6 +23,7 @@ CASES = {
     "farthest": "-k 8,12 -initkm ff",
     "seeds": "-maxK 10 -dim 8 -seedkm 7 -seedproj 11 -numInitSeeds 3 -bicThreshold 0.8",
     "sample": "-maxK 10 -sampleSize 100",
+    "wide-sample": "-maxK 30 -sampleSize 100",
     "coverage": "-maxK 30 -coveragePct 0.9",
 }
 
@@ -79,6 +82,44 @@ def test_every_saved_file_loads_back_to_the_same_answer(tmp_path):
     assert struct.unpack_from("=IIdId", (tmp_path / "vb").read_bytes()) == (
         (361, 1, float(weight), 15, float(values[0]))
     )
+
+
+def test_every_saved_matrix_has_a_column_of_weights(tmp_path):
+    simpoint("-k 4 -saveInitCtrs ic -saveFinalCtrs fc -saveProjMatrixTxtFmt mt -saveProjMatrixBinFmt mb")
+    for name in ("ic", "fc", "mt"):
+        header, *rows = text(name).splitlines()
+        assert header == f"{len(rows)}:w"
+        assert {row.split()[1] for row in rows} == {"15:"}
+        assert sum(float(row.split()[0]) for row in rows) == pytest.approx(1)
+    assert struct.unpack_from("=IIdI", (tmp_path / "mb").read_bytes()) == (len(rows), 1, 1 / len(rows), 15)
+
+
+def test_a_cluster_with_none_of_the_sample_adds_nothing_to_the_score(tmp_path):
+    """The sample is the first two rows. The third is nearest to an empty cluster, whose centre is 0."""
+    (tmp_path / "v").write_text("3:\n1: 10\n1: 12\n1: 1\n")
+    (tmp_path / "c").write_text("2:\n1: 11\n1: 1\n")
+    (tmp_path / "weights").write_text("0.45\n0.45\n0.1\n")
+    flags = (
+        "-loadVectorsTxtFmt",
+        "v",
+        "-loadVectorWeights",
+        "weights",
+        "-loadInitCtrs",
+        "c",
+        "-sampleSize",
+        2,
+    )
+    (run,) = cli_json("simpoint", *flags)["runs"]
+    assert run["bic"] == pytest.approx(3 * -(np.log(2 * np.pi) + 1) / 2 - 2 * np.log(3))
+
+
+def test_a_small_file_needs_nothing_slow_to_import_but_numpy():
+    flags = ["-loadFVFile", BBV / "clean.bb", "-maxK", "5", "-saveSimpoints", "p"]
+    command = [sys.executable, "-X", "importtime", *RUNSHAPE[1:], "simpoint", *flags]
+    log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
+    assert "numpy" in imported
+    assert not imported & {"rich", "scipy", "concurrent.futures", "importlib.metadata", "runshape.runs"}
 
 
 def test_save_all_names_each_run(tmp_path):

@@ -15,7 +15,6 @@ from runshape.io.files import write_together
 from runshape.outputs import check_outputs
 from runshape.phases.simpoint.driver import Run, Settings, best_run, centres_of, heaviest, points_of, run_all
 from runshape.phases.simpoint.matrix_files import Matrix, binary_matrix, read_text_matrix, text_matrix
-from runshape.phases.simpoint.point_files import read_lines
 from runshape.phases.simpoint.vectors import Inputs, Loaded, load
 
 
@@ -118,6 +117,8 @@ def _start(loaded: Loaded, centres_path: str | None, labels_path: str | None) ->
         return centres
     if not labels_path:
         return None
+    from runshape.phases.simpoint.point_files import read_lines
+
     labels = np.array([values[0] for _, values in read_lines(labels_path, "a label", whole=True)], np.int64)
     if len(labels) != count or labels.max() > max(count, 10_000):
         raise RunshapeError(
@@ -127,9 +128,14 @@ def _start(loaded: Loaded, centres_path: str | None, labels_path: str | None) ->
     return centres_of(loaded.vectors, loaded.weights, labels)
 
 
+def _evenly_weighted(rows: Floats) -> Matrix:
+    """SimPoint saves every matrix with a column of weights, even where they mean nothing."""
+    return Matrix(rows, np.full(len(rows), 1 / len(rows)))
+
+
 def _input_files(loaded: Loaded, outputs: Outputs) -> Iterator[tuple[str, bytes]]:
     vectors = Matrix(loaded.vectors, loaded.weights)
-    projection = None if loaded.projection is None else Matrix(loaded.projection)
+    projection = None if loaded.projection is None else _evenly_weighted(loaded.projection)
     for path, encode, matrix in (
         (outputs.save_text_vectors, text_matrix, vectors),
         (outputs.save_binary_vectors, binary_matrix, vectors),
@@ -159,6 +165,6 @@ def _run_files(run: Run, loaded: Loaded, outputs: Outputs) -> Iterator[tuple[str
         pairs = zip(run.labels[rows].tolist(), run.distances[rows].tolist(), strict=True)
         yield outputs.save_labels, "".join(f"{label} {distance:g}\n" for label, distance in pairs).encode()
     if outputs.save_initial_centres:
-        yield outputs.save_initial_centres, text_matrix(Matrix(run.initial_centres))
+        yield outputs.save_initial_centres, text_matrix(_evenly_weighted(run.initial_centres))
     if outputs.save_final_centres:
         yield outputs.save_final_centres, text_matrix(Matrix(run.centres, run.centre_weights))

@@ -6,8 +6,8 @@ Hamerly, Perelman, Lau and Calder, "SimPoint 3.0: Faster and More Flexible Progr
 import ctypes
 import math
 import os
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,6 +20,7 @@ from runshape.phases.simpoint.kernels import assign, draws, refine
 
 DEFAULT_PROJECTION_SEED = 2042712918
 _MAX_SAMPLE_DRAWS = 1 << 26
+_LEAST_VALUES_FOR_THREADS = 10_000
 
 
 @dataclass(frozen=True)
@@ -86,13 +87,12 @@ def run_all(
         progress("Clustering", len(runs), len(settings.ks) or settings.max_k.bit_length() + 2)
         first = settings.kmeans_seed + len(runs) * settings.trials
         seeds = range(first, first + 2 * settings.trials, 2)
-        trials = pool.map(lambda seed: trial(_seeded(vectors, k, seed, settings.farthest_first)), seeds)
+        trials = map_trials(lambda seed: trial(_seeded(vectors, k, seed, settings.farthest_first)), seeds)
         runs.append(max(trials, key=lambda each: each.bic))
 
     if start is not None:
         return [trial(start)]
-    pool = ThreadPoolExecutor(2 * len(os.sched_getaffinity(0)) + 1)
-    try:
+    with _trial_map(vectors, cancelled) as map_trials:
         for k in settings.ks or (1, settings.max_k):
             run(k)
         low, high = 1, settings.max_k
@@ -104,10 +104,23 @@ def run_all(
                 low = runs[-1].k
             else:
                 high = runs[-1].k
+    return runs
+
+
+@contextmanager
+def _trial_map(vectors: Floats, cancelled: ctypes.c_int) -> Iterator[Callable[..., Iterator[Run]]]:
+    """`map`, on several threads if that is worth starting them."""
+    if vectors.size < _LEAST_VALUES_FOR_THREADS:
+        yield map
+        return
+    from concurrent.futures import ThreadPoolExecutor
+
+    pool = ThreadPoolExecutor(2 * len(os.sched_getaffinity(0)) + 1)
+    try:
+        yield pool.map
     finally:
         cancelled.value = 1
         pool.shutdown(cancel_futures=True)
-    return runs
 
 
 def best_run(runs: Sequence[Run], bic_threshold: float) -> int:
@@ -175,7 +188,8 @@ def _bic(weights: Floats, squared: Floats, own_weights: Floats, k: int, dimensio
     # Rows that all lie on their centres must still give a score that can be compared.
     tiny = float(np.finfo(np.float64).tiny)
     variance = max(float(np.cumsum(weights * squared)[-1]) / dimensions, tiny)
-    mixing = float(np.cumsum(weights * np.log(np.maximum(own_weights, tiny)))[-1])
+    # A row whose cluster holds none of the sample adds nothing.
+    mixing = float(np.cumsum(weights * np.log(np.where(own_weights > 0, own_weights, 1)))[-1])
     likelihood = len(weights) * (-dimensions / 2 * (math.log(2 * math.pi * variance) + 1) + mixing)
     return likelihood - (k + k * dimensions) / 2 * math.log(len(weights))
 

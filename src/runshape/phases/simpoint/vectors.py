@@ -18,7 +18,6 @@ from runshape.io.compression import input_name
 from runshape.phases.simpoint.driver import DEFAULT_PROJECTION_SEED, normalised
 from runshape.phases.simpoint.kernels import draw_rows, project_batch
 from runshape.phases.simpoint.matrix_files import Matrix, read_binary_matrix, read_text_matrix
-from runshape.phases.simpoint.point_files import read_lines
 from runshape.phases.sources.bbv import BbvReader
 
 MAX_DRAWN_ID = 1 << 27
@@ -69,6 +68,8 @@ def load(inputs: Inputs, keep_projection: bool, progress: Progress) -> Loaded:
     # A zero weight in a matrix is how -saveVectors keeps an idle interval.
     ran = np.ones(count, bool) if matrix.weights is None else (matrix.weights > 0) | matrix.rows.any(axis=1)
     if inputs.weights:
+        from runshape.phases.simpoint.point_files import read_lines
+
         lines = read_lines(inputs.weights, "a weight", whole=False, most=count)
         weights = np.array([value for _, values in lines for value in values])
         if len(weights) != count:

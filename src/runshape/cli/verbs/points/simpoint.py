@@ -1,5 +1,6 @@
 """`runshape simpoint`."""
 
+import os
 import re
 from collections.abc import Callable
 from dataclasses import fields
@@ -112,6 +113,9 @@ def command(**flags: Any) -> None:
 
     For new work use `runshape phases`, whose points are more accurate.
     """
+    os.environ.setdefault(
+        "OPENBLAS_NUM_THREADS", "1"
+    )  # numpy would start a thread per core, and none is used.
     from runshape.phases.simpoint.api import Outputs, run_simpoint
     from runshape.phases.simpoint.driver import Settings
     from runshape.phases.simpoint.vectors import Inputs
