@@ -94,6 +94,7 @@ _MARKS = {
     r"\x00": Kind.OTHER_DATA,
 }
 """The first that is found near a text's start decides."""
+_JSON_START = r"(?:^|\*/)[^\w\n{#/]*+\{\s*+[^\w\s]?[\w-]++[^\w\s:]?\s*+:"
 
 
 class Input(Peekable):
@@ -158,7 +159,7 @@ def open_input(path: StrPath, *wanted: Kind, progress: Progress = no_progress) -
     given = path if isinstance(path, Input) else Input(path, progress)
     if progress is not no_progress:
         given.progress = progress
-    if given.kind is Kind.OTHER_JSON:
+    if given.kind is Kind.OTHER_JSON or _is_json_after_text(given, wanted):
         _read_document(given, [kind for kind in wanted if kind in _JSON])
     elif given.kind is Kind.OTHER_TEXT:
         given.kind = next((kind for kind in wanted if kind in _UNMARKED_TEXT), given.kind)
@@ -181,10 +182,21 @@ def wrong_input(name: str, found: Kind, *wanted: Kind) -> RunshapeError:
     return RunshapeError(message)
 
 
+def _is_json_after_text(given: Input, wanted: tuple[Kind, ...]) -> bool:
+    """With a comment or a title above it, or another kind of space. The JSON reader says what is wrong."""
+    return (
+        given.kind is Kind.OTHER_TEXT
+        and not _JSON.keys().isdisjoint(wanted)
+        and Kind.SOURCE not in wanted
+        and re.search(_JSON_START, loose_text(given.head), re.MULTILINE) is not None
+    )
+
+
 def _read_document(given: Input, wanted: list[Kind]) -> None:
     formats = [_JSON[kind] for kind in wanted] or [_UNWANTED_JSON]
     fix = formats[0].fix if len({each.fix for each in formats}) == 1 else "Write it again."
-    given.document = document = read_json(given, max(each.limit_bytes for each in formats), fix)
+    limit_bytes = max(each.limit_bytes for each in formats)
+    given.document = document = read_json(given, limit_bytes, fix, raw_paths=Kind.COMPILE_COMMANDS in wanted)
     given.kind = _kind_of_document(document) or next(iter(wanted), Kind.OTHER_JSON)
     if given.kind in wanted:
         check_schema(document, given.name, _JSON[given.kind].newest_schema)

@@ -108,7 +108,7 @@ def _evidence(
 def _profile_of_graphs(given: GivenGraphs, method: str, costs: Costs | None) -> Profile:
     network = Network(given.graphs)
     counts = infer_counts(network, given.weights, method, costs)
-    warnings = []
+    warnings = list(given.warnings)
     if len(lost := ((given.weights.block > 0) & ~network.is_reached).nonzero()[0]):
         warnings.append(
             f"No path from the entry leads to {plural(len(lost), 'weighted block')}, such as "

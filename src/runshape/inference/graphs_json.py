@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
 
@@ -12,6 +12,7 @@ from runshape.base.arrays import Integers
 from runshape.base.errors import RunshapeError
 from runshape.base.flow import UNKNOWN, Graphs, Weights
 from runshape.base.wording import shortened
+from runshape.inference.graph_keys import BLOCK, DOCUMENT, EDGE, FUNCTION, KeyCheck
 
 MAX_WEIGHT = 10**17
 SCHEMA = 1
@@ -27,15 +28,26 @@ class GivenGraphs:
     weights: Weights
     edge_places: Integers
     """Where each edge, in the order given, is in `graphs`."""
+    warnings: tuple[str, ...] = ()
 
 
 def graphs_from(document: Any, name: str) -> GivenGraphs:
+    keys = KeyCheck()
+    try:
+        keys.check(document, DOCUMENT)
+        given = _all_functions(document, name, keys)
+        return replace(given, warnings=tuple(f"{name}: {each}" for each in keys.finish()))
+    except ValueError as error:
+        raise RunshapeError(f"{name}: {error}") from error
+
+
+def _all_functions(document: Any, name: str, keys: KeyCheck) -> GivenGraphs:
     functions = document.get("functions") if isinstance(document, Mapping) else None
     if not _is_list(functions) or not functions:
         raise RunshapeError(
             f'{name} has no functions. Give {{"functions": [{{"name", "blocks", "edges"}}]}}.'
         )
-    table = _Table()
+    table = _Table(keys)
     for number, function in enumerate(functions):
         label = str(function.get("name") or number) if isinstance(function, Mapping) else str(number)
         try:
@@ -46,7 +58,8 @@ def graphs_from(document: Any, name: str) -> GivenGraphs:
 
 
 class _Table:
-    def __init__(self) -> None:
+    def __init__(self, keys: KeyCheck) -> None:
+        self._keys = keys
         self._names: list[str] = []
         self._offsets = [0]
         self._ids: list[BlockId] = []
@@ -56,6 +69,7 @@ class _Table:
 
     def add(self, name: str, function: Any) -> None:
         """Raises ValueError with the cause and the fix."""
+        self._keys.check(function, FUNCTION)
         blocks = function.get("blocks") if isinstance(function, Mapping) else None
         if not _is_list(blocks) or not blocks:
             raise ValueError("it has no list of blocks. Give at least its entry.")
@@ -63,6 +77,7 @@ class _Table:
             raise ValueError("its edges are not a list. Put them in one.")
         places: dict[BlockId, int] = {}
         for place, block in enumerate(blocks, len(self._ids)):
+            self._keys.check(block, BLOCK)
             if (key := _id(block, "id")) in places:
                 raise ValueError(f"two blocks have the id {_shown(key)}. Give each its own.")
             places[key] = place
@@ -70,6 +85,7 @@ class _Table:
             if "exit" in block and _flag(block, "exit"):
                 self._exits.append(place)
         for edge in edges:
+            self._keys.check(edge, EDGE)
             source, target = _id(edge, "from"), _id(edge, "to")
             if source not in places or target not in places:
                 raise ValueError(

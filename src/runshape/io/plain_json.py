@@ -10,8 +10,9 @@ from typing import Any, TypeVar
 
 from runshape.base.arguments import StrPath
 from runshape.base.errors import RunshapeError
-from runshape.io.compression import input_name
-from runshape.io.text import read_text
+from runshape.io.compression import input_name, read_bytes
+from runshape.io.keys import character_name, json_object, repeated_keys
+from runshape.io.text import encoding_of, read_text
 
 T = TypeVar("T")
 _TOO_LARGE = 1e300
@@ -19,15 +20,41 @@ _HALF_CHARACTER = re.compile("[\ud800-\udc7f\udd00-\udfff]")
 """JSON can spell these, and nothing can print them. The other surrogates stand for a path's bytes."""
 
 
-def read_json(path: StrPath, limit_bytes: int, fix: str) -> object:
-    """`fix` ends the message if it is not JSON."""
+def read_json(path: StrPath, limit_bytes: int, fix: str, *, raw_paths: bool = False) -> object:
+    """`fix` ends the message if it is not JSON. An object with a repeated key is a `RepeatingObject`.
+
+    With `raw_paths`, bytes that are not UTF-8 are kept, as Python keeps them in a path.
+    """
     name = input_name(path)
     try:
-        return json.loads(read_text(path, limit_bytes))
+        if raw_paths:
+            data = read_bytes(path, limit_bytes)
+            text = data.decode(encoding_of(data), "surrogateescape")
+        else:
+            text = read_text(path, limit_bytes)
+        return json.loads(text, object_pairs_hook=json_object)
     except json.JSONDecodeError as error:
-        raise RunshapeError(f"{name}, line {error.lineno}: not whole JSON ({error.msg}). {fix}") from error
+        line = len(re.findall(r"\r\n?|\n", error.doc[: error.pos])) + 1
+        raise RunshapeError(f"{name}, line {line}: not whole JSON ({_cause(error)}). {fix}") from error
+    except UnicodeDecodeError as error:
+        raise RunshapeError(f"{name} is not whole {error.encoding.upper()} text. {fix}") from error
     except (RecursionError, ValueError) as error:
         raise RunshapeError(f"{name} is past JSON's limits on nesting or digits. {fix}") from error
+
+
+def _cause(error: json.JSONDecodeError) -> str:
+    before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos : error.pos + 2]
+    if rest.startswith(("#", "//", "/*")):
+        return "JSON has no comments"
+    if rest.startswith("'"):
+        return "JSON has only double quotes"
+    if rest.startswith(("]", "}")) and before.endswith(","):
+        return "a comma follows the last item"
+    if not before and rest[:1].isalpha():
+        return "text stands before it"
+    if not rest[:1].isascii():
+        return f"it has {character_name(rest[0])}"
+    return error.msg.removesuffix(" at")
 
 
 def check_schema(document: object, name: str, newest: int) -> None:
@@ -65,6 +92,7 @@ def _build(kind: Any, value: Any, where: str) -> Any:
     if origin is types.UnionType:
         chosen = type(value) if type(value) in arguments else arguments[0]
         return None if value is None else _build(chosen, value, where)
+    repeated_keys(value)
     if origin is dict and isinstance(value, dict):
         return {key: _build(arguments[1], each, f"{where}.{key}") for key, each in value.items()}
     if origin in (tuple, list) and isinstance(value, list):

@@ -73,6 +73,7 @@ def find_loops(
         recorded = get_trace(inputs, tools, trace=trace, run=run, flags=flags)
         found = analyse(inputs, tools, system_headers=system_headers, optimize=optimize)
         found = with_models(found, recorded, design, learned, progress)
+    found = replace(found, warnings=(*found.warnings, *selection.warnings))
     chosen = tuple(selection.select(found.loops))
     files = {loop.file for loop in chosen}
     excerpts = {file: lines for file, lines in found.excerpts.items() if file in files}

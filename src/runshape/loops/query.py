@@ -1,8 +1,8 @@
 """Stage 2 of Kumar et al., "Peruse and Profit" (2016): choosing and ordering loops. We add comparisons."""
 
-import difflib
 import fnmatch
 import json
+import math
 import operator
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from runshape.base.errors import RunshapeError
 from runshape.base.wording import shortened
+from runshape.io.keys import key_text, nearest_key, odd_character_note, repeated_keys
 from runshape.loops.result.accelerator import CLASSES
 from runshape.loops.result.features import FEATURES
 from runshape.loops.result.loops import VERDICTS, FeatureValue, Loop
@@ -66,6 +67,8 @@ PRESETS: dict[str, dict[str, Any]] = {
 }
 
 _KEYS = ("be-true", "be-false", "where", "order-by", "limit")
+_MOST_LEVELS = 3
+"""From the query to a list, to a test in it, to its comparisons."""
 _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _COMPARISON = re.compile(r"\s*(<=|>=|==|!=|<|>|=)\s*(.*)", re.DOTALL)
 _DESCENDS = {"desc": True, "descending": True, "true": True, "asc": False, "ascending": False, "false": False}
@@ -100,11 +103,13 @@ class Query:
     order: tuple[tuple[str, bool], ...] = ()
     """Each field with whether it descends."""
     limit: int | None = None
+    warnings: tuple[str, ...] = ()
 
     def then(self, later: "Query") -> "Query":
         """The conditions of both. The later one's order and limit come first."""
         limit = self.limit if later.limit is None else later.limit
-        return Query(self.conditions + later.conditions, later.order + self.order, limit)
+        warnings = self.warnings + later.warnings
+        return Query(self.conditions + later.conditions, later.order + self.order, limit, warnings)
 
     def select(self, loops: Iterable[Loop]) -> list[Loop]:
         """Ties keep their order, and unknown values go last."""
@@ -121,7 +126,14 @@ class Query:
 def parse_query(document: object) -> Query:
     if not isinstance(document, Mapping):
         raise RunshapeError('A query is an object, such as {"be-true": ["innermost"], "limit": 10}.')
-    parts = {known_name(key, _KEYS, "part of a query"): value for key, value in document.items()}
+    repeats = _harmless_repeats(document, _MOST_LEVELS)
+    parts: dict[str, Any] = {}
+    for key, value in document.items():
+        if (part := known_name(key, _KEYS, "part of a query")) in parts:
+            if value != parts[part]:
+                raise RunshapeError(f"{_shown(key)} repeats {part}, with a different value. Keep one.")
+            repeats.append(part)
+        parts[part] = value
     conditions = [
         Condition(known_name(name, FIELDS, "field"), truth, ())
         for truth in ("true", "false")
@@ -139,16 +151,30 @@ def parse_query(document: object) -> Query:
     limit = parts.get("limit")
     if limit is not None and (type(limit) is not int or limit < 0):
         raise RunshapeError(f"The limit must be a whole number, not {_shown(limit)}.")
-    return Query(tuple(conditions), tuple(order), limit)
+    warnings = (f"The query repeats the key {key_text(key)}. Keep one." for key in dict.fromkeys(repeats))
+    return Query(tuple(conditions), tuple(order), limit, tuple(warnings))
 
 
 def known_name(name: object, names: Iterable[str], what: str) -> str:
     """Letter case and `_` for `-` do not matter."""
     plain, names = str(name).strip().lower().replace("_", "-"), list(names)
     if plain not in names:
-        nearest = difflib.get_close_matches(plain[:100], names, n=1, cutoff=0)[0]
-        raise RunshapeError(f"{_shown(name)} is no {what}. Did you mean {nearest}?")
+        shown = _shown(name) + odd_character_note(plain)
+        raise RunshapeError(f"{shown} is no {what}. Did you mean {nearest_key(plain, names, 0)}?")
     return plain
+
+
+def _harmless_repeats(value: object, levels: int) -> list[str]:
+    try:
+        repeats = list(repeated_keys(value))
+    except ValueError as error:
+        raise RunshapeError(
+            f'{error}. Join them, as in {{"where": [{{"depth": "> 1"}}, {{"depth": "< 4"}}]}}.'
+        ) from error
+    if levels and isinstance(value, Mapping | list):
+        for inner in value.values() if isinstance(value, Mapping) else value:
+            repeats += _harmless_repeats(inner, levels - 1)
+    return repeats
 
 
 def _items(value: object) -> Sequence[object]:
@@ -192,7 +218,8 @@ def _typed(name: str, value: object) -> object:
             parsed = json.loads(value.lower()[:100])
         except ValueError:
             parsed = value
-    if parsed is not None and not isinstance(parsed, str if kind is str else int | float):
+    is_nan = isinstance(parsed, float) and math.isnan(parsed)
+    if is_nan or (parsed is not None and not isinstance(parsed, str if kind is str else int | float)):
         wanted = {bool: "true or false", str: "text"}.get(kind, "a number")
         raise RunshapeError(f"{name} is {wanted}, not {_shown(value)}.")
     return parsed

@@ -11,9 +11,10 @@ from typing import Any
 from runshape.base.arguments import StrPath
 from runshape.base.counts import parse_count
 from runshape.base.errors import RunshapeError
-from runshape.base.wording import shortened
+from runshape.base.wording import printable, shortened
 from runshape.inputs import Kind, open_input
 from runshape.io.compression import input_name
+from runshape.io.keys import character_name, first_invisible, key_text, nearest_key
 from runshape.io.text import read_text
 from runshape.io.toml_file import LIMIT_BYTES, check_keys, read_toml
 from runshape.runs.machine_toml import read_machine
@@ -61,7 +62,8 @@ def read_suite(path: StrPath) -> SuitePlan:
     for index, table in enumerate(tables):
         where = f"{name}, line {starts[index]}" if len(starts) == len(tables) else name
         label = table.get("name")
-        where += f": workload {shortened(label, 60) if label and isinstance(label, str) else index + 1}"
+        shown = printable(shortened(label, 60)) if label and isinstance(label, str) else index + 1
+        where += f": workload {shown}"
         workload = _workload(defaults, _settings(table, readers, where), where)
         # Some shared file systems do not tell such names apart.
         other = workloads.setdefault(unicodedata.normalize("NFC", workload.name).casefold(), workload)
@@ -152,9 +154,11 @@ def _path(base: Path, value: Any) -> str:
 
 def _name(value: Any) -> str:
     name = _text(value)
+    if invisible := first_invisible(name):
+        raise ValueError(f"it has {character_name(invisible)}. It names a folder, so type it without.")
     _need(
-        name.isprintable() and "/" not in name and name == name.strip() and not name.startswith("."),
-        "it names a folder, so leave out slashes, control characters, a first dot and outer spaces.",
+        "/" not in name and name == name.strip() and not name.startswith("."),
+        "it names a folder, so leave out slashes, a first dot and outer spaces.",
     )
     _need(len(name.encode()) <= _MAX_NAME_BYTES, f"shorten it to {_MAX_NAME_BYTES} bytes.")
     _need(
@@ -220,6 +224,11 @@ def _switch(value: Any) -> bool:
 
 def _queue(table: dict[str, Any], base: Path, where: str) -> BatchQueue:
     settings = {key.replace("-", "_"): value for key, value in table.items()}
+    for key in table:
+        if "-" in key and key.replace("-", "_") in table:
+            raise RunshapeError(f"{where} has both {key} and {key.replace('-', '_')}. Keep one.")
+        if "kind" not in table and nearest_key(key, ["kind"]):
+            raise RunshapeError(f"{where} has no setting called {key_text(key)}. Did you mean kind?")
     kind, jobs = str(settings.pop("kind", "")).lower(), settings.pop("jobs", 1)
     if kind not in QUEUE_CLASSES:
         raise RunshapeError(f"{where} needs a kind. Choose from {', '.join(QUEUE_CLASSES)}.")

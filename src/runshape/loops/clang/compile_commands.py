@@ -5,10 +5,12 @@ import shlex
 from pathlib import Path
 
 from runshape.base.errors import RunshapeError
+from runshape.io.keys import key_text, misspelt_key, repeated_keys
 from runshape.loops.clang.compilation import Compilation
 from runshape.loops.clang.response_files import with_response_files
 
 FILE_NAME = "compile_commands.json"
+_KEYS = ("directory", "file", "command", "arguments")
 _LAUNCHERS = ("ccache", "sccache", "distcc", "icecc", "env")
 _HOW = "Make one with `cmake -DCMAKE_EXPORT_COMPILE_COMMANDS=ON` or `bear -- make`."
 
@@ -33,7 +35,19 @@ def compilations_in(document: object, path: Path) -> list[Compilation]:
     return compilations
 
 
+def _check_keys(entry: dict[str, object]) -> None:
+    """Tools add keys of their own, so only one that stands for a missing key is wrong."""
+    repeated_keys(entry, _KEYS)
+    has_command = "command" in entry or "arguments" in entry
+    absent = [key for key in (_KEYS[:2] if has_command else _KEYS) if key not in entry]
+    for key in entry:
+        if meant := misspelt_key(key, absent):
+            raise ValueError(f"it has the unknown key {key_text(key)} in place of {meant}")
+
+
 def _compilation(entry: object, folder: Path) -> Compilation:
+    if isinstance(entry, dict):
+        _check_keys(entry)
     if not isinstance(entry, dict) or not isinstance(entry.get("file"), str):
         raise ValueError("it names no file")
     command = entry.get("command")
