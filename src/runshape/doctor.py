@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from runshape.base.errors import RunshapeError
-from runshape.base.extras import require_extra
+from runshape.base.extras import require_dependencies, require_extra
 from runshape.base.native import kernels
 from runshape.engines.record import record
 from runshape.engines.sample import sample
@@ -30,6 +30,7 @@ def run_checks() -> list[Check]:
         _check("inference", _inference, required=False),
         _check("loops", _loops, required=False),
         _check("cluster", _cluster, required=False),
+        _check("Python packages", _packages, required=True),
     ]
 
 
@@ -43,6 +44,11 @@ def _check(name: str, probe: Callable[[], str], *, required: bool) -> Check:
 def _kernels() -> str:
     kernels()
     return "they load"
+
+
+def _packages() -> str:
+    require_dependencies()
+    return "none is missing or too old"
 
 
 def _recorder() -> str:
@@ -60,7 +66,6 @@ def _sampler() -> str:
 
 
 def _loops() -> str:
-    from runshape.base.extras import require_extra
     from runshape.loops.clang.driver import find_clang
 
     require_extra("loops")
@@ -69,6 +74,7 @@ def _loops() -> str:
 
 
 def _inference() -> str:
+    require_extra("pgo")
     from runshape.inference.methods.circulation import flow_solver
 
     flow_solver()
