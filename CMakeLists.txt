@@ -10,6 +10,7 @@ add_compile_options(-Wall -Wextra -Wshadow $<$<BOOL:${RUNSHAPE_WERROR}>:-Werror>
 set(RUNSHAPE_NATIVE_DIR runshape/_native)
 
 add_subdirectory(native/dwarf)
+add_subdirectory(native/interrupt)
 add_subdirectory(native/kernels)
 add_subdirectory(native/looptrace)
 add_subdirectory(native/models)

@@ -8,7 +8,6 @@ import hashlib
 import json
 import math
 import re
-import runpy
 import shlex
 import sys
 from html.parser import HTMLParser
@@ -19,6 +18,7 @@ import pytest
 from support import cli
 
 import runshape
+from runshape.cli.main import main
 
 _FLOAT = re.compile(r"(?<![\w.])(-?\d+(?:\.\d+(?:e[-+]?\d+)?|e-\d+))(?!\w|\.\d)")
 _DIGITS = 6
@@ -86,7 +86,7 @@ class Transcript:
         status = 0
         with mock.patch.object(sys, "argv", ["runshape", *shlex.split(command)]):
             try:
-                runpy.run_module("runshape", run_name="__main__")
+                main()
             except SystemExit as ending:
                 status = ending.code or 0
         return status, *self._capture.readouterr()

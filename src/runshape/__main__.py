@@ -1,5 +1,5 @@
 """`python -m runshape`."""
 
-from runshape.cli.main import main
+from runshape.cli.start import start
 
-main()
+start()

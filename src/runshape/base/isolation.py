@@ -5,6 +5,7 @@ import multiprocessing
 import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from typing import TypeVar
@@ -31,9 +32,10 @@ def run_isolated(
                 index, job = waiting.pop()
                 receiver, sender = context.Pipe(duplex=False)
                 child = context.Process(target=_serve, args=(work, job, sender), daemon=True)
-                child.start()
+                with _interrupts_held():
+                    child.start()
+                    running[receiver] = (index, child)
                 sender.close()
-                running[receiver] = (index, child)
             for ready in wait(list(running)):
                 assert isinstance(ready, Connection)
                 index, process = running.pop(ready)
@@ -54,8 +56,20 @@ def run_isolated(
             process.join()
 
 
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """A child that met Ctrl-C before `_serve` would print a traceback."""
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
 def _serve(work: Callable[[Job], Result], job: Job, sender: Connection) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
     sys.setrecursionlimit(_RECURSION_LIMIT)
     gc.set_threshold(200_000, 20, 100)
     try:

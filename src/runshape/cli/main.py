@@ -12,6 +12,7 @@ from runshape.base.errors import LaunchError, RunshapeError
 from runshape.base.version import __version__
 from runshape.base.wording import printable
 from runshape.cli import verbs
+from runshape.cli.interrupt import exiting_if_interrupted, release_orphans
 from runshape.cli.options import ProgramCommand
 
 _OWN_FAILURE = 125
@@ -35,9 +36,22 @@ class _Verbs(click.Group):
         command: click.Command = importlib.import_module(self.modules[cmd_name]).command
         return command
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, rest = super().resolve_command(ctx, args)
+        if isinstance(command, ProgramCommand):
+            release_orphans()
+        return name, command, rest
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with exiting_if_interrupted():
+            return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> object:
         try:
-            return super().invoke(ctx)
+            with exiting_if_interrupted():
+                return super().invoke(ctx)
         except LaunchError as error:
             _fail(str(error), error.exit_status)
         except RunshapeError as error:

@@ -71,7 +71,7 @@ def run_job(job: Job, is_abandoned: Callable[[], bool]) -> None:
         raise RunshapeError(f"It was cut off {lost} times. Give the workers more time or memory.")
     with tempfile.TemporaryFile() as log:
         process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "runshape.suite.attempt", attempt],
+            [sys.executable, "-P", f"-Xutf8={sys.flags.utf8_mode}", "-m", "runshape.suite.attempt", attempt],
             env=os.environ | _ONE_THREAD,
             stdin=subprocess.PIPE,
             stdout=log,

@@ -9,6 +9,7 @@ import click
 
 import runshape
 from runshape.base.errors import LaunchError
+from runshape.cli.interrupt import restore_deadline
 from runshape.cli.options import (
     ProgramCommand,
     check_point_options,
@@ -47,6 +48,7 @@ def command(output: str, as_json: bool, program: tuple[str, ...], **settings: An
                 f"When they have ended, run `{phases_command(folder)}`.",
                 info.exit_status or 125,
             )
+        restore_deadline()
         if info.instructions or not info.exit_status:
             phases = analyse_into(folder, progress=progress, **choice)
     if not info.instructions:

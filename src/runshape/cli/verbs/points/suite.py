@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 import runshape
+from runshape.cli.interrupt import lift_deadline
 from runshape.cli.options import json_option
 from runshape.cli.terminal import print_result, say, warn
 
@@ -39,6 +40,7 @@ def command(suite: str, output: str, as_json: bool, **settings: Any) -> None:
     """
     if settings["local"] and settings["scheduler"]:
         raise click.UsageError("Give either --scheduler or --local, not both.")
+    lift_deadline()
     for number in (signal.SIGTERM, signal.SIGHUP):
         # As for Ctrl-C, so that batch jobs are cancelled.
         if signal.getsignal(number) == signal.SIG_DFL:
