@@ -12,6 +12,7 @@ import pytest
 from support import RUNSHAPE, TESTS, build
 
 from runshape.io.files import write_together
+from runshape.runs.recording.files import LOCK_NAME
 
 PATIENCE_SECONDS = 60
 STUCK = """#include <signal.h>
@@ -151,6 +152,7 @@ def test_run_stops_in_its_analysis_and_keeps_the_recording(stuck, started, tmp_p
         "out",
         "out/recording",
     ]
+    assert not (tmp_path / "out/recording" / LOCK_NAME).exists()
 
 
 def test_a_recorded_program_may_take_its_time_to_stop(started):

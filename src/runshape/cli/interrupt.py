@@ -18,8 +18,8 @@ from typing import Any
 from runshape.base.native import find_native
 from runshape.cli import leftovers
 
-_MAKES_TEMPORARY = frozenset({"tempfile.mkstemp", "tempfile.mkdtemp", "runshape.partial"})
-"""Audit events that give a path. The last is from io/files.py."""
+_MAKES_TEMPORARY = frozenset({"tempfile.mkstemp", "tempfile.mkdtemp", "runshape.temporary"})
+"""Audit events that give a path. The last is from io/files.py and io/locks.py."""
 
 
 class _Watch:
@@ -55,7 +55,8 @@ class _Watch:
             return  # The unwinding is not to be cut short by another.
         self._is_interrupted = True
         # These would print a traceback, if it is raised in a finalizer or a callback from C.
-        sys.unraisablehook = threading.excepthook = lambda _: None
+        sys.unraisablehook = lambda _: None
+        threading.excepthook = lambda _: None
         raise KeyboardInterrupt
 
 

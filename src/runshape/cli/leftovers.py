@@ -3,6 +3,7 @@
 It is also run as a program, in place of a command that missed its deadline. So it imports none of Runshape.
 """
 
+import fcntl
 import os
 import signal
 import sys
@@ -75,7 +76,19 @@ def _remove_listed(ledger: int) -> None:
             if path.is_dir():
                 shutil.rmtree(path, ignore_errors=True)
             else:
-                path.unlink()
+                _remove_unless_locked(path)
+
+
+def _remove_unless_locked(path: Path) -> None:
+    """A lock file that we let go may be another command's by now."""
+    with path.open("r+b") as file:
+        try:
+            fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except (BlockingIOError, PermissionError):
+            return
+        except OSError:
+            pass  # This file system has no locks.
+        path.unlink()
 
 
 if __name__ == "__main__":

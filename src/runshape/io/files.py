@@ -48,7 +48,7 @@ def _opened(given: Path, staged: list[_Staged]) -> Iterator[BinaryIO]:
         target = Path(os.path.realpath(given))
         target.parent.mkdir(parents=True, exist_ok=True)
         partial = target.with_name(f".runshape-{os.urandom(6).hex()}.partial")
-        sys.audit("runshape.partial", partial)  # For cli/interrupt.py, as tempfile does.
+        sys.audit("runshape.temporary", partial)  # For cli/interrupt.py, as tempfile does.
         staged.append(_Staged(given, partial, target))
         with partial.open("xb") as file:
             yield file

@@ -7,6 +7,7 @@ import errno
 import fcntl
 import os
 import struct
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -60,6 +61,7 @@ def locked(path: Path, output: Path) -> Iterator[Lock]:
             break
         os.close(lock.descriptor)  # Its last holder deleted it just now.
     try:
+        sys.audit("runshape.temporary", path)  # For cli/interrupt.py.
         with suppress(OSError):
             os.ftruncate(lock.descriptor, 0)
             os.write(lock.descriptor, f"process {os.getpid()} on {os.uname().nodename}".encode())
