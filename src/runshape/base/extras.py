@@ -6,14 +6,14 @@ from importlib import util
 from runshape.base.errors import RunshapeError
 
 REQUIRED = {
-    "capstone": ("capstone", "5.0"),
+    "capstone": ("capstone", "5.0.1"),
     "click": ("click", "8.2"),
     "jinja2": ("jinja2", "3.1"),
     "numpy": ("numpy", "1.26"),
     "plotly": ("plotly", "5.24"),
     "pywt": ("PyWavelets", "1.6"),
     "rich": ("rich", "13.7"),
-    "scipy": ("scipy", "1.11"),
+    "scipy": ("scipy", "1.11.1"),
     "zstandard": ("zstandard", "0.22"),
 }
 """By the name that is imported: the name that is installed, and its lower bound."""
