@@ -7,6 +7,7 @@ import itertools
 import math
 import os
 import random
+import re
 import struct
 import subprocess
 import wave
@@ -61,46 +62,49 @@ select note from orders order by amount, note limit 1 offset 100000;
 """
 
 
-def prepare(folder: Path) -> dict[str, list[str]]:
-    """Write the inputs into `folder`. Run each command there, with ENVIRONMENT."""
-    _write_text(folder / "text.txt")
-    _write_c(folder / "unit.c")
-    _write_sound(folder / "sound.wav")
-    _write_linear_program(folder / "plan.lp")
-    return commands()
+def prepare(folder: Path, scale: float = 1) -> dict[str, list[str]]:
+    """Write the inputs into `folder`. Run each command there, with ENVIRONMENT. `scale` shrinks them."""
+    _write_text(folder / "text.txt", scale)
+    _write_c(folder / "unit.c", scale)
+    _write_sound(folder / "sound.wav", scale)
+    _write_linear_program(folder / "plan.lp", scale)
+    return commands(scale)
 
 
-def commands() -> dict[str, list[str]]:
+def commands(scale: float = 1) -> dict[str, list[str]]:
+    def scaled(script: str) -> str:
+        return re.sub(r"\b(8000|1500000|135000|100000)\b", lambda size: f"{int(size[0]) * scale:.0f}", script)
+
     cc1 = subprocess.check_output(["gcc", "-print-prog-name=cc1"], text=True).strip()
     return {
         "xz": ["xz", "-6", "-T1", "-c", "text.txt"],
-        "perl": ["perl", "-e", PERL],
-        "sqlite3": ["sqlite3", ":memory:", SQL],
+        "perl": ["perl", "-e", scaled(PERL)],
+        "sqlite3": ["sqlite3", ":memory:", scaled(SQL)],
         "python3": ["python3", "-S", "-c", PYTHON],
         "cc1": [cc1, "-quiet", "-O2", "-frandom-seed=1", "unit.c", "-o", "/dev/null"],
         "lame": ["lame", "--quiet", "-q", "2", "sound.wav", "-"],
-        "gawk": ["gawk", AWK, "text.txt"],
+        "gawk": ["gawk", scaled(AWK), "text.txt"],
         "zstd": ["zstd", "-19", "--single-thread", "--no-asyncio", "-c", "text.txt"],
         "brotli": ["brotli", "-q", "10", "-c", "text.txt"],
         "glpsol": ["glpsol", "--lp", "plan.lp"],
     }
 
 
-def _write_text(path: Path) -> None:
+def _write_text(path: Path, scale: float) -> None:
     """Prose with Zipf's frequencies, broken by tables of numbers."""
     rng = random.Random(1)
     words = ["".join(rng.choices("etaoinshrdlucmfwyp", k=rng.randint(2, 9))) for _ in range(30_000)]
     weights = list(itertools.accumulate(1 / rank for rank in range(1, len(words) + 1)))
     lines = [
         ",".join(str(number * column // 7 + rng.randrange(50)) for column in range(1, 9))
-        if number // 4000 % 4 == 3
+        if number // round(4000 * scale) % 4 == 3
         else " ".join(rng.choices(words, cum_weights=weights, k=rng.randint(6, 14))).capitalize() + "."
-        for number in range(34_000)
+        for number in range(round(34_000 * scale))
     ]
     path.write_text("\n".join(lines) + "\n")
 
 
-def _write_c(path: Path) -> None:
+def _write_c(path: Path, scale: float) -> None:
     rng = random.Random(2)
 
     def value() -> str:
@@ -116,7 +120,8 @@ def _write_c(path: Path) -> None:
             return f"for (int i = 0; i < n; i++) {{ x += a[i]; {body} }}"
         return f"if ({sum_} > {value()}) {{ {body} }} else {statement(depth - 1)}"
 
-    bodies = (" ".join(statement(3) for _ in range(5)) for _ in range(15))
+    statements = [statement(3 if scale > 0.1 else 1) for _ in range(math.ceil(75 * scale))]
+    bodies = (" ".join(statements[first : first + 5]) for first in range(0, len(statements), 5))
     path.write_text(
         "".join(
             f"int f{number}(int *a, int *b, int n) {{ int x = n, y = *a; {body} return x + y; }}\n"
@@ -125,21 +130,21 @@ def _write_c(path: Path) -> None:
     )
 
 
-def _write_sound(path: Path) -> None:
+def _write_sound(path: Path, scale: float) -> None:
     """Plucked notes, with passages of noise."""
     rng, rate = random.Random(3), 44_100
     with wave.open(str(path), "wb") as file:
         file.setparams((2, 2, rate, 0, "NONE", ""))
         for note in range(50):
             step, noise = 2 * math.pi * rng.uniform(110, 1760) / rate, 3000 if note % 25 > 17 else 40
-            for i in range(rate // 4):
+            for i in range(round(rate // 4 * scale)):
                 tone = 9000 * math.exp(-i / 4000) * (math.sin(step * i) + math.sin(3 * step * i) / 2)
                 file.writeframesraw(struct.pack("<2h", int(tone + rng.uniform(-noise, noise)), int(tone / 2)))
 
 
-def _write_linear_program(path: Path) -> None:
-    rng, columns = random.Random(4), range(3400)
-    rows = (" + ".join(f"{rng.randint(1, 20)} x{j}" for j in rng.sample(columns, 14)) for _ in range(1700))
+def _write_linear_program(path: Path, scale: float) -> None:
+    rng, columns = random.Random(4), range(max(round(3400 * scale), 14))
+    rows = (" + ".join(f"{rng.randint(1, 20)} x{j}" for j in rng.sample(columns, 14)) for _ in columns[::2])
     goal = "\n + ".join(f"{rng.randint(1, 50)} x{j}" for j in columns)
     limits = "".join(f" {row} <= {rng.randint(100, 900)}\n" for row in rows)
     bounds = "".join(f" x{j} <= 100\n" for j in columns)

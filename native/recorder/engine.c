@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What the models and the writer need of an engine: memory, and this process's file. */
+/* What the models and the writer need of an engine: this process's file. */
 #include "family.h"
 #include "output.h"
 
@@ -14,21 +14,6 @@ static Int fd = -1;
 static Bool writes_to_journal; /* for want of a file of its own */
 static HChar path[VKI_PATH_MAX + 64];
 static ULong file_bytes;
-
-void *rs_alloc(size_t count, size_t element_bytes)
-{
-    return VG_(calloc)("runshape", count ? count : 1, element_bytes);
-}
-
-void *rs_realloc(void *array, size_t size_bytes)
-{
-    return VG_(realloc)("runshape", array, size_bytes);
-}
-
-void rs_free(void *array)
-{
-    VG_(free)(array);
-}
 
 static void close_file(void)
 {

@@ -78,11 +78,20 @@ static void close_shared_files(char **options)
     }
 }
 
+static const char *tool_of(char **options)
+{
+    for (; *options && **options == '-'; options++) {
+        if (strcmp(*options, "--tool=runshape-cut") == 0)
+            return "runshape-cutter";
+    }
+    return "runshape-recorder";
+}
+
 int main(int argc, char **argv)
 {
     char self[PATH_MAX], *recorder;
     if (!realpath("/proc/self/exe", self) ||
-        asprintf(&recorder, "%.*s/runshape-recorder", (int)(strrchr(self, '/') - self), self) < 0) {
+        asprintf(&recorder, "%.*s/%s", (int)(strrchr(self, '/') - self), self, tool_of(argv + 1)) < 0) {
         perror("runshape: the recorder needs /proc");
         return OWN_FAILURE;
     }

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "logger.h"
 
+#include "accesses.h"
 #include "arch.h"
 #include "emit.h"
 #include "queue.h"
@@ -64,66 +65,13 @@ static UWord find_site(Addr instruction, UInt ordinal, UInt size_bytes)
     return node->site;
 }
 
-typedef struct {
-    IRExpr *address, *guard; /* no address if there is no access; no guard if it always happens */
-    Int size_bytes;
-    Bool writes;
-} Access;
-
-static Int size_of(const IRSB *in, const IRExpr *value)
-{
-    return sizeofIRType(typeOfIRExpr(in->tyenv, value));
-}
-
-static Access access_of(const IRSB *in, const IRStmt *statement)
-{
-    switch (statement->tag) {
-    case Ist_WrTmp: {
-        IRExpr *value = statement->Ist.WrTmp.data;
-        if (value->tag != Iex_Load)
-            return (Access){0};
-        return (Access){value->Iex.Load.addr, NULL, sizeofIRType(value->Iex.Load.ty), False};
-    }
-    case Ist_Store:
-        return (Access){statement->Ist.Store.addr, NULL, size_of(in, statement->Ist.Store.data), True};
-    case Ist_LoadG: {
-        const IRLoadG *load = statement->Ist.LoadG.details;
-        IRType widened, loaded;
-        typeOfIRLoadGOp(load->cvt, &widened, &loaded);
-        return (Access){load->addr, load->guard, sizeofIRType(loaded), False};
-    }
-    case Ist_StoreG: {
-        const IRStoreG *store = statement->Ist.StoreG.details;
-        return (Access){store->addr, store->guard, size_of(in, store->data), True};
-    }
-    case Ist_CAS: {
-        const IRCAS *swap = statement->Ist.CAS.details;
-        return (Access){swap->addr, NULL, size_of(in, swap->dataLo) * (swap->dataHi ? 2 : 1), True};
-    }
-    case Ist_LLSC: {
-        const IRExpr *stored = statement->Ist.LLSC.storedata;
-        IRType type =
-            stored ? typeOfIRExpr(in->tyenv, stored) : typeOfIRTemp(in->tyenv, statement->Ist.LLSC.result);
-        return (Access){statement->Ist.LLSC.addr, NULL, sizeofIRType(type), stored != NULL};
-    }
-    case Ist_Dirty: {
-        const IRDirty *call = statement->Ist.Dirty.details;
-        if (call->mFx == Ifx_None)
-            return (Access){0};
-        return (Access){call->mAddr, call->guard, call->mSize, call->mFx != Ifx_Read};
-    }
-    default:
-        return (Access){0};
-    }
-}
-
 static Bool can_outrun_budget(RsLogger *logger, const IRSB *in, const RsBlock *block)
 {
     UInt count = 0;
     Bool swaps = False;
     for (Int i = 0; i < in->stmts_used; i++) {
         const IRStmt *statement = in->stmts[i];
-        count += access_of(in, statement).address != NULL;
+        count += rs_access_of(in, statement).address != NULL;
         swaps |= statement->tag == Ist_CAS;
         if (statement->tag == Ist_IMark && statement->Ist.IMark.len)
             logger->repeats |=
@@ -163,7 +111,7 @@ static IRExpr *past_cursor(RsLogger *logger, SizeT offset_bytes)
     return bytes ? rs_emit_binary(logger->out, Iop_Add64, logger->cursor, rs_word(bytes)) : logger->cursor;
 }
 
-static void log_access(RsLogger *logger, Access access)
+static void log_access(RsLogger *logger, RsIrAccess access)
 {
     IRSB *out = logger->out;
     UWord site = find_site(logger->instruction, logger->ordinal++, access.size_bytes);
@@ -187,7 +135,7 @@ void rs_log_statement(RsLogger *logger, const IRSB *in, const IRStmt *statement)
     } else if (statement->tag == Ist_Exit && !rs_is_fault(statement->Ist.Exit.jk)) {
         rs_log_commit(logger);
     }
-    Access access = access_of(in, statement);
+    RsIrAccess access = rs_access_of(in, statement);
     if (!access.address)
         return;
     /* Reading and writing one place is one access. */

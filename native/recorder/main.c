@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The recorder's entry point: its options, and the events that it takes from Valgrind's core. */
+#include "chance.h"
+#include "chance_notes.h"
 #include "family.h"
 #include "instrument.h"
 #include "memory_limits.h"
@@ -7,6 +9,7 @@
 #include "queue.h"
 #include "shortcuts.h"
 #include "streams.h"
+#include "tool.h"
 
 #include "pub_tool_libcproc.h"
 #include "pub_tool_options.h"
@@ -39,7 +42,8 @@ static Bool read_option(const HChar *argument)
         read_machine(machine);
         return True;
     }
-    return VG_XACT_CLO(argument, "--compact=no", rs_options.compact, False) ||
+    return rs_tool_read_option(argument) ||
+           VG_XACT_CLO(argument, "--compact=no", rs_options.compact, False) ||
            VG_XACT_CLO(argument, "--second-core=no", rs_options.second_core, False) ||
            VG_XACT_CLO(argument, "--wide=no", rs_options.wide, False) ||
            VG_XACT_CLO(argument, "--shortcuts=no", rs_options.shortcuts, False) ||
@@ -71,11 +75,13 @@ static void start(void)
     }
     rs_streams_init();
     rs_file_start(False);
+    rs_chance_start();
 }
 
 static void finish(Int exit_status)
 {
     rs_streams_write_tails();
+    rs_chance_notes_write();
     rs_output_event("END ", ENDED_BY_EXIT);
 }
 
@@ -83,6 +89,7 @@ static IRSB *instrument(VgCallbackClosure *closure, IRSB *in, const VexGuestLayo
                         const VexGuestExtents *extents, const VexArchInfo *host, IRType guest_word,
                         IRType host_word)
 {
+    rs_tool_prepare(in);
     return rs_instrument(in);
 }
 
@@ -104,18 +111,6 @@ static void on_signal(ThreadId tid, Int signal, Bool alternate_stack)
     rs_stream_pause(tid);
 }
 
-static void on_protect(Addr start_address, SizeT size, Bool readable, Bool writable, Bool executable)
-{
-    if (executable)
-        rs_modules_epoch++;
-}
-
-static void on_map(Addr start_address, SizeT size, Bool readable, Bool writable, Bool executable,
-                   ULong debug_info)
-{
-    on_protect(start_address, size, readable, writable, executable);
-}
-
 static void before_fork(ThreadId tid)
 {
     rs_queue_finish();
@@ -130,6 +125,7 @@ static void on_fork_child(ThreadId tid)
 {
     rs_queue_forget_thread();
     rs_streams_forget();
+    rs_chance_notes_forget();
     rs_file_start(True);
 }
 
@@ -144,12 +140,14 @@ static void before_syscall(ThreadId tid, UInt syscall, UWord *arguments, UInt co
     rs_limits_before_syscall(tid, syscall);
     if (is_exec(syscall)) {
         rs_streams_write_tails();
+        rs_chance_notes_write();
         rs_output_event("END ", ENDED_BY_EXEC);
     }
 }
 
 static void after_syscall(ThreadId tid, UInt syscall, UWord *arguments, UInt count, SysRes result)
 {
+    rs_chance_after_syscall(tid, syscall, arguments, result);
     rs_limits_after_syscall(tid, syscall, arguments, result);
     if (is_exec(syscall)) {
         rs_family_exec_failed();
@@ -164,10 +162,7 @@ static void register_tool(void)
     rs_options.wide = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
 #endif
     VG_(details_name)("runshape");
-    VG_(details_version)(NULL);
     VG_(details_description)("a recorder of exact block and edge counts");
-    VG_(details_copyright_author)("By the Runshape maintainers, under the GNU GPL, version 2 or later.");
-    VG_(details_bug_reports_to)("the Runshape maintainers");
     VG_(details_avg_translation_sizeB)(300);
 
     VG_(basic_tool_funcs)(start, instrument, finish);
@@ -177,16 +172,8 @@ static void register_tool(void)
     VG_(track_stop_client_code)(on_pause);
     VG_(track_pre_deliver_signal)(on_signal);
     VG_(track_pre_thread_ll_exit)(rs_stream_end);
-    VG_(track_new_mem_mmap)(on_map);
-    VG_(track_change_mem_mprotect)(on_protect);
     VG_(atfork)(before_fork, on_fork_parent, on_fork_child);
-
-    /* Chasing runs both halves of `a && b` as one block, and so counts instructions that did not run. */
-    VG_(clo_vex_control).guest_chase = False;
-    VG_(clo_vex_control).iropt_unroll_thresh = 0;
-    /* With less, a program that resumes after a fault finds stale registers. */
-    VG_(clo_vex_control).iropt_register_updates_default = VexRegUpdAllregsAtMemAccess;
-    VG_(clo_px_file_backed) = VexRegUpdAllregsAtMemAccess;
+    rs_tool_register();
 }
 
 VG_DETERMINE_INTERFACE_VERSION(register_tool)

@@ -5,7 +5,6 @@
 
 #include "pub_tool_aspacemgr.h"
 #include "pub_tool_libcfile.h"
-#include "pub_tool_libcproc.h"
 
 #include <elf.h>
 
@@ -16,13 +15,7 @@ static Addr entry_point; /* 0 once it has been reached */
 
 void rs_modules_init(void)
 {
-    HChar **environment = VG_(client_envp);
-    while (*environment)
-        environment++;
-    for (const Elf64_auxv_t *entry = (const Elf64_auxv_t *)(environment + 1); entry->a_type; entry++) {
-        if (entry->a_type == AT_ENTRY)
-            entry_point = entry->a_un.a_val;
-    }
+    entry_point = rs_auxiliary_value(AT_ENTRY);
 }
 
 static ULong modified_ns(const HChar *path)

@@ -38,6 +38,9 @@ extern RsOptions rs_options;
 /* Starts this process's file; after a fork, in place of the parent's. */
 void rs_file_start(Bool is_forked);
 
+/* From the vector that the program was started with; 0 if it has no such entry. */
+UWord rs_auxiliary_value(UWord type);
+
 /* In Valgrind's core, but not in the headers that it installs. */
 extern SysRes VG_(do_syscall)(UWord number, UWord, UWord, UWord, UWord, UWord, UWord, UWord, UWord);
 extern Int VG_(safe_fd)(Int fd);

@@ -40,6 +40,8 @@ if TYPE_CHECKING:
     from runshape.sampled_phases.result import SampledPhases as SampledPhases
     from runshape.sampled_phases.saved import load_sampled_phases as load_sampled_phases
     from runshape.sampled_phases.saved import save_sampled_phases as save_sampled_phases
+    from runshape.simulation.cutting.api import cut as cut
+    from runshape.simulation.cutting.result import Regions as Regions
     from runshape.simulation.estimate.api import estimate as estimate
     from runshape.simulation.estimate.result import Estimate as Estimate
     from runshape.suite.api import run_suite as run_suite
@@ -55,6 +57,7 @@ _HOMES = {
     "Point": "phases.result",
     "Profile": "inference.result",
     "RecordingInfo": "runs.recording.info",
+    "Regions": "simulation.cutting.result",
     "RunshapeError": "base.errors",
     "SampledPhases": "sampled_phases.result",
     "SamplesInfo": "runs.samples.data",
@@ -62,6 +65,7 @@ _HOMES = {
     "Suite": "suite.result",
     "compare_structures": "phases.structures.api",
     "compile_traced": "loops.tracing.compiler",
+    "cut": "simulation.cutting.api",
     "estimate": "simulation.estimate.api",
     "export": "exports.api",
     "find_complexity": "complexity.api",

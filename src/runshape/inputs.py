@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 Saved = TypeVar("Saved")
 
+REGIONS_NAME = "regions.json"
 CUT_BY_TIME = "cpu time"
 """The value of `cut_by` in the saved phases of samples."""
 
@@ -35,6 +36,7 @@ class Kind(Enum):
     BBV = "a BBV file"
     PHASES = "saved phases"
     SAMPLED_PHASES = "saved phases of samples"
+    REGIONS = "regions"
     LOOPS = "saved loops"
     MODEL = "a learned model"
     QUERY = "a query in JSON"
@@ -64,6 +66,7 @@ class _Json(NamedTuple):
 _JSON = {
     Kind.PHASES: _Json(128 << 20, "Write it again with `runshape phases -o`."),
     Kind.SAMPLED_PHASES: _Json(128 << 20, "Write it again with `runshape phases -o`."),
+    Kind.REGIONS: _Json(32 << 20, "Cut them again with `runshape cut`."),
     Kind.LOOPS: _Json(512 << 20, "Write it again with `runshape loops -o`."),
     Kind.MODEL: _Json(4 << 20, "Write it again with `runshape train -o`."),
     Kind.QUERY: _Json(1 << 20, 'A query looks like {"be-true": ["innermost"]}.'),
@@ -138,6 +141,8 @@ class Input(Peekable):
 
         if find_recording(self):
             return Kind.RECORDING
+        if (Path(self) / REGIONS_NAME).is_file():
+            return Kind.REGIONS
         return Kind.TRACE if any(Path(self).glob("*.trace")) else Kind.OTHER_FOLDER
 
     def _kind_of_file(self) -> Kind:
@@ -208,6 +213,8 @@ def _kind_of_document(document: object) -> Kind | None:
             return Kind.SAMPLED_PHASES
         case {"labels": list(), "points": list()}:
             return Kind.PHASES
+        case {"regions": list()}:
+            return Kind.REGIONS
         case {"loops": list()}:
             return Kind.LOOPS
         case {"static": dict(), "families": _}:

@@ -13,6 +13,9 @@ Callback = TypeVar("Callback", bound=Callable[..., Any])
 
 _TIME = re.compile(r"(\d{1,9}(?:\.\d+)?|\.\d+) ?(us|µs|ms|s|min)")
 _SECONDS = {"us": 1e-6, "µs": 1e-6, "ms": 1e-3, "s": 1, "min": 60}
+_SIZE = re.compile(r"(\d{1,12}(?:\.\d+)?) ?([kmg]?)(?:i?b)?", re.IGNORECASE)
+_BYTES = {"": 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30}
+_SHARE = re.compile(r"(\d{1,3}(?:\.\d+)?|\.\d+) ?(%?)")
 
 
 class Count(click.ParamType):  # type: ignore[type-arg, unused-ignore]  # Generic only in newer clicks.
@@ -44,6 +47,29 @@ class CountOrTime(click.ParamType):  # type: ignore[type-arg, unused-ignore]
             return parse_count(value, 1)
         except ValueError as error:
             self.fail(f"{error} For samples, give a time such as 50ms.", param, ctx)
+
+
+class Size(click.ParamType):  # type: ignore[type-arg, unused-ignore]
+    """The bytes of a cache, in which 2M, 2MB and 2MiB are all 2,097,152."""
+
+    name = "SIZE"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
+        if not (found := _SIZE.fullmatch(str(value).strip())):
+            self.fail(f"{value!r} is not a size. Write it like 512KiB or 32MiB.", param, ctx)
+        return round(float(found[1]) * _BYTES[found[2].lower()])
+
+
+class Share(click.ParamType):  # type: ignore[type-arg, unused-ignore]
+    """From 0 to 1, typed as 5% or 0.05."""
+
+    name = "SHARE"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        found = _SHARE.fullmatch(str(value).strip())
+        if not found or (share := float(found[1]) / (100 if found[2] else 1)) > 1:
+            self.fail(f"{value!r} is not a share. Write it like 5% or 0.05.", param, ctx)
+        return share
 
 
 class ProgramCommand(click.Command):
@@ -118,6 +144,13 @@ def recording_options(callback: Callback) -> Callback:
             help="`memory` adds strides, the working set, and modelled misses and CPI.",
         ),
         click.option("--machine", metavar="FILE.toml", help="The caches and branch predictor to model."),
+        click.option(
+            "--cpu",
+            type=click.Choice(["valgrind", "baseline"]),
+            default="valgrind",
+            show_default=True,
+            help="What the program is told that it runs on. `baseline` has only SSE2, as gem5 needs.",
+        ),
         click.option("--from-function", metavar="NAME", help="Start at this function's first call."),
         click.option(
             "--skip", type=Count(0), default=0, help="Leave out each thread's first N instructions."

@@ -6,12 +6,14 @@ from pathlib import Path
 
 from runshape.base.arguments import StrPath
 from runshape.base.errors import RunshapeError
+from runshape.engines.private_file import Invocation, write_private
 from runshape.io.locks import is_locked, locked
 from runshape.runs.recording.files import (
     JOURNAL_NAME,
     LOCK_NAME,
     MANIFEST_NAME,
     MESSAGES_NAME,
+    PRIVATE_NAME,
     PROCESS_FILES,
     RECORDING,
     is_own_file,
@@ -33,7 +35,7 @@ class Destination(ExitStack):
     def __fspath__(self) -> str:
         return str(self.folder)
 
-    def begin(self, start: RunStart, *, force: bool) -> None:
+    def begin(self, start: RunStart, invocation: Invocation, *, force: bool) -> None:
         folder = self.folder
         with _writing(folder):
             if folder.exists() and not is_recording(folder) and not _is_vacant(folder):
@@ -50,6 +52,7 @@ class Destination(ExitStack):
             for path in (*self._outdated, *self._old_files()):
                 path.unlink(missing_ok=True)
             write_start(folder, start)
+            write_private(folder, invocation)
             (folder / JOURNAL_NAME).write_bytes(RECORDING.header())
             (folder / MESSAGES_NAME).touch()
 
@@ -64,7 +67,7 @@ class Destination(ExitStack):
         for path in self.folder.iterdir():
             if is_own_file(path):
                 old.append(path)
-            elif path.name in (JOURNAL_NAME, MESSAGES_NAME) or path.match(PROCESS_FILES):
+            elif path.name in (JOURNAL_NAME, MESSAGES_NAME, PRIVATE_NAME) or path.match(PROCESS_FILES):
                 raise RunshapeError(f"{path} is not part of a recording, but has such a name. Move it.")
         return sorted((path for path in old if path.name != LOCK_NAME), key=lambda p: p.name == MANIFEST_NAME)
 

@@ -12,10 +12,11 @@ from runshape.base.progress import Progress, no_progress
 from runshape.base.version import __version__
 from runshape.engines.destination import Destination
 from runshape.engines.launch import Launch, Redirect, program_environment
-from runshape.engines.valgrind.recorder import run_recorder, valgrind_version
+from runshape.engines.valgrind.recorder import run_recorder
+from runshape.engines.valgrind.tool import valgrind_version
 from runshape.runs.machine_toml import read_machine
 from runshape.runs.recording.info import RecordingInfo
-from runshape.runs.recording.manifest import RunStart
+from runshape.runs.recording.manifest import CPUS, RunStart
 
 
 def record(
@@ -25,6 +26,7 @@ def record(
     interval: int = 10_000_000,
     detail: str = "memory",
     machine: StrPath | None = None,
+    cpu: str = "valgrind",
     skip: int = 0,
     length: int | None = None,
     from_function: str | None = None,
@@ -42,6 +44,7 @@ def record(
 
     `detail` is `memory`, or `code` for block and edge counts alone. `machine` is a TOML file that describes
     the modelled caches and branch predictor. Unless `one_core` is set, the models may use a second core.
+    With `cpu="baseline"` the program is told that the processor has only SSE2, as gem5 needs.
 
     The region of interest starts at the first call of `from_function`, if given. From there each thread
     skips `skip` instructions and records `length`. `cwd`, `env` and the three streams are as for
@@ -53,6 +56,10 @@ def record(
         raise RunshapeError(f"There is no detail called {detail}. Choose code or memory.")
     if detail == "code" and machine is not None:
         raise RunshapeError("A machine is only modelled with --detail memory. Leave out one of the two.")
+    if cpu not in CPUS:
+        raise RunshapeError(f"There is no CPU called {cpu}. Choose {' or '.join(CPUS)}.")
+    if cpu == "baseline" and os.uname().machine != "x86_64":
+        raise RunshapeError("--cpu baseline is for x86-64. Leave it out.")
     start = RunStart(
         command=command_words(command),
         directory=str(working_folder(cwd)),
@@ -65,6 +72,7 @@ def record(
         length_instructions=None if length is None else whole_number("length", length),
         from_function=from_function or None,
         machine=read_machine(machine) if detail == "memory" else None,
+        cpu=cpu,
     )
     environment = program_environment() if env is None else env
     launch = Launch(Path(start.directory), environment, stdin, stdout, stderr)

@@ -8,6 +8,7 @@ from runshape.io.chunks import FileKind
 RECORDING = FileKind("part of a Runshape recording", b"\x89RUNREC\n", version=1)
 MANIFEST_NAME = "run"
 JOURNAL_NAME = "run.journal"
+PRIVATE_NAME = "run.private"
 MESSAGES_NAME = "valgrind-messages.log"
 LOCK_NAME = ".runshape.lock"
 PROCESS_FILES = "[0-9]*.process"
@@ -20,7 +21,7 @@ def is_own_file(path: Path) -> bool:
     """Whether recording wrote this entry of a recording's folder."""
     if not path.is_file():
         return False
-    if path.name in (MANIFEST_NAME, JOURNAL_NAME) or path.match(PROCESS_FILES):
+    if path.name in (MANIFEST_NAME, JOURNAL_NAME, PRIVATE_NAME) or path.match(PROCESS_FILES):
         with path.open("rb") as file:
             return RECORDING.magic.startswith(file.read(len(RECORDING.magic)))
     if path.match(FAILED_WRITES):

@@ -13,6 +13,8 @@ from runshape.runs.machine_toml import machine_problems
 from runshape.runs.recording.files import MANIFEST_NAME, RECORDING
 from runshape.runs.recording.roster import ROSTER_TAGS, Roster
 
+CPUS = ("valgrind", "baseline")
+
 
 @dataclass(frozen=True)
 class RunStart:
@@ -28,6 +30,8 @@ class RunStart:
     from_function: str | None
     machine: Machine | None = None
     """The modelled one, if there is memory detail."""
+    cpu: str = "valgrind"
+    """What the program was told that it runs on."""
 
 
 @dataclass(frozen=True)
@@ -102,6 +106,8 @@ def _read_start(payload: bytes) -> RunStart:
     start = from_json(RunStart, json.loads(payload))
     if not 0 < start.interval_length < 1 << 63:
         raise ValueError("the interval is impossible")
+    if start.cpu not in CPUS:
+        raise ValueError("the CPU is unknown")
     if start.machine and (problem := next(machine_problems(start.machine), None)):
         raise ValueError(problem)
     return start

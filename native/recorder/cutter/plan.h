@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What to cut. runshape/simulation/cutting/plan.py works it out, and writes these structures to a file. */
+#ifndef RS_PLAN_H
+#define RS_PLAN_H
+
+#include "recorder.h"
+
+/* The `count`th execution of an address by the followed thread. */
+typedef struct {
+    ULong address; /* at link time */
+    Long count;
+    HChar module[256]; /* its build id in hex, or else its file's name; empty for generated code */
+} RsMarker;
+
+/* So many instructions after a marker. Markers are numbered from 1, and 0 is the thread's start. */
+typedef struct {
+    ULong marker;
+    Long delay;
+} RsMoment;
+
+/* A stretch of the run to log: a region and its warm-up, or the intervals by which it is checked. */
+typedef struct {
+    RsMoment opens, closes;
+    Long most_instructions; /* after which it closes in any case */
+    ULong replayed_lines;
+} RsWindow;
+
+typedef struct {
+    HChar program[256]; /* its file's name */
+    ULong process;      /* among those of that name, from 0, in the order in which they start */
+    ULong thread;       /* from 1 */
+    ULong marker_count, window_count;
+} RsPlanHeader;
+
+typedef struct {
+    RsPlanHeader header;
+    RsMarker *markers; /* those of one address are together, by count */
+    RsWindow *windows;
+} RsPlan;
+
+extern RsPlan rs_plan;
+
+void rs_plan_read(const HChar *path);
+
+#endif
