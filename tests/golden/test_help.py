@@ -6,6 +6,7 @@ _VERBS = [
     "c++",
     "cc",
     "complexity",
+    "cut",
     "doctor",
     "estimate",
     "export",

@@ -18,6 +18,11 @@ def bytes_text(size_bytes: float) -> str:
     return _scaled(size_bytes, (" B", " kB", " MB", " GB", " TB", " PB"))
 
 
+def cache_text(size_bytes: int) -> str:
+    """A cache's size, in powers of 1,024: "512 KiB", "1.5 MiB"."""
+    return f"{size_bytes / 2**20:.4g} MiB" if size_bytes >= 2**20 else f"{size_bytes / 2**10:.4g} KiB"
+
+
 def duration_text(nanoseconds: float) -> str:
     """A time to three digits: "500 us", "50 ms", "1.5 s", "3600 s"."""
     return _scaled(nanoseconds, (" ns", " us", " ms", " s"))

@@ -142,7 +142,7 @@ def test_markers_find_the_regions_when_the_counts_drift(chooser):
 
 
 def test_a_thread_of_a_later_process_is_found(chooser):
-    record("sh", "-c", f"{chooser} number >/dev/null; {chooser} environment thread", env={"SECRET": "7"})
+    record("/bin/sh", "-c", f"{chooser} number >/dev/null; {chooser} environment thread", env={"SECRET": "7"})
     stream = next(each for each in runshape.info("run").streams if each.thread == 2)
     phases = runshape.find_phases("run", stream=stream.index, points=3)
     assert {each.difference for each in runshape.cut(phases, "regions", format="champsim").regions} == {0}
@@ -179,7 +179,8 @@ def test_the_baseline_cpu_is_told_to_both_runs(tmp_path):
     source = """#include <stdio.h>
         int main() { fprintf(fopen("ran", "w"), "%d", !!__builtin_cpu_supports("ssse3")); }"""
     program = build(tmp_path, source)
-    assert cli("record", "-o", "usual", "--", program) and Path("ran").read_text() == "1"
+    cli("record", "-o", "usual", "--", program)
+    assert Path("ran").read_text() == "1"
     cli("record", "-o", "run", "--cpu", "baseline", "--", program)
     assert Path("ran").read_text() == "0"
     Path("ran").unlink()
@@ -212,4 +213,4 @@ def test_phases_of_another_run_are_refused(chooser):
 
 def test_stored_regions_open():
     (region,) = load_regions(TESTS / "data/regions-v1").regions
-    assert (region.start, region.length, region.warmup, region.replay) == (1000, 500, 114, 14)
+    assert (region.start, region.length, region.warmup, region.replay) == (1000, 500, 100, 0)

@@ -67,7 +67,7 @@ def test_branches_are_what_objdump_shows(wander, whole):
         expected = next((kind for kind, start in patterns.items() if re.match(start, texts[record.ip])), None)
         assert branch_kind(record.writes, record.reads) == expected
         assert record.is_branch == (expected is not None)
-        assert record.taken == (after.ip != following[record.ip])
+        assert record.taken == (after.ip != following.get(record.ip))
         seen.add((expected, record.taken))
     assert seen == {(None, 0), ("conditional", 0), *((kind, 1) for kind in patterns)}
 

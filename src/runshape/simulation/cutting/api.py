@@ -46,7 +46,7 @@ def cut(
     """Run the recorded command again, and write each simulation point into the folder `output`.
 
     `run` is a folder that `runshape run` wrote, a recording, or phases with their `recording`.
-    `format` is "champsim" for traces, or "elf" for executables. With `start` or `length`, one stretch is cut.
+    `format` is "champsim" for traces. With `start` or `length`, one stretch is cut.
     Each file starts with a replay of the recently used lines, enough for a cache of `cache_bytes`, and then
     `warmup` real instructions: by default an interval, within 100k and 2M. A `warmup` of 0 leaves out both.
     A region whose block vector differs from the recorded one by more than the share `tolerance` is an error.

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from runshape.base.notebook import Shown
 from runshape.base.summary import Cell, Summary, Table, number, percent
-from runshape.base.wording import bytes_text, count_text, percent_text, plural
+from runshape.base.wording import bytes_text, cache_text, count_text, percent_text, plural
 
-FORMATS = {"champsim": "ChampSim trace", "elf": "checkpoint"}
+FORMATS = {"champsim": "ChampSim trace"}
 """With what each calls its files."""
 _MOST_ROWS = 60
 
@@ -68,7 +68,7 @@ class Regions(Shown):
         worst = max(each.difference for each in self.regions)
         likeness = f"differ by at most {percent_text(worst)} from" if worst else "are exactly"
         replay = (
-            f" The replay fills caches of up to {self.cache_bytes / 2**20:g} MiB." if self.cache_bytes else ""
+            f" The replay fills caches of up to {cache_text(self.cache_bytes)}." if self.cache_bytes else ""
         )
         return Summary(
             [

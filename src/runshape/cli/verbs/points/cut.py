@@ -6,14 +6,12 @@ import click
 
 import runshape
 from runshape.cli.options import Count, Share, Size, json_option
-from runshape.cli.terminal import print_result, progress_bar, suggest
+from runshape.cli.terminal import print_result, progress_bar
 
 
 @click.command("cut")
 @click.argument("run", metavar="RUN")
-@click.option(
-    "--format", required=True, type=click.Choice(["champsim", "elf"]), help="Traces, or executables."
-)
+@click.option("--format", required=True, type=click.Choice(["champsim"]), help="What to write.")
 @click.option("-o", "--output", required=True, metavar="DIR", help="The folder for the regions.")
 @click.option("--recording", metavar="PATH", help="The recording, if RUN is a file of phases.")
 @click.option(
@@ -51,6 +49,3 @@ def command(as_json: bool, **settings: Any) -> None:
     with progress_bar() as progress:
         regions = runshape.cut(progress=progress, **settings)
     print_result(regions, as_json)
-    if not as_json:
-        simulator = ("--champsim", "bin/champsim") if regions.format == "champsim" else ("--native",)
-        suggest("simulate", regions.folder, *simulator, "-o", "results")
