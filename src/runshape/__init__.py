@@ -40,7 +40,7 @@ if TYPE_CHECKING:
     from runshape.sampled_phases.result import SampledPhases as SampledPhases
     from runshape.sampled_phases.saved import load_sampled_phases as load_sampled_phases
     from runshape.sampled_phases.saved import save_sampled_phases as save_sampled_phases
-    from runshape.simulation.cutting.api import cut as cut
+    from runshape.simulation.cut import cut as cut
     from runshape.simulation.cutting.result import Regions as Regions
     from runshape.simulation.estimate.api import estimate as estimate
     from runshape.simulation.estimate.result import Estimate as Estimate
@@ -65,7 +65,7 @@ _HOMES = {
     "Suite": "suite.result",
     "compare_structures": "phases.structures.api",
     "compile_traced": "loops.tracing.compiler",
-    "cut": "simulation.cutting.api",
+    "cut": "simulation.cut",
     "estimate": "simulation.estimate.api",
     "export": "exports.api",
     "find_complexity": "complexity.api",
