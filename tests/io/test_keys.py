@@ -56,6 +56,7 @@ def saved(tmp_path):
             for comment in ("// mine\n", "# mine\r\n\r\n", "/* mine */ ", "/* my\n graph */\n")
         ),
         ('{"functions"', 'My graph\n{\n  "functions"', "line 1: not whole JSON .text stands before it"),
+        ('{"functions"', '```json\n{"functions"', "text stands before it"),
         ('{"functions"', '\u00a0{"functions"', "line 1: .*a no-break space"),
         ('"edges"', "\u201cedges\u201d", "line 3: .*a left double quotation mark"),
         ('"edges"', "'edges'", "only double quotes"),
@@ -143,6 +144,25 @@ def test_compile_commands_may_have_more_keys_but_no_wrong_ones(saved, tmp_path):
         sources('"directroy": "sub"')
     with pytest.raises(runshape.RunshapeError, match=r'entry 1: the key "file" is repeated'):
         sources('"file": "b.c"')
+
+
+def test_a_no_break_space_does_not_hide_a_flag(saved, tmp_path):
+    saved('[{"file": "a.c", "command": "cc\u00a0-DN=9 -c a.c"}]', "compile_commands.json")
+    with pytest.raises(runshape.RunshapeError, match="a no-break space"):
+        gather_inputs([], tmp_path, [])
+
+
+def test_whole_numbers_may_have_a_point_as_data_frames_write_them(saved):
+    profile = runshape.infer(json.loads(DIAMOND, parse_int=float))
+    assert [(block.id, block.count) for block in profile.functions[0].blocks][1:3] == [(1, 70), (2, 30)]
+    assert len(runshape.find_loops(LOOPS, query=saved('{"limit": 1.0}')).loops) == 1
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-32"])
+def test_graphs_as_windows_saves_them(tmp_path, encoding):
+    (tmp_path / "g.json").write_text(DIAMOND.replace('"f"', '"größe"'), encoding, newline="\r\n")
+    (function,) = runshape.infer(tmp_path / "g.json").functions
+    assert (function.name, function.blocks[2].count) == ("größe", 30)
 
 
 def test_an_edit_that_repeats_a_key_of_a_saved_result(saved):

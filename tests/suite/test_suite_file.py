@@ -96,6 +96,7 @@ def test_however_it_was_saved(tmp_path):
         (ONE + "timout = 1", "Did you mean timeout"),
         *((f"{ONE}timeout = {bad}", "timeout: give seconds") for bad in ("0", "nan", "true", '"soon"')),
         *((f"{ONE}interval = {bad}", "interval: ") for bad in ("0", "-1", "1.5", "true", '"10 million"')),
+        (ONE + "interval = 100.000", "line 4: interval = 100.000 could be a fraction or thousands"),
         (ONE + 'detail = "all"', 'choose "code" or "memory"'),
         (ONE + 'env = ["A=1"]', "env: give a table"),
         (ONE + 'env = { "A=B" = "1" }', "variable's name"),

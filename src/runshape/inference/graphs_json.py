@@ -120,7 +120,7 @@ def _id(item: Any, field: str) -> BlockId:
     key = item.get(field) if type(item) is dict or isinstance(item, Mapping) else None
     if type(key) is int or isinstance(key, str):
         return key
-    if isinstance(key, np.integer):
+    if isinstance(key, np.integer) or (isinstance(key, float) and key.is_integer() and abs(key) < 2**53):
         return int(key)
     raise ValueError(f'{_shown(item)} needs "{field}", as a whole number or a string.')
 

@@ -50,10 +50,10 @@ def _cause(error: json.JSONDecodeError) -> str:
         return "JSON has only double quotes"
     if rest.startswith(("]", "}")) and before.endswith(","):
         return "a comma follows the last item"
-    if not before and rest[:1].isalpha():
-        return "text stands before it"
     if not rest[:1].isascii():
         return f"it has {character_name(rest[0])}"
+    if rest and not before:
+        return "text stands before it"
     return error.msg.removesuffix(" at")
 
 

@@ -18,14 +18,15 @@ _TOO_DEEP = f"it is nested too deeply, past the limit of {MAX_DEPTH} levels"
 # The parser's memory grows with the square of a dotted key's length.
 _PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
 _LONG_KEY = re.compile(rf"(?:^|[\[{{,])(?:{_PART}\.){{{MAX_DEPTH}}}", re.MULTILINE)
+_GROUPED_BY_POINT = re.compile(r"[ \t]*+(\w++)[ \t]*+=[ \t]*+(\d{1,3}\.\d{3})[ \t]*+(?:#|$)")
 
 
 class _InvisibleError(Exception):
     """A key with a character that cannot be seen. Even where any key will do, it is not the one meant."""
 
 
-def read_toml(path: StrPath) -> dict[str, Any]:
-    """A file of at most 4 MiB."""
+def read_toml(path: StrPath, counts: Collection[str] = ()) -> dict[str, Any]:
+    """A file of at most 4 MiB. For the keys `counts`, 100.000 is refused: TOML would read it as 100."""
     text = read_text(path, LIMIT_BYTES).replace("\r\n", "\n").replace("\r", "\n")
     if not text:
         raise RunshapeError(f"{input_name(path)} is empty. Write its settings into it.")
@@ -39,6 +40,12 @@ def read_toml(path: StrPath) -> dict[str, Any]:
     except (ValueError, RecursionError) as error:
         cause = _TOO_DEEP if isinstance(error, RecursionError) else _cause(str(error), text)
         raise RunshapeError(f"{input_name(path)} is not valid TOML: {cause}. Correct it.") from error
+    for number, line in enumerate(text.split("\n") if counts else (), 1):
+        if (found := _GROUPED_BY_POINT.match(line)) and found[1] in counts:
+            raise RunshapeError(
+                f"{input_name(path)}, line {number}: {found[1]} = {found[2]} "
+                "could be a fraction or thousands. Leave out the point."
+            )
     return document
 
 

@@ -149,6 +149,8 @@ def parse_query(document: object) -> Query:
             )
         order.append((name, _DESCENDS[str(direction).lower()]))
     limit = parts.get("limit")
+    if isinstance(limit, float) and limit.is_integer():
+        limit = int(limit)
     if limit is not None and (type(limit) is not int or limit < 0):
         raise RunshapeError(f"The limit must be a whole number, not {_shown(limit)}.")
     warnings = (f"The query repeats the key {key_text(key)}. Keep one." for key in dict.fromkeys(repeats))

@@ -31,13 +31,14 @@ QUEUE_CLASSES = {
 
 _MAX_NAME_BYTES = 200
 _MAX_POINTS = 10_000
+_COUNTS = ("interval", "skip", "length")
 _UNIT_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
 _HEADER = re.compile(r"""\s*\[\[\s*["']?workload["']?\s*\]\]""")
 
 
 def read_suite(path: StrPath) -> SuitePlan:
     """The whole file is checked before anything runs. Relative paths start at its folder."""
-    name, document = input_name(path), read_toml(open_input(path, Kind.SETTINGS))
+    name, document = input_name(path), read_toml(open_input(path, Kind.SETTINGS), _COUNTS)
     check_keys(document, ("workload", "defaults", "cluster"), name)
     tables = document.get("workload", [])
     if not isinstance(tables, list) or not all(isinstance(each, dict) for each in tables):

@@ -1,17 +1,19 @@
 """compile_commands.json, as CMake, Meson, Bear and others write it."""
 
 import os
+import re
 import shlex
 from pathlib import Path
 
 from runshape.base.errors import RunshapeError
-from runshape.io.keys import key_text, misspelt_key, repeated_keys
+from runshape.io.keys import character_name, key_text, misspelt_key, repeated_keys
 from runshape.loops.clang.compilation import Compilation
 from runshape.loops.clang.response_files import with_response_files
 
 FILE_NAME = "compile_commands.json"
 _KEYS = ("directory", "file", "command", "arguments")
 _LAUNCHERS = ("ccache", "sccache", "distcc", "icecc", "env")
+_ODD_SPACE_BEFORE_FLAG = re.compile(r"[^\S\x00-\x7f](?=-)")
 _HOW = "Make one with `cmake -DCMAKE_EXPORT_COMPILE_COMMANDS=ON` or `bear -- make`."
 
 
@@ -51,6 +53,8 @@ def _compilation(entry: object, folder: Path) -> Compilation:
     if not isinstance(entry, dict) or not isinstance(entry.get("file"), str):
         raise ValueError("it names no file")
     command = entry.get("command")
+    if isinstance(command, str) and not command.isascii() and (odd := _ODD_SPACE_BEFORE_FLAG.search(command)):
+        raise ValueError(f"its command has {character_name(odd[0])}, which does not part two flags")
     arguments = entry.get("arguments") or (shlex.split(command) if isinstance(command, str) else None)
     directory = entry.get("directory", "")
     if not isinstance(arguments, list) or not all(isinstance(each, str) for each in [*arguments, directory]):
