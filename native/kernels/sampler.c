@@ -11,13 +11,14 @@
 
 /* Samples `thread`, and whatever it starts later, while they run in user space on `cpu`. Thread 0 is the
  * caller, whose children are then sampled from their exec. The records go to the ring of the event
- * `ring_fd`, unless that is -1. Returns a descriptor, or minus errno. */
-int rs_sampler_open(int use_cycles, uint64_t frequency_hz, int thread, int cpu, int ring_fd)
+ * `ring_fd`, unless that is -1. `pmu` is the type of that CPU's counters on a hybrid processor, and else 0.
+ * Returns a descriptor, or minus errno. */
+int rs_sampler_open(int use_cycles, uint64_t pmu, uint64_t frequency_hz, int thread, int cpu, int ring_fd)
 {
     struct perf_event_attr attr = {
         .size = sizeof attr,
         .type = use_cycles ? PERF_TYPE_HARDWARE : PERF_TYPE_SOFTWARE,
-        .config = use_cycles ? PERF_COUNT_HW_CPU_CYCLES : PERF_COUNT_SW_CPU_CLOCK,
+        .config = use_cycles ? pmu << 32 | PERF_COUNT_HW_CPU_CYCLES : PERF_COUNT_SW_CPU_CLOCK,
         .freq = 1,
         .sample_freq = frequency_hz,
         .sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME,

@@ -143,6 +143,9 @@ class Input(Peekable):
             return Kind.RECORDING
         if (Path(self) / REGIONS_NAME).is_file():
             return Kind.REGIONS
+        header = Path(self, "data")  # As `perf record --threads` leaves it.
+        if header.is_file() and Peekable(header).head.startswith(b"PERFILE2"):
+            return Kind.SAMPLES
         return Kind.TRACE if any(Path(self).glob("*.trace")) else Kind.OTHER_FOLDER
 
     def _kind_of_file(self) -> Kind:

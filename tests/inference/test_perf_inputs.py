@@ -21,7 +21,23 @@ from runshape.runs.samples.perf_data import read_through_perf
 def perf_record(path, program, *flags):
     """Of two processes, which load the PIE at different bases."""
     twice = f"'{program}' {ROUNDS // 4}; '{program}' {ROUNDS // 4}"
-    run("perf", "record", "-N", "-e", "cpu-clock:u", "-F", 8000, *flags, "-o", path, "--", "sh", "-c", twice)
+    run(
+        "perf",
+        "record",
+        "-N",
+        "--no-bpf-event",
+        "-e",
+        "cpu-clock:u",
+        "-F",
+        8000,
+        *flags,
+        "-o",
+        path,
+        "--",
+        "sh",
+        "-c",
+        twice,
+    )
     return path
 
 

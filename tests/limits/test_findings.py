@@ -81,4 +81,4 @@ def test_a_remark_at_an_impossible_line_is_left_out():
 def test_processes_that_fork_one_another_do_not_multiply_their_mappings():
     forks = [Forked(time, 1 + time % 2, 2 - time % 2) for time in range(1, 25)]
     spaces = AddressSpaces([Mapped(0, 1, 4096, 4096, 0, "/program", ""), *forks])
-    assert len(spaces._mapped[1]) < len(forks)
+    assert len(spaces._spaces[1][-1].history) == 1

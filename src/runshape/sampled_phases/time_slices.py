@@ -13,6 +13,7 @@ from runshape.base.arrays import Integers
 from runshape.base.errors import RunshapeError
 from runshape.base.wording import duration_text, plural
 from runshape.runs.samples.data import Samples
+from runshape.runs.samples.perf_events import follows_time
 
 MAX_SLICES = 100_000
 LEAST_SLICE_SAMPLES = 20
@@ -56,7 +57,7 @@ def ordered_samples(samples: Samples, stream: int | None) -> OrderedSamples:
     chosen = samples.subset(rows)
     chosen.time_ns[:] -= samples.time_ns.min()
     warnings = info.warnings
-    if not any(word in info.event.lower() for word in ("clock", "cycles", "unnamed")):
+    if not follows_time(info.event):
         warnings += (f"{info.path} samples {info.event}, so shares follow that event, and times are rough.",)
     period_ns = round(1e9 / info.frequency_hz) if info.frequency_hz else _usual_gap_ns(samples)
     return OrderedSamples(chosen, stream, period_ns, warnings)
@@ -84,7 +85,9 @@ def obstacle_to_phases(ordered: OrderedSamples) -> str | None:
             f"and phases need {needed}. Sample for longer, or raise --frequency."
         )
     if not ordered.period_ns:
-        return f"The samples in {name} have no times. Use perf.data, or `perf script -F +time`."
+        return (
+            f"The samples in {name} have no times. Record with timestamps; print with `perf script -F +time`."
+        )
     return None
 
 

@@ -30,8 +30,9 @@ class Events:
         self._rings: list[mmap.mmap] = []
         self._buffer = ctypes.create_string_buffer(_RING_BYTES)
         try:
+            pmus = hybrid_pmus()
             for cpu in _online_cpus():
-                self._open_on(cpu, frequency_hz, threads)
+                self._open_on(cpu, pmus.get(cpu, 0), frequency_hz, threads)
             if not self._rings:
                 raise OSError(errno.ESRCH, os.strerror(errno.ESRCH))
             for descriptor in self._descriptors if CALLER not in threads else ():
@@ -40,13 +41,15 @@ class Events:
             self.close()
             raise
 
-    def _open_on(self, cpu: int, frequency_hz: int, threads: Sequence[int]) -> None:
+    def _open_on(self, cpu: int, pmu: int, frequency_hz: int, threads: Sequence[int]) -> None:
         open_event = kernels().rs_sampler_open
-        open_event.argtypes = [ctypes.c_int, ctypes.c_uint64, ctypes.c_int, ctypes.c_int, ctypes.c_int]
+        open_event.argtypes = [ctypes.c_int, *[ctypes.c_uint64] * 2, *[ctypes.c_int] * 3]
         owner = -1
         for thread in threads:
             with suppress(ProcessLookupError):  # The thread has ended since it was listed.
-                descriptor = _checked(open_event(self.event == "cycles", frequency_hz, thread, cpu, owner))
+                descriptor = _checked(
+                    open_event(self.event == "cycles", pmu, frequency_hz, thread, cpu, owner)
+                )
                 self._descriptors.append(descriptor)
                 if owner < 0:
                     owner = descriptor
@@ -72,8 +75,8 @@ class Events:
 
 def open_events(event: str | None, frequency_hz: int, threads: Sequence[int]) -> Events:
     """Without an `event`: cycles where the processor counts them, and else the kernel's clock."""
-    # On a processor with two kinds of core, plain cycles are counted on one kind only.
-    if event is None and not Path("/sys/devices/cpu_atom").exists():
+    # One clock times all kinds of core alike, while each kind's counters are tuned to the rate apart.
+    if event is None and not hybrid_pmus():
         with suppress(OSError):
             return Events("cycles", frequency_hz, threads)
     try:
@@ -127,11 +130,24 @@ def _checked(result: int) -> int:
     return result
 
 
+def hybrid_pmus(devices: Path = Path("/sys/bus/event_source/devices")) -> dict[int, int]:
+    """The type of each CPU's counters, if there are kinds such as cpu_core and cpu_atom."""
+    pmus: dict[int, int] = {}
+    for listing in devices.glob("cpu_*/cpus"):
+        with suppress(OSError, ValueError):
+            pmus.update(dict.fromkeys(_cpus_in(listing), int(listing.with_name("type").read_text())))
+    return pmus
+
+
 def _online_cpus() -> list[int]:
     try:
-        spans = re.findall(r"(\d+)(?:-(\d+))?", Path("/sys/devices/system/cpu/online").read_text())
+        return _cpus_in(Path("/sys/devices/system/cpu/online"))
     except OSError:
         return list(range(os.cpu_count() or 1))
+
+
+def _cpus_in(listing: Path) -> list[int]:
+    spans = re.findall(r"(\d+)(?:-(\d+))?", listing.read_text())
     return [cpu for first, last in spans for cpu in range(int(first), int(last or first) + 1)]
 
 

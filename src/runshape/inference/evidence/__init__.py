@@ -1,1 +1,1 @@
-"""Lays what was observed on a binary's graphs. Read `placed`, then `sampled`, `paths` and `exact`."""
+"""Lays what was observed on a binary's graphs. Read `placed`, `sampled`, `tally`, `paths` and `exact`."""

@@ -1,6 +1,7 @@
 """Where a program was when it was interrupted, whichever tool took the samples."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from runshape.base.notebook import Shown
@@ -10,6 +11,7 @@ from runshape.base.wording import (
     plural,
 )
 from runshape.runs.code import Module
+from runshape.runs.samples.mappings import NoFile
 
 if TYPE_CHECKING:
     import numpy as np
@@ -111,6 +113,8 @@ class Branches:
     source_offset: "NDArray[np.int64]"
     target_module: "NDArray[np.int64]"
     target_offset: "NDArray[np.int64]"
+    has_addresses: bool = field(kw_only=True)
+    """If not, the newest target of each stack stands for its sample's address."""
 
 
 @dataclass(frozen=True)
@@ -126,14 +130,21 @@ class Samples:
     time_ns: "NDArray[np.int64]"
     pid: "NDArray[np.int64]"
     thread: "NDArray[np.int64]"
+    is_moved: "NDArray[np.bool_]"
+    """Whether it is in memory that is assumed to hold a copy of the module's code."""
+    in_no_file: Mapping[NoFile, int]
+    """Where the samples of module 0 are."""
+    loaded: frozenset[Module]
+    """All files that are known to have been mapped, with or without samples."""
     branches: Branches | None = None
 
     def __len__(self) -> int:
         return len(self.module)
 
     def subset(self, rows: "NDArray[Any] | slice") -> "Samples":
-        """Some of the samples, without branch stacks. `info` still describes the whole file."""
+        """Some of the samples, without branch stacks. `info` and `in_no_file` stay those of the file."""
         columns = {
-            name: getattr(self, name)[rows] for name in ("module", "offset", "time_ns", "pid", "thread")
+            name: getattr(self, name)[rows]
+            for name in ("module", "offset", "time_ns", "pid", "thread", "is_moved")
         }
         return replace(self, branches=None, **columns)

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from runshape.base.native import kernels
-from runshape.runs.samples.address_spaces import Forked, Mapped
+from runshape.runs.samples.mappings import NO_PARENT, Forked, Mapped
 from runshape.runs.samples.samples_file import SAMPLE_ROW, Named, Notes
 
 _MMAP, _LOST, _COMM, _THROTTLE, _FORK, _SAMPLE, _MMAP2 = 1, 2, 3, 5, 7, 9, 10
-_IS_DATA, _HAS_BUILD_ID = 1 << 13, 1 << 14
+_IS_DATA, _IS_EXEC, _HAS_BUILD_ID = 1 << 13, 1 << 13, 1 << 14
 _WINDOW_BYTES = 1 << 24
 
 Identify = Callable[[int, str], str]
@@ -65,7 +65,10 @@ def _notes(records: bytes | memoryview, starts: list[int], layout: Layout, ident
             if pid != parent:
                 forked.append(Forked(time_ns, pid, parent))
         elif kind == _COMM:
-            named.append(Named(struct.unpack_from("<4xi", body)[0], text_at(body, 8)))
+            pid, thread = struct.unpack_from("<ii", body)
+            named.append(Named(thread, text_at(body, 8)))
+            if flags & _IS_EXEC:
+                forked.append(Forked(time_ns, pid, NO_PARENT))
         elif kind == _LOST:
             lost += struct.unpack_from("<8xQ", body)[0]
         elif kind == _THROTTLE:

@@ -18,11 +18,13 @@ _READERS = {SAMPLES.magic: read_samples_file, perf_data.MAGIC: perf_data.read_pe
 
 def read_samples(given: Peekable, binary: StrPath | None) -> Samples:
     """A samples file, perf.data or the text of `perf script`: plain, compressed or from a pipe."""
+    if Path(given).is_dir():
+        return perf_data.read_through_perf(Path(given), input_name(given), binary)
     name, read = input_name(given), _READERS.get(given.head[:8])
     if read and given.is_file:
         with Path(given).open("rb") as stored:
             if stored.read(8) in _READERS:
-                return read(Path(given), name)
+                return read(Path(given), name, binary)
     with open_stream(given, given.progress) as file:
         if not read:
             return read_perf_script(file, name, encoding=encoding_of(given.head), binary=binary)
@@ -34,4 +36,4 @@ def read_samples(given: Peekable, binary: StrPath | None) -> Samples:
                         f"{name} unpacks to over {MAX_UNPACKED_BYTES:,} bytes. Unpack it to a file."
                     )
             copy.flush()
-            return read(Path(copy.name), name)
+            return read(Path(copy.name), name, binary)

@@ -15,10 +15,10 @@ from runshape.base.errors import RunshapeError
 from runshape.base.wording import percent_text
 from runshape.io.chunks import ChunkReader, FileKind, encode_chunk
 from runshape.io.plain_json import from_json, json_text
-from runshape.runs.code import Module
 from runshape.runs.recording.manifest import RunEnd
-from runshape.runs.samples.address_spaces import AddressSpaces, Forked, Mapped
+from runshape.runs.samples.address_spaces import AddressSpaces, Located
 from runshape.runs.samples.data import ModuleSamples, Samples, SamplesInfo, ThreadSamples
+from runshape.runs.samples.mappings import Forked, Mapped, NoFile
 
 SAMPLES = FileKind("a Runshape samples file", b"\x89RUNSMP\n", version=1)
 SAMPLE_ROW = np.dtype([("address", "<i8"), ("pid", "<i4"), ("thread", "<i4"), ("time_ns", "<i8")])
@@ -55,11 +55,8 @@ class Notes:
 
 
 class Places(NamedTuple):
-    """The columns of `Samples`."""
-
-    modules: tuple[Module, ...]
-    module: Integers
-    offset: Integers
+    spaces: AddressSpaces
+    located: Located
     time_ns: Integers
     pid: Integers
     thread: Integers
@@ -83,7 +80,7 @@ def _json_chunk(tag: bytes, data: Any) -> bytes:
     return encode_chunk(tag, json_text(data).encode())
 
 
-def read_samples_file(path: StrPath, name: str | None = None) -> Samples:
+def read_samples_file(path: StrPath, name: str | None = None, binary: StrPath | None = None) -> Samples:
     """All whole chunks. If any are missing, the result says so in its warnings."""
     reader, name = ChunkReader(Path(path), SAMPLES), name or str(path)
     start, end, has_ended = None, None, False
@@ -112,7 +109,7 @@ def read_samples_file(path: StrPath, name: str | None = None) -> Samples:
     )
     damaged = f"{reader.damage}. What follows it is left out; copy the file again, or sample again."
     faults = () if has_ended and not reader.damage else (damaged if reader.damage else cut,)
-    samples = located_samples(name, start.event, np.concatenate(batches), notes, faults)
+    samples = located_samples(name, start.event, np.concatenate(batches), notes, faults, binary)
     info = replace(
         samples.info,
         format_version=reader.version,
@@ -126,13 +123,17 @@ def read_samples_file(path: StrPath, name: str | None = None) -> Samples:
 
 
 def located_samples(
-    name: str, event: str, rows: np.ndarray, notes: Sequence[Notes], faults: tuple[str, ...]
+    name: str,
+    event: str,
+    rows: np.ndarray,
+    notes: Sequence[Notes],
+    faults: tuple[str, ...],
+    binary: StrPath | None,
 ) -> Samples:
     """Rows of SAMPLE_ROW, with the module that each one fell into."""
     address, pid, thread, time_ns = (rows[column].astype(np.int64) for column in SAMPLE_ROW.names or ())
-    spaces = AddressSpaces(change for each in notes for change in each.changes)
-    module, offset = spaces.locate(pid, time_ns, address)
-    places = Places(spaces.modules, module, offset, time_ns, pid, thread)
+    spaces = AddressSpaces((change for each in notes for change in each.changes), binary)
+    places = Places(spaces, spaces.locate(pid, time_ns, address), time_ns, pid, thread)
     return described_samples(name, event, places, notes, faults)
 
 
@@ -140,7 +141,8 @@ def described_samples(
     name: str, event: str, places: Places, notes: Sequence[Notes], faults: tuple[str, ...]
 ) -> Samples:
     """The samples, with the `info` that every kind of file can give."""
-    modules, module, _, time_ns, pid, thread = places
+    spaces, located, time_ns, pid, thread = places
+    modules, module = spaces.modules, located.module.clip(0)
     names = {named.thread: named.name for each in notes for named in each.named}
     for fork in sorted((fork for each in notes for fork in each.forked), key=lambda fork: fork.time_ns):
         names.setdefault(fork.pid, names.get(fork.parent, ""))
@@ -155,6 +157,13 @@ def described_samples(
         )
     if any(each.throttled for each in notes):
         warnings.append("The kernel paused sampling at times, as it took too long. Lower the frequency.")
+    is_moved = located.is_moved & (module > 0)
+    if is_moved.any():
+        moved = modules[np.bincount(module[is_moved]).argmax()]
+        warnings.append(
+            f"{percent_text(is_moved.mean())} of the samples are in other memory where the code of "
+            f"{moved.name} belongs, such as huge pages. It is assumed to hold a copy of that code."
+        )
     info = SamplesInfo(
         path=name,
         format_version=None,
@@ -172,4 +181,8 @@ def described_samples(
         modules=tuple(ModuleSamples(each.path, each.build_id, n) for each, n in by_module if n),
         warnings=tuple(warnings),
     )
-    return Samples(info, *places)
+    causes = enumerate(np.bincount(-located.module[module == 0]).tolist())
+    in_no_file = {NoFile(-cause): count for cause, count in causes if count}
+    return Samples(
+        info, modules, module, located.offset, time_ns, pid, thread, is_moved, in_no_file, spaces.loaded
+    )
