@@ -91,7 +91,7 @@ _MARKS = {
     r'\A(?:#.*|\s)*+\{.*"counter-value"': Kind.TABLE,  # perf stat -j has an object on each line.
     r"\A\s*(\{|\[\s*[]{])": Kind.OTHER_JSON,
     r"\A\s*(; ModuleID|source_filename|target datalayout)": Kind.IR,
-    r"^-+ Begin Simulation Statistics|cumulative IPC: ": Kind.SIMULATED,
+    r"^-+ Begin Simulation Statistics|cumulative IPC: |^\*\*\* ChampSim": Kind.SIMULATED,
     r"^T:\d+:\d": Kind.BBV,
     r"PERF_RECORD_|^# captured on| (cpu-clock|task-clock|cycles)(:\w+)?:\s": Kind.SAMPLES,
     r"\x00": Kind.OTHER_DATA,

@@ -46,7 +46,7 @@ def test_a_single_column(text, column):
 
 def test_gaps_are_nan_only_on_request():
     table = parse_table("t,x\n0,\n\n1,#N/A\n2,4\n3,5\n4,6\n", "t")
-    assert table.lines == (2, 4, 5, 6, 7)
+    assert list(table.lines) == [2, 4, 5, 6, 7]
     np.testing.assert_equal(table.numbers("x", empty_as_nan=True), [np.nan, np.nan, 4, 5, 6])
     with pytest.raises(RunshapeError, match="line 2: the empty cell in column x"):
         table.numbers("x")
@@ -96,6 +96,18 @@ def test_counts_become_rates_in_the_order_of_the_run(tmp_path):
         "watts": [1, 0, 2.5],
     }
     assert metrics.mean("cpi") == 350 / 400
+
+
+def test_metrics_are_read_by_the_same_rules_as_results(tmp_path):
+    metrics = metrics_of(
+        tmp_path, "interval;insts;IPC (avg);ipc_new;watts\n0;100;1,000;2;3\n2;300;4,000;8;4\n"
+    )
+    assert {name: rate.tolist() for name, rate in metrics.rates.items()} == {
+        "cpi": [1, 0, 0.25],
+        "1/ipc_new": [0.5, 0, 0.125],
+        "watts": [3, 0, 4],
+    }
+    assert "'1,000' in column ipc_avg is read as 1, not as 1000" in metrics.warnings[0]
 
 
 def test_whole_ipc_is_still_a_rate(tmp_path):

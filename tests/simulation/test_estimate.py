@@ -1,12 +1,12 @@
 """`runshape estimate`, on tables and on files in the layouts of gem5 and ChampSim."""
 
 import json
-from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from simulator_outputs import write
 from support import TESTS, cli, cli_json, refusal
 
 import runshape
@@ -22,12 +22,6 @@ def points(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write("p", "9 0\n3 2\n")
     write("w", "0.25 2\n0.75 0\n")
-
-
-def write(name, text):
-    Path(name).parent.mkdir(exist_ok=True)
-    Path(name).write_text(text)
-    return name
 
 
 def values(results, points="p", weights="w", **settings):

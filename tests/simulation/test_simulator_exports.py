@@ -42,12 +42,13 @@ def shell(script, *arguments, **settings):
 def test_gem5(run, tmp_path, monkeypatch, warmup):
     folder = tmp_path / "with space"
     cli("export", run.path, "--format=gem5", f"--warmup={warmup}", "-o", folder)
-    option = shell(folder / "checkpoints.sh", "echo").strip()
-    points, weights, *sizes = option.removeprefix("--take-simpoint-checkpoints=").split(",")
-    assert sizes == ["1000", str(warmup)]
-    with open(points) as first, open(weights) as second:  # noqa: PTH123
-        indices = [int(re.fullmatch(r"(\d+) \d+\n", line)[1]) for line in first]
-        shares = [float(re.fullmatch(r"([0-9.e-]+) \d+\n", line)[1]) for line in second]
+    indices, shares = [], []
+    for option in shell(folder / "checkpoints.sh", "echo").splitlines():
+        points, weights, *sizes = option.removeprefix("--take-simpoint-checkpoints=").split(",")
+        assert sizes == ["1000", str(warmup)]
+        with open(points) as first, open(weights) as second:  # noqa: PTH123
+            indices += [int(re.fullmatch(r"(\d+) \d+\n", line)[1]) for line in first]
+            shares += [float(re.fullmatch(r"([0-9.e-]+) \d+\n", line)[1]) for line in second]
     assert indices == [point.interval for point in run.points]
     assert shares == pytest.approx([point.weight for point in run.points])
 

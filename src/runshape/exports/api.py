@@ -9,7 +9,7 @@ from runshape.base.errors import RunshapeError
 from runshape.base.progress import Progress, no_progress
 from runshape.exports import formats
 from runshape.exports.formats import FORMATS
-from runshape.exports.request import Request, SimulatorOptions, opened
+from runshape.exports.request import Request, SimulatorOptions, opened, opened_points
 from runshape.exports.result import Exported
 from runshape.phases.result import Phases
 from runshape.sampled_phases.result import SampledPhases
@@ -27,6 +27,7 @@ def export(
     warmup: int | None = None,
     rep: str | None = None,
     simulator_instructions: int | None = None,
+    weights: StrPath | None = None,
     progress: Progress = no_progress,
 ) -> Exported:
     """Write a recording, a BBV file, samples or phases in another tool's format.
@@ -36,7 +37,8 @@ def export(
     `perfetto`; their `interval` and `binary` are as for `find_sampled_phases`.
     For `gem5`, `champsim` and `pinpoints`: `warmup` is in instructions (one interval); `rep` says whether the
     simulator counts a rep instruction "once" or at "each" iteration; and `simulator_instructions`, its count
-    of the whole run, is compared with ours.
+    of the whole run, is compared with ours. Those three and `simpoint` also take SimPoint's file of points,
+    with that of their `weights` and their `interval`.
     """
     if format not in FORMATS:
         raise RunshapeError(f"There is no format called {format}. Choose from {', '.join(FORMATS)}.")
@@ -46,14 +48,17 @@ def export(
         raise RunshapeError(
             f"{format} has no warm-up or instruction counts. Use a simulator's format, such as gem5."
         )
+    if weights is not None and not hasattr(writer, "TAKES_POINTS"):
+        raise RunshapeError(f"{format} needs the run itself, and not only its points. Leave out --weights.")
     request = Request(
-        source=opened(source, writer.READS, progress),
+        source=opened(source, writer.READS, progress) if weights is None else opened_points(source),
         source_path=None if isinstance(source, Phases | SampledPhases) else Path(source),
         output=Path(output),
         interval=interval,
         stream=stream,
         structure=structure,
         binary=binary,
+        weights=weights,
         simulator=simulator,
         progress=progress,
     )

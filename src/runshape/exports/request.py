@@ -7,19 +7,22 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, cast
 
-from runshape.base.arguments import StrPath
+from runshape.base.arguments import StrPath, whole_number
 from runshape.base.errors import RunshapeError
 from runshape.base.progress import Progress
 from runshape.inputs import Input, Kind, open_input, wrong_input
+from runshape.io.text import loose_text
 from runshape.outputs import check_outputs
 from runshape.phases.api import open_source, phases_of
 from runshape.phases.pipeline import Settings
 from runshape.phases.result import Phases
 from runshape.phases.saved import load_phases
+from runshape.phases.simpoint.point_files import looks_like_points
 from runshape.phases.sources.source import CountedSource
 from runshape.phases.structures.parts import Part, parse_structure
 from runshape.sampled_phases.result import SampledPhases
 from runshape.sampled_phases.saved import load_sampled_phases
+from runshape.simulation.published import PublishedPoints, read_published
 
 if TYPE_CHECKING:
     from runshape.sampled_phases.source import SampledRun
@@ -45,9 +48,21 @@ def opened(source: StrPath | Phases | SampledPhases, wanted: Sequence[Kind], pro
             raise wrong_input("The source", kind, *wanted)
         return source
     given = open_input(source, *wanted, progress=progress)
+    if given.kind is Kind.BBV and looks_like_points(loose_text(given.head)):
+        raise RunshapeError(
+            f"{given.name} holds SimPoint's points. "
+            "For a simulator's format, add --weights FILE and --interval N."
+        )
     if given.kind is Kind.PHASES:
         return load_phases(given)
     return load_sampled_phases(given) if given.kind is Kind.SAMPLED_PHASES else given
+
+
+def opened_points(source: StrPath | Phases | SampledPhases) -> Input:
+    """SimPoint's file of points."""
+    if isinstance(source, Phases | SampledPhases):
+        raise RunshapeError("Phases have their weights already. Leave out --weights.")
+    return open_input(source, Kind.POINTS)
 
 
 @dataclass(frozen=True)
@@ -59,6 +74,8 @@ class Request:
     stream: int | None
     structure: str | None
     binary: StrPath | None
+    weights: StrPath | None
+    """If the source is SimPoint's points."""
     simulator: SimulatorOptions
     progress: Progress
 
@@ -76,7 +93,7 @@ class Request:
 
     def check_outputs(self, *paths: Path, makes: Kind | None = None) -> None:
         """A format calls this with the files that it is going to write."""
-        check_outputs(paths, [self.source_path, self.binary], makes=makes)
+        check_outputs(paths, [self.source_path, self.binary, self.weights], makes=makes)
 
     @property
     def is_sampled(self) -> bool:
@@ -100,6 +117,18 @@ class Request:
         if isinstance(self.source, Phases):
             return self.source
         return phases_of(self.counted_source, Settings(parts=self.parts), self.progress)
+
+    def points(self) -> Phases | PublishedPoints:
+        if self.weights is None:
+            return self.phases()
+        assert isinstance(self.source, Input)
+        if self.stream is not None or self.structure:
+            raise RunshapeError("SimPoint's points are chosen already. Leave out --stream and --structure.")
+        if self.interval is None:
+            raise RunshapeError(
+                f"{self.source.name} does not say how long its intervals are. Add --interval N."
+            )
+        return read_published(self.source, self.weights, whole_number("interval", cast(int, self.interval)))
 
     @cached_property
     def sampled_run(self) -> "SampledRun":

@@ -1,11 +1,11 @@
 """The one reader of users' tables: CSV and its relatives, however a spreadsheet or a script saved them."""
 
-import csv
 import re
-import statistics
-from collections.abc import Iterator, Sequence
+from array import array
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice, pairwise
+from functools import cached_property
+from itertools import chain, islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,99 +14,144 @@ from runshape.base.arguments import StrPath
 from runshape.base.errors import RunshapeError
 from runshape.base.wording import plural, printable, shortened
 from runshape.io.compression import input_name
-from runshape.io.table_numbers import is_number, parse_number, proven_mark
+from runshape.io.table_headings import Heading, meaning_of
+from runshape.io.table_headings import column_name as column_name
+from runshape.io.table_layout import (
+    SAMPLE_ROWS,
+    Row,
+    commented_header,
+    find_header,
+    find_separator,
+    read_rows,
+)
+from runshape.io.table_numbers import NO_VALUE, TWO_WAYS, has_unit, is_number, parse_number, proven_mark
 from runshape.io.text import read_text
 
 LIMIT_BYTES = 256 << 20
 _LIMIT_COLUMNS = 10_000
-_LIMIT_LINE_CHARACTERS = 1 << 20
 _LIMIT_ABSENT_CELLS = 10_000_000
-_SAMPLE_ROWS = 200
-_SEPARATORS = "\t;|, "
-_ONE_COLUMN = "\0"
-_NO_VALUE = re.compile(r"|-+|n/?a|nan|null|none|[-+]?inf|#[a-z/0]+[!?]?", re.IGNORECASE)
-_Row = tuple[int, list[str]]
+_BLOCK_CELLS = 1 << 12
+_OTHER_MARK = {".": ",", ",": "."}
+_NEVER_THOUSANDS = (Heading.CPI, Heading.IPC, Heading.OTHER_CPI)
 
 
 @dataclass(frozen=True)
 class Table:
     name: str
     """What messages call the file."""
-    columns: tuple[str, ...]
-    """As `column_name` spells them. One without a heading is `column_N`, counting from 1."""
+    headings: Mapping[str, str]
+    """As written, by column."""
     has_header: bool
-    lines: tuple[int, ...]
+    lines: Sequence[int]
     """Each row's line in the file, from 1. Blank rows and comments are not rows."""
-    _cells: tuple[tuple[str, ...], ...]
+    _blocks: Mapping[str, Sequence[str]]
+    """By column. A block has a cell on each line, which takes far less memory than a string for each."""
     _separator: str
 
     def __len__(self) -> int:
         return len(self.lines)
 
-    def cells(self, column: str) -> tuple[str, ...]:
+    @cached_property
+    def columns(self) -> tuple[str, ...]:
+        """As `column_name` spells them. One without a heading is `column_N`, counting from 1."""
+        return tuple(self.headings)
+
+    def cells(self, column: str) -> Iterator[str]:
         """A column's text, without spaces around it."""
-        if column_name(column) not in self.columns:
-            has = f"It has: {', '.join(self.columns)}" if self.has_header else "It needs a header row"
-            raise RunshapeError(f"{self.name} has no column {_quoted(column)}. {shortened(has, 200)}.")
-        return self._cells[self.columns.index(column_name(column))]
+        return chain.from_iterable(block.split("\n") for block in self._blocks_of(column))
 
-    def is_numeric(self, column: str) -> bool:
-        """Whether any cell holds a number. A column of names or notes has none."""
-        return any(map(is_number, self.cells(column)))
+    def find(self, column: str, pattern: str) -> int | None:
+        """The first row whose whole cell matches."""
+        row = 0
+        for block in self._blocks_of(column):
+            if found := re.search(f"^(?:{pattern})$", block, re.MULTILINE):
+                return row + block.count("\n", 0, found.start())
+            row += block.count("\n") + 1
+        return None
 
-    def numbers(self, column: str, *, empty_as_nan: bool = False) -> NDArray[np.float64]:
+    def numbers(
+        self, column: str, *, empty_as_nan: bool = False, text_as_nan: bool = False
+    ) -> NDArray[np.float64]:
         """A column's values. With `empty_as_nan`, an empty cell or a mark such as `n/a` gives NaN."""
-        cells = self.cells(column)
-        mark = self._decimal_mark(column)
-        if mark == "." and not re.search(r"[^-+.\deE]", "".join(cells), re.ASCII):
-            try:
-                values = np.array(cells, dtype=np.float64)
-                if np.isfinite(values).all():
-                    return values
-            except ValueError:
-                pass
-        values = np.full(len(cells), np.nan)
-        for row, cell in enumerate(cells):
-            if (value := parse_number(cell, mark)) is not None:
-                values[row] = value
-            elif not (empty_as_nan and _NO_VALUE.fullmatch(cell)):
-                if is_number(cell) and proven_mark([cell]):
-                    raise self.error(row, column, "has another decimal mark than the rest. Use one only")
-                raise self.error(row, column, "is not a number. Correct the cell, or remove the row")
+        mark, values, first = self._decimal_mark(column)[0], np.full(len(self), np.nan), 0
+        for block in self._blocks_of(column):
+            cells = block.split("\n")
+            if (plain := _plain_numbers(block, mark)) is not None:
+                values[first : first + len(cells)] = plain
+            else:
+                for row, cell in enumerate(cells, first):
+                    if (value := parse_number(cell, mark)) is not None:
+                        values[row] = value
+                    elif not (text_as_nan or (empty_as_nan and NO_VALUE.fullmatch(cell))):
+                        raise self.error(row, column, _why_no_number(cell))
+            first += len(cells)
         return values
 
-    def error(self, row: int, column: str, problem: str) -> RunshapeError:
-        """An error about one cell, which reads "FILE, line N: 'CELL' in column NAME PROBLEM."."""
-        cell = self.cells(column)[row]
-        subject = _quoted(cell) if cell else "the empty cell"
-        return RunshapeError(f"{self.name}, line {self.lines[row]}: {subject} in column {column} {problem}.")
+    def doubts(self, column: str) -> tuple[str, ...]:
+        """A warning that states how `numbers` reads the column, if another reading is possible."""
+        mark, row = self._decimal_mark(column)
+        if row is None:
+            return ()
+        cell = next(islice(self.cells(column), row, None))
+        taken, other = (f"{parse_number(cell, each):g}" for each in (mark, _OTHER_MARK[mark]))
+        return (self.remark(row, column, f"is read as {taken}, not as {other}, and the rest likewise"),)
 
-    def _decimal_mark(self, column: str) -> str:
-        """From the column's own cells, or else the other columns', or else the separator's custom."""
-        cells = self.cells(column)
-        row = next((row for row, cell in enumerate(cells) if re.search("[.,]", cell) and is_number(cell)), -1)
-        if row < 0:
-            return "."
-        if mark := proven_mark(cells):
-            return mark
-        written = "." if "." in cells[row] else ","
-        if column_name(column) in ("cpi", "ipc"):
-            return written
-        if column_name(column) in ("interval", "instructions"):
-            return "," if written == "." else "."
-        marks = {proven_mark(other[:10_000]) for other in self._cells} - {None}
-        if len(marks) == 1:
-            return marks.pop() or written
-        if (written == ",") == (self._separator == ";"):
-            return written
+    def remark(self, row: int, column: str, text: str) -> str:
+        """A sentence about one cell, which reads "FILE, line N: 'CELL' in column NAME TEXT."."""
+        cell = next(islice(self.cells(column), row, None))
+        subject = _quoted(cell) if cell else "the empty cell"
+        return f"{self.name}, line {self.lines[row]}: {subject} in column {column} {text}."
+
+    def error(self, row: int, column: str, problem: str) -> RunshapeError:
+        return RunshapeError(self.remark(row, column, problem))
+
+    def _blocks_of(self, column: str) -> Sequence[str]:
+        if column not in self._blocks:
+            has = f"It has: {', '.join(self.columns)}" if self.has_header else "It needs a header row"
+            raise RunshapeError(f"{self.name} has no column {_quoted(column)}. {shortened(has, 200)}.")
+        return self._blocks[column]
+
+    def _decimal_mark(self, column: str) -> tuple[str, int | None]:
+        """The mark, and a row that could be read otherwise if it rests on the heading or on custom alone."""
+        if mark := proven_mark(self._blocks_of(column)):
+            return mark, None
+        if (row := self.find(column, TWO_WAYS)) is None:
+            return ".", None
+        written = "." if "." in next(islice(self.cells(column), row, None)) else ","
+        meaning = meaning_of(self.headings[column])
+        if self._is_whole(column):
+            return _OTHER_MARK[written], None if self._proven_marks == {_OTHER_MARK[written]} else row
+        marks = self._proven_marks or self._implied_marks
+        if (written, self._separator) == (".", ",") and marks != {","}:
+            return written, None
+        if meaning in _NEVER_THOUSANDS:
+            return written, None if marks == {written} else row
+        is_count = meaning in (Heading.COUNT, Heading.CYCLES)
+        if len(marks) == 1 and not (is_count and written in marks):
+            return next(iter(marks)), None
+        # Among cells without a mark, the wrong reading would change more than the column's scale.
+        is_mixed = meaning is not Heading.RATE and self.find(column, r"-?[1-9]\d*") is not None
+        if (written == ",") == (self._separator == ";") and not (is_count or is_mixed):
+            return written, row
         raise self.error(
-            row, column, "could have decimals or thousands. Save the numbers without thousands separators"
+            row, column, "could have decimals or thousands. Save it without separators, or with 4 decimals"
         )
 
+    def _is_whole(self, column: str) -> bool:
+        return column == "line" or meaning_of(self.headings[column]) in (
+            Heading.INTERVAL,
+            Heading.INSTRUCTIONS,
+        )
 
-def column_name(heading: str) -> str:
-    """A heading in lower case with its words joined by `_`: "L1 Misses" is `l1_misses`."""
-    return re.sub(r"[\W_]+", "_", heading.casefold()).strip("_")
+    @cached_property
+    def _proven_marks(self) -> set[str]:
+        return {mark for blocks in self._blocks.values() if (mark := proven_mark(blocks[:8]))}
+
+    @cached_property
+    def _implied_marks(self) -> set[str]:
+        """A mark in a column that must be whole separates thousands, so the other is the decimal one."""
+        whole = (self._blocks[column][0] for column in self.columns if self._is_whole(column))
+        return {_OTHER_MARK[mark] for block in whole for mark in _OTHER_MARK if mark in block}
 
 
 def read_table(path: StrPath) -> Table:
@@ -116,121 +161,75 @@ def read_table(path: StrPath) -> Table:
 
 def parse_table(text: str, name: str) -> Table:
     """The table in `text`, which messages call `name`."""
-    lines = re.split(r"\r\n|\r|\n", text.replace("\ufeff", "").rstrip("\x1a"))
-    if max(map(len, lines)) > _LIMIT_LINE_CHARACTERS:
-        raise RunshapeError(
-            f"{name} has a line over the limit of {_LIMIT_LINE_CHARACTERS:,} characters. Is it a table?"
-        )
-    separator = _find_separator(lines, name)
-    rows = _rows(lines, separator, name)
-    head = list(islice(rows, _SAMPLE_ROWS))
-    first, header = _find_header(head)
+    text = text.replace("\ufeff", "").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
+    separator = find_separator(text, name)
+    rows = read_rows(text, separator, name)
+    head = list(islice(rows, SAMPLE_ROWS))
+    first, header = find_header(head)
     if first is None:
         raise RunshapeError(f"{name} has no rows of numbers. Save the table as CSV, with a header row.")
-    header = header or _commented_header(lines[: head[first][0] - 1], separator, head[first][1])
-    body = [row for row in chain(head[first:], rows) if row[1] != header]
-    width = len(header or body[0][1])
+    header = header or commented_header(text, name, separator, head[first])
+    width = len(header or head[first][1])
     if width > _LIMIT_COLUMNS:
         raise RunshapeError(f"{name} has more than {_LIMIT_COLUMNS:,} columns. Give a row per interval.")
-    if width * len(body) - sum(len(cells) for _, cells in body) > _LIMIT_ABSENT_CELLS:
-        raise RunshapeError(
-            f"{name}: its rows lack over the limit of {_LIMIT_ABSENT_CELLS:,} cells. Is the header right?"
-        )
-    for line, cells in body:
-        if any(cells[width:]):
-            raise RunshapeError(
-                f"{name}, line {line}: {len(cells)} cells, but the table has {plural(width, 'column')}. "
-                "Put quotes around a cell that holds the separator."
-            )
-        cells[width:] = []
-        cells += [""] * (width - len(cells))
-    columns: dict[str, tuple[str, ...]] = {}
-    for index, column in enumerate(zip(*(cells for _, cells in body), strict=True)):
-        heading = column_name(header[index]) if header else ""
-        if heading in columns:
-            raise RunshapeError(f"{name} has two columns named {_quoted(heading)}. Rename or remove one.")
-        if heading or any(column):
-            columns[heading or f"column_{len(columns) + 1}"] = column
-    numbers = tuple(line for line, _ in body)
-    return Table(name, tuple(columns), bool(header), numbers, tuple(columns.values()), separator)
+    if separator == " " and all(len(cells) < width for _, cells in head[first:]):
+        raise RunshapeError(f"{name} has more headings than columns. Join the words of a heading with _.")
+    lines, columns = _stored((row for row in chain(head[first:], rows) if row[1] != header), width, name)
+    headings: dict[str, str] = {}
+    blocks: dict[str, Sequence[str]] = {}
+    for heading, own in zip(header or [""] * width, columns, strict=True):
+        if (column := column_name(heading)) in headings:
+            raise RunshapeError(f"{name} has two columns named {_quoted(column)}. Rename or remove one.")
+        if column or any(block.strip() for block in own):
+            if not column:
+                column = heading = f"column_{len(headings) + 1}"
+            headings[column], blocks[column] = heading, own
+    return Table(name, headings, bool(header), lines, blocks, separator)
 
 
-def _rows(lines: Sequence[str], separator: str, name: str) -> Iterator[_Row]:
-    spaced = separator == " "
-    reader = csv.reader(
-        (
-            "\n" if _is_comment(line) else (" ".join(line.split()) if spaced else line) + "\n"
-            for line in lines
-        ),
-        delimiter=separator,
-        skipinitialspace=True,
-        strict=False,
-    )
-    line = 1
-    try:
-        for cells in reader:
-            stripped = [cell.strip() for cell in cells]
-            if reader.line_num > line and reader.line_num == len(lines) and "\n" in cells[-1][-1:]:
-                raise csv.Error("a quote is never closed")
-            if any(cell.strip("-=:+") for cell in stripped) or stripped == ["-"]:
-                yield line, stripped
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise RunshapeError(f"{name}, line {line}: {error}. Save the table again as CSV.") from error
-
-
-def _is_comment(line: str) -> bool:
-    # A spreadsheet's errors, such as #N/A, are cells.
-    return line.startswith("#") and not re.match(r"#(N/A|[A-Z/0]+[!?])", line)
-
-
-def _find_separator(lines: Sequence[str], name: str) -> str:
-    sample = list(islice((line for line in lines if line.strip() and not _is_comment(line)), _SAMPLE_ROWS))
-    for separator in _SEPARATORS:
-        try:
-            rows = [cells for _, cells in _rows([*sample, ""], separator, name)]
-        except RunshapeError:
-            if separator in sample[0]:
-                return separator
-            continue
-        data = [cells for cells in rows if any(map(is_number, cells))]
-        if not data or 2 * sum(len(cells) > 1 for cells in data) <= len(data):
-            continue
-        above = rows[: rows.index(data[0])]
-        if separator in ", " and all(is_number(separator.join(cells)) for cells in data):
-            # "1,5" is one number under one heading. With none, it is two if the first counts the rows.
-            firsts = [parse_number(cells[0], ".") or 0 for cells in data]
-            counts_rows = all(before < after for before, after in pairwise(firsts))
-            if len(above[-1]) == 1 if above else not counts_rows:
+def _stored(rows: Iterable[Row], width: int, name: str) -> tuple[Sequence[int], list[list[str]]]:
+    """The rows' lines, and each column's blocks."""
+    lines, absent = array("i"), 0
+    columns: list[list[str]] = [[] for _ in range(width)]
+    rows = iter(rows)
+    while batch := list(islice(rows, max(_BLOCK_CELLS // width, 50))):
+        for line, cells in batch:
+            lines.append(line)
+            if len(cells) == width:
                 continue
-        return separator
-    return _ONE_COLUMN
+            if any(cells[width:]):
+                raise RunshapeError(
+                    f"{name}, line {line}: {len(cells)} cells, but the table has {plural(width, 'column')}. "
+                    "Put quotes around a cell that holds the separator."
+                )
+            absent += max(width - len(cells), 0)
+            cells[:] = (cells + [""] * width)[:width]
+        if absent > _LIMIT_ABSENT_CELLS:
+            raise RunshapeError(
+                f"{name}: its rows lack over the limit of {_LIMIT_ABSENT_CELLS:,} cells. Is the header right?"
+            )
+        for blocks, column in zip(columns, zip(*(cells for _, cells in batch), strict=True), strict=True):
+            blocks.append("\n".join(column))
+    return lines, columns
 
 
-def _find_header(rows: Sequence[_Row]) -> tuple[int | None, list[str] | None]:
-    """The position of the first row of data, and the header if there is one."""
-    numeric = [index for index, (_, cells) in enumerate(rows) if any(map(is_number, cells))]
-    if not numeric:
-        return None, None
-    filled = [sum(map(bool, cells)) for _, cells in rows]
-    usual = max(statistics.multimode(filled[index] for index in numeric))
-    first_full = next(index for index in numeric if filled[index] >= usual)
-    for index in reversed(range(first_full)):
-        cells = rows[index][1]
-        is_text = index not in numeric and not all(map(_NO_VALUE.fullmatch, cells))
-        # A data frame's index has no heading.
-        if is_text and filled[index] + (not cells[0]) >= usual:
-            return index + 1, cells
-    is_data = (all(is_number(cell) or _NO_VALUE.fullmatch(cell) for cell in cells) for _, cells in rows)
-    return next(index for index, data in enumerate(is_data) if data or index == first_full), None
+def _plain_numbers(block: str, mark: str) -> NDArray[np.float64] | None:
+    """All at once, if every cell is a finite number without grouped digits."""
+    if re.search(rf"[^-+{mark}0-9eE\n]", block):
+        return None
+    try:
+        values = np.array(block.replace(",", ".").split("\n"), dtype=np.float64)
+    except ValueError:
+        return None
+    return values if np.isfinite(values).all() else None
 
 
-def _commented_header(above: Sequence[str], separator: str, first_row: Sequence[str]) -> list[str] | None:
-    """The header as numpy.savetxt and gnuplot write it."""
-    last = next((line for line in reversed(above) if line.strip()), "")
-    cells = [cell.strip() for cell in last.lstrip("# ").split(None if separator == " " else separator)]
-    fits = _is_comment(last) and len(cells) == len(first_row) and not any(map(is_number, cells))
-    return cells if fits else None
+def _why_no_number(cell: str) -> str:
+    if is_number(cell) and proven_mark([cell]):
+        return "has another decimal mark than the rest. Use one only"
+    if has_unit(cell):
+        return "has a unit. Write the number in full, and any unit in the heading"
+    return "is not a number. Correct the cell, or remove the row"
 
 
 def _quoted(text: str) -> str:

@@ -18,6 +18,8 @@ class IntervalMetrics:
     instructions: NDArray[np.int64]
     rates: Mapping[str, NDArray[np.float64]]
     """By name, a value per interval. An event count is stored per instruction, and cycles as `cpi`."""
+    warnings: tuple[str, ...] = ()
+    """About how a table was read."""
 
     def mean(self, name: str) -> float:
         """Over the whole run."""

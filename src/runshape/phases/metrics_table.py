@@ -1,6 +1,5 @@
 """Users' own figures per interval: a table with an `interval` column and a column per metric."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,12 +10,13 @@ from runshape.base.errors import RunshapeError
 from runshape.base.wording import plural
 from runshape.inputs import Kind, open_input
 from runshape.io.table import Table, read_table
+from runshape.io.table_columns import ColumnKind, column_for
+from runshape.io.table_headings import Heading
 from runshape.phases.metrics import IntervalMetrics
+from runshape.phases.metrics_rates import read_rates
 
 LENGTH_TOLERANCE = 0.1
 """How far a row's instructions may be from its interval's, as a share of the usual interval."""
-_LARGEST_RATE = 1e30
-_NOT_METRICS = re.compile(r"interval|instructions|start|length|phase|weight|point|column_\d+|unnamed_\d+")
 
 
 def read_metrics(path: StrPath, lengths: NDArray[np.int64]) -> IntervalMetrics:
@@ -34,18 +34,24 @@ def read_metrics(path: StrPath, lengths: NDArray[np.int64]) -> IntervalMetrics:
             f"{table.name} has no row for {intervals_text(missing.tolist())}. "
             f"It needs one for each of the run's {plural(len(lengths), 'interval')}."
         )
-    if "instructions" in table.columns:
-        gaps = np.abs(table.numbers("instructions") - lengths[intervals])
+    if instructions := column_for(table, Heading.INSTRUCTIONS):
+        gaps = np.abs(table.numbers(instructions) - lengths[intervals])
         far = np.flatnonzero(gaps > LENGTH_TOLERANCE * np.maximum(lengths[intervals], np.median(lengths)))
         if len(far):
             row = int(far[0])
             problem = f"is far from the {lengths[intervals[row]]:,} of interval {intervals[row]}"
-            raise table.error(row, "instructions", f"{problem}. Use the same run and interval length")
+            raise table.error(row, instructions, f"{problem}. Use the same run and interval length")
+    found = read_rates(table, lengths[intervals])
     rates = {}
-    for name, values in read_rates(table, lengths[intervals])[0].items():
-        rates[name] = np.zeros(len(lengths))
-        rates[name][intervals] = values
-    return IntervalMetrics("given", lengths, rates)
+    for name, values in found.rates.items():
+        if name == found.timing and name != "cpi":
+            continue  # It would count twice.
+        shown = {ColumnKind.INVERSE: f"1/{name}", ColumnKind.PER_TIME: f"{name}*cpi"}.get(
+            found.kinds[name], name
+        )
+        rates[shown] = np.zeros(len(lengths))
+        rates[shown][intervals] = values
+    return IntervalMetrics("given", lengths, rates, found.warnings)
 
 
 def interval_numbers(table: Table) -> NDArray[np.int64]:
@@ -61,55 +67,7 @@ def interval_numbers(table: Table) -> NDArray[np.int64]:
     return values.astype(np.int64)
 
 
-def read_rates(
-    table: Table, lengths: NDArray[np.int64]
-) -> tuple[dict[str, NDArray[np.float64]], frozenset[str]]:
-    """Each metric's rate per row, and the names of those that were event counts.
-
-    With an `instructions` column, a column of whole numbers counts events, and is divided by it. `cycles`
-    or `ipc` gives `cpi`. `lengths` are the rows' instructions, for `cycles` in a table that has none.
-    """
-    has_instructions = "instructions" in table.columns
-    instructions = table.numbers("instructions") if has_instructions else lengths.astype(np.float64)
-    ran = lengths > 0
-    names = [name for name in table.columns if not _NOT_METRICS.fullmatch(name) and table.is_numeric(name)]
-    timing = next((name for name in ("cycles", "cpi", "ipc") if name in names), None)
-    _require_positive(table, "instructions", instructions, ran)
-    rates, counts = {}, set()
-    for name in names:
-        if name in ("cycles", "cpi", "ipc") and name != timing:
-            continue
-        values = table.numbers(name)
-        if name == timing:
-            _require_positive(table, name, values, ran)
-        whole = has_instructions and bool((values == np.rint(values)).all()) and not _is_rate(table, name)
-        if name == "ipc":
-            values = np.divide(1, values, out=np.zeros(len(values)), where=ran)
-        elif name == "cycles" or whole:
-            values = np.divide(values, instructions, out=np.zeros(len(values)), where=ran)
-        if np.abs(values).max() > _LARGEST_RATE:
-            raise table.error(int(np.abs(values).argmax()), name, "is out of range. Correct the cell")
-        if whole and name != timing:
-            counts.add(name)
-        rates["cpi" if name == timing else name] = values
-    if not rates:
-        raise RunshapeError(f"{table.name} has no metric. Add a column such as cycles, cpi or misses.")
-    return rates, frozenset(counts)
-
-
 def intervals_text(intervals: Sequence[int]) -> str:
     """A few intervals by number: "interval 3", "intervals 3, 4, 9 and 20 more"."""
     more = f" and {len(intervals) - 8:,} more" if len(intervals) > 8 else ""
     return f"{'intervals' if len(intervals) > 1 else 'interval'} {', '.join(map(str, intervals[:8]))}{more}"
-
-
-def _is_rate(table: Table, name: str) -> bool:
-    """Whether the column says that it is a rate, though its values may happen to be whole."""
-    words = {"cpi", "ipc", "mpki", "rate", "ratio", "per"}
-    return not words.isdisjoint(name.split("_")) or table.cells(name)[0].endswith("%")
-
-
-def _require_positive(table: Table, name: str, values: NDArray[np.float64], ran: NDArray[np.bool_]) -> None:
-    wrong = np.flatnonzero(ran & (values < 1 / _LARGEST_RATE))
-    if len(wrong):
-        raise table.error(int(wrong[0]), name, "must be above zero. Measure that interval again")

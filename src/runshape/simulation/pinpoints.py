@@ -25,7 +25,7 @@ def pinpoints_files(plan: Regions, path: Path) -> SimulatorFiles:
         last = max(region.start + region.length, first + 1)
         lines.append(
             f"cluster {number} from slice {point.interval},{plan.thread},{number + 1},{first},{last},"
-            f"{point.weight:.12g}"
+            f"{region.weight:.12g}"
         )
         if 0 < first <= plan.warmup:
             cold.append(number + 1)

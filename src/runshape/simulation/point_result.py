@@ -1,7 +1,34 @@
 """The result of simulating one point, whichever simulator or table it comes from."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from runshape.io.table_columns import ColumnKind
+
+
+class Core(NamedTuple):
+    instructions: float
+    cycles: float
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What a simulator's file says about where its region lies, and how it came to be measured."""
+
+    simulator: str
+    warmup: float | None
+    """The instructions that the simulation ran before the region, if it says."""
+    earlier_dumps: int = 0
+    first_tick: float | None = None
+    """When gem5's first dump begins. A checkpoint keeps the clock, so this rises with the point's start."""
+    unseen_ticks: float = 0
+    """A rough bound on the time before that, if the statistics were reset without a dump."""
+    is_cumulative: bool = False
+    """Whether the figures include those of an earlier dump."""
+    trace: str | None = None
+    trace_ended: bool = False
+    """Once, at a moment that the file does not tell from the region's end."""
 
 
 @dataclass(frozen=True)
@@ -11,7 +38,29 @@ class Result:
     where: str
     """Its file, and for a table its line."""
     instructions: float | None
+    """Of all its cores."""
     rates: Mapping[str, float]
-    """By name. An event count is per instruction, and cycles are `cpi`."""
-    counts: frozenset[str]
-    """The rates that were event counts."""
+    """By name, per instruction, as in `Rates`. Cycles are `cpi`."""
+    kinds: Mapping[str, ColumnKind]
+    """What each rate was made from."""
+    cores: Mapping[str, Core] = field(default_factory=dict)
+    """Those that were busy. A table names none."""
+    origin: Origin | None = None
+    """None for a table."""
+    faults: tuple[str, ...] = ()
+    """Why this is not a whole, measured region. Each is a sentence without its fix."""
+
+
+def simulated_result(
+    where: str,
+    cores: Mapping[str, Core],
+    counts: Mapping[str, float],
+    origin: Origin,
+    faults: tuple[str, ...],
+) -> Result:
+    """The system's CPI is the cycles of the core that ran longest, over the instructions of all."""
+    instructions = sum(core.instructions for core in cores.values())
+    cpi = max(core.cycles for core in cores.values()) / instructions
+    rates = {"cpi": cpi} | {name: count / instructions for name, count in counts.items()}
+    kinds = {"cpi": ColumnKind.RATE} | dict.fromkeys(counts, ColumnKind.COUNT)
+    return Result(where, instructions, rates, kinds, cores, origin, faults)

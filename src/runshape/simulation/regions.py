@@ -14,6 +14,8 @@ from runshape.runs.code import Marker
 from runshape.runs.recording.counts import StreamCounts
 from runshape.runs.recording.folder import Stream
 from runshape.runs.recording.markers import boundaries_at
+from runshape.simulation.published import PublishedPoints
+from runshape.simulation.repeats import repeat_stretches, unrepresented_repeats
 
 _TOLERATED_DRIFT = 0.1
 """As a share of the interval."""
@@ -24,6 +26,8 @@ class Region:
     """A point as one simulator counts it, in instructions from the start of the thread."""
 
     point: Point
+    weight: float
+    """Its share of the run, in those instructions."""
     start: int
     length: int
     warmup: int
@@ -45,21 +49,18 @@ class Regions:
 
 
 def plan_regions(
-    phases: Phases, warmup: int, each_rep: bool, run: Input | None, progress: Progress
+    phases: Phases | PublishedPoints, warmup: int, each_rep: bool, run: Input | None, progress: Progress
 ) -> tuple[Regions, tuple[str, ...]]:
     """The regions, and warnings. `run` is the recording, if it was found, for the warm-ups' markers."""
-    regions = []
-    for point in sorted(phases.points, key=lambda point: point.start):
-        start, length = point.start, point.length
-        if each_rep:
-            start, length = start + point.repeats_before, length + point.repeats
-        regions.append(Region(point, start, length, min(warmup, start)))
+    regions = _counted(phases, warmup, each_rep)
     plan = Regions(tuple(regions), phases.interval_length, warmup, 0)
-    if phases.repeats is None:
+    if isinstance(phases, PublishedPoints) or phases.repeats is None:
         return plan, ()
+    warnings = unrepresented_repeats(phases) if each_rep else ()
     stream = _stream_in(run, phases) if run else None
     if stream is None:
         return plan, (
+            *warnings,
             f"The recording {phases.source} was not found, so the warm-ups have no markers, and the points "
             "are taken to be the first thread's. Export from the folder where the phases were found.",
         )
@@ -71,8 +72,21 @@ def plan_regions(
     found = boundaries_at(StreamCounts(stream), intervals, progress)
     marked = (replace(each, warmup_marker=at.marker) for each, at in zip(regions, found, strict=True))
     warning = f"The counts are those of thread {stream.info.thread} alone, not of its whole process."
-    warnings = (warning,) if len(stream.process.threads) > 1 else ()
+    warnings += (warning,) if len(stream.process.threads) > 1 else ()
     return replace(plan, regions=tuple(marked), thread=stream.info.thread - 1), warnings
+
+
+def _counted(phases: Phases | PublishedPoints, warmup: int, each_rep: bool) -> list[Region]:
+    stretches = repeat_stretches(phases) if each_rep and isinstance(phases, Phases) else {}
+    regions = []
+    for point in sorted(phases.points, key=lambda point: point.start):
+        start, length = point.start, point.length
+        if each_rep:
+            start, length = start + point.repeats_before, length + point.repeats
+        weight = point.weight * stretches.get(point.interval, 1)
+        regions.append(Region(point, weight, start, length, min(warmup, start)))
+    scale = sum(region.point.weight for region in regions) / sum(region.weight for region in regions)
+    return [replace(region, weight=region.weight * scale) for region in regions]
 
 
 def compare_totals(phases: Phases, each_rep: bool, theirs: int) -> tuple[str, bool]:

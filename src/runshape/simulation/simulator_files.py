@@ -17,6 +17,12 @@ class SimulatorFiles:
     warnings: tuple[str, ...] = ()
 
 
+def point_names(plan: Regions) -> list[str]:
+    """Numbered by start, with leading zeros, so that a shell lists them in that order."""
+    digits = len(str(len(plan.regions) - 1))
+    return [f"point{number:0{digits}}" for number in range(len(plan.regions))]
+
+
 def write_markers(plan: Regions, path: Path) -> None:
     """A row per point. A marker that is not known, such as the one at the run's end, has empty cells."""
     header = ["point", "interval", "weight", "start", "length", "warmup"]
@@ -27,7 +33,7 @@ def write_markers(plan: Regions, path: Path) -> None:
     )
     rows = (
         [
-            *(number, each.point.interval, each.point.weight, each.start, each.length, each.warmup),
+            *(number, each.point.interval, each.weight, each.start, each.length, each.warmup),
             *_cells(each.warmup_marker),
             *_cells(each.point.start_marker),
             *_cells(each.point.end_marker),

@@ -6,6 +6,7 @@ from runshape.exports.simulators import write_regions
 from runshape.simulation.champsim.scripts import champsim_files
 
 READS = COUNTED
+TAKES_POINTS = True
 REP = "each"
 
 

@@ -6,6 +6,7 @@ from runshape.exports.simulators import write_regions
 from runshape.simulation.gem5.scripts import gem5_files
 
 READS = COUNTED
+TAKES_POINTS = True
 REP = "once"
 
 

@@ -6,6 +6,7 @@ from runshape.exports.simulators import write_regions
 from runshape.simulation.pinpoints import pinpoints_files
 
 READS = COUNTED
+TAKES_POINTS = True
 REP = "each"
 
 

@@ -6,10 +6,11 @@ from runshape.io.files import write_together
 from runshape.phases.simpoint.point_files import point_files
 
 READS = COUNTED
+TAKES_POINTS = True
 
 
 def write(request: Request) -> Exported:
-    phases = request.phases()
+    phases = request.points()
     texts = point_files(phases.points, request.output)
     request.check_outputs(*texts)
     write_together(texts.items())

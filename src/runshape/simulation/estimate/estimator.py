@@ -1,7 +1,6 @@
 """Weighted means and ratios over the points, with bounds if the points are a random sample."""
 
 import math
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +9,6 @@ from runshape.base.arrays import Floats
 from runshape.phases.points.balance import held_out_residuals
 from runshape.phases.result import Sample
 from runshape.simulation.estimate.result import Figure
-from runshape.simulation.point_result import Result
 
 _ZERO = 1e-30
 
@@ -63,37 +61,3 @@ class Estimator:
         if excess <= 1:
             return 0
         return math.ceil(1 / ((1 / have - 1 / self.intervals) / excess + 1 / self.intervals) - 1e-9) - have
-
-
-def rates_of(results: Sequence[Result], name: str) -> Floats:
-    """A simulator may leave out a count that is zero."""
-    return np.array([1.0 if name == "instructions" else each.rates.get(name, 0.0) for each in results])
-
-
-def whole_run(
-    estimator: Estimator,
-    results: Sequence[Result],
-    instructions: int | None,
-    ratios: Mapping[str, Sequence[str]],
-) -> dict[str, Figure]:
-    """Per-instruction rates are weighted, and IPC is the inverse of CPI, never a mean of IPCs."""
-    figures: dict[str, Figure | None] = {}
-    names = list(dict.fromkeys(name for each in results for name in each.rates))
-    counts = frozenset().union(*(each.counts for each in results))
-    if "cpi" in names:
-        cpi = rates_of(results, "cpi")
-        figures["cpi"] = estimator.ratio(cpi, 1, "cycles per instruction")
-        figures["ipc"] = estimator.ratio(np.ones(len(cpi)), cpi, "instructions per cycle")
-        if instructions:
-            figures["cycles"] = estimator.ratio(cpi, 1, "in the whole run", instructions)
-    for name in sorted(names, key=str.lower):
-        rates = rates_of(results, name)
-        if name not in counts:
-            figures.setdefault(name, estimator.ratio(rates, 1, "mean, by instructions"))
-            continue
-        if instructions:
-            figures[name] = estimator.ratio(rates, 1, "in the whole run", instructions)
-        figures[f"{name}_pki"] = estimator.ratio(rates, 1, "per 1,000 instructions", 1000)
-    for name, (above, below) in ratios.items():
-        figures[name] = estimator.ratio(rates_of(results, above), rates_of(results, below), "ratio of totals")
-    return {name: figure for name, figure in figures.items() if figure}

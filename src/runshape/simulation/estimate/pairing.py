@@ -1,116 +1,25 @@
-"""Matches simulated results to their points: tables by `interval`, and a simulator's files by their order."""
+"""Pairs a simulator's files with their points: as given, unless they or their names say otherwise."""
 
-import os
 import re
-import statistics
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
 
-import numpy as np
-
-from runshape.base.arguments import StrPath
 from runshape.base.errors import RunshapeError
-from runshape.base.wording import plural
-from runshape.inputs import Kind, open_input
-from runshape.io.compression import input_name
-from runshape.io.table import LIMIT_BYTES, Table, parse_table
-from runshape.io.text import read_text
-from runshape.phases.metrics_table import interval_numbers, intervals_text, read_rates
-from runshape.simulation.champsim.output import is_champsim, parse_output
-from runshape.simulation.gem5.stats import BEGIN, parse_stats
-from runshape.simulation.point_result import Result
+from runshape.base.wording import plural, printable, shortened
+from runshape.phases.metrics_table import intervals_text
+from runshape.simulation.point_result import Origin, Result
+
+_EXPORTED_TRACE = re.compile(r"(?:.*/)?point(\d{1,9})\.champsimtrace(?:\.\w+)?")
+_MOST_IN_TEXT_ORDER = 100
+"""gem5's -r N counts up to so many checkpoints by start."""
+
+_Ordered = tuple[list[Result], list[str]]
+"""With warnings."""
 
 
-def read_results(
-    paths: Sequence[StrPath], lengths: Mapping[int, int | None], stats: Sequence[str]
-) -> tuple[dict[int, Result], bool, list[str]]:
-    """Each point's result, whether they came from tables, and warnings.
-
-    `lengths` has the points' intervals, with their instructions if known. `stats` are further gem5 names.
-    """
-    tables: list[Table] = []
-    files: list[Result] = []
-    dumps: dict[str, tuple[int, bool]] = {}
-    seen: dict[str, str] = {}
-    texts: dict[int, str] = {}
-    warnings = []
-    for given in paths:
-        path = Path(given) / "stats.txt" if Path(given).is_dir() else given
-        name = input_name(path)
-        if (real := os.path.realpath(path)) in seen:
-            raise RunshapeError(f"{name} is a duplicate of {seen[real]}. Give each file once.")
-        seen[real] = name
-        text = read_text(open_input(path, Kind.TABLE, Kind.SIMULATED), LIMIT_BYTES)
-        if texts.setdefault(hash(text), name) != name:
-            warnings.append(
-                f"{name} is a duplicate of {texts[hash(text)]}, to the byte. Is one a stray copy?"
-            )
-        if BEGIN in text:
-            result, earlier, warmed = parse_stats(text, name, stats)
-            dumps[name] = earlier, warmed
-            files.append(result)
-        elif is_champsim(text):
-            files.append(parse_output(text, name))
-        else:
-            tables.append(parse_table(text, name))
-    if tables and files:
-        raise RunshapeError(
-            f"{files[0].where} is a simulator's output, and {tables[0].name} is not. Give only one kind."
-        )
-    if tables:
-        return _from_tables(tables, lengths, warnings), True, warnings
-    results = _by_order(files, sorted(lengths), warnings)
-    # A run that ended after its warm-up looks whole if that is as long as the interval.
-    usual = statistics.median_high([count for count, _ in dumps.values()] or [0])
-    for interval, result in results.items():
-        count, warmed = dumps.get(result.where, (usual, True))
-        if interval and count < usual and not warmed:
-            raise RunshapeError(
-                f"{result.where} has fewer dumps than the others, so its last may be the warm-up. "
-                "Simulate it again."
-            )
-    return results, False, warnings
-
-
-def _from_tables(
-    tables: Sequence[Table], lengths: Mapping[int, int | None], warnings: list[str]
-) -> dict[int, Result]:
-    results: dict[int, Result] = {}
-    for table in tables:
-        intervals = interval_numbers(table).tolist()
-        if "cycles" in table.columns and "instructions" not in table.columns and None in lengths.values():
-            raise RunshapeError(
-                f"{table.name} has cycles but no instructions. Add that column, or --interval."
-            )
-        rates, counts = read_rates(
-            table, np.array([lengths.get(each, 0) or int(each in lengths) for each in intervals])
-        )
-        ran = table.numbers("instructions").tolist() if "instructions" in table.columns else None
-        for row, interval in enumerate(intervals):
-            if interval in results:
-                problem = f"is a duplicate of {results[interval].where}. For a second design, use --versus"
-                raise table.error(row, "interval", problem)
-            if interval in lengths:
-                own = {name: float(values[row]) for name, values in rates.items()}
-                where = f"{table.name}, line {table.lines[row]}"
-                results[interval] = Result(where, ran[row] if ran else None, own, counts)
-        if others := [each for each in intervals if each not in lengths]:
-            warnings.append(f"{table.name}: left out {intervals_text(others)}, since they are not points.")
-    if missing := sorted(lengths.keys() - results.keys()):
-        raise RunshapeError(
-            f"{', '.join(table.name for table in tables[:3])}: the result is missing for "
-            f"{intervals_text(missing)}. Every point needs a row; intervals count from 0."
-        )
-    first, *rest = results.values()
-    if other := next(
-        (each for each in rest if (each.rates.keys(), each.counts) != (first.rates.keys(), first.counts)),
-        None,
-    ):
-        raise RunshapeError(f"{other.where} has other columns than {first.where}. Give them the same.")
-    return results
-
-
-def _by_order(files: list[Result], intervals: list[int], warnings: list[str]) -> dict[int, Result]:
+def pair_files(files: Sequence[Result], intervals: list[int]) -> tuple[dict[int, Result], list[str]]:
+    """Each of the ascending `intervals` with its file, and warnings."""
     numbers = _numbers_in([each.where for each in files])
     if len(files) != len(intervals):
         raise RunshapeError(
@@ -118,16 +27,131 @@ def _by_order(files: list[Result], intervals: list[int], warnings: list[str]) ->
             f"{plural(len(intervals), 'point')}{_which_are_missing(numbers, intervals)}. "
             f"Give one each, by start: {intervals_text(intervals)}."
         )
-    if numbers != sorted(numbers):
-        # A shell lists point10 before point2, and in some locales before point1.
-        if any(numbers == sorted(numbers, key=(f"{{}}{end}").format) for end in ("", "~")):
-            files = [each for _, each in sorted(zip(numbers, files, strict=True), key=lambda pair: pair[0])]
-            warnings.append("The results were in alphabetical order, and were put in that of their numbers.")
-        else:
-            warnings.append(
-                "The results' names are not in ascending order. They are taken as given, by start."
+    simulator = _origin(files[0]).simulator
+    if other := next((each for each in files if _origin(each).simulator != simulator), None):
+        raise RunshapeError(
+            f"{files[0].where} is from {simulator}, and {other.where} is not. Give only one kind."
+        )
+    ordered, warnings = _by_names(files, numbers, intervals)
+    if by_content := _by_clock(ordered) or _by_trace(ordered, intervals):
+        # The files' own word settles what their names left in doubt.
+        ordered, warnings = by_content[0], by_content[1] or (warnings if ordered != files else [])
+    elif simulator == "gem5" and len(files) > _MOST_IN_TEXT_ORDER:
+        warnings.append(
+            "The results' ticks do not confirm their order. Past 100 checkpoints, gem5's -r N does not count "
+            "by start: use the export's simulate.sh."
+        )
+    return dict(zip(intervals, ordered, strict=True)), warnings
+
+
+def is_exported_trace(result: Result) -> bool:
+    """Whether ChampSim ran a trace that `runshape export` named."""
+    return bool(result.origin and _EXPORTED_TRACE.fullmatch(result.origin.trace or ""))
+
+
+def _origin(result: Result) -> Origin:
+    assert result.origin
+    return result.origin
+
+
+def _sorted_by(keys: Sequence[float], files: Sequence[Result]) -> list[Result]:
+    return [each for _, each in sorted(zip(keys, files, strict=True), key=lambda pair: pair[0])]
+
+
+def _by_names(files: Sequence[Result], numbers: list[int], intervals: list[int]) -> _Ordered:
+    if numbers == sorted(numbers):
+        return list(files), []
+    # A shell lists point10 before point2, and in some locales before point1.
+    if any(numbers == sorted(numbers, key=(f"{{}}{end}").format) for end in ("", "~")):
+        warning = "The results were in alphabetical order, and were put in that of their numbers."
+        return _sorted_by(numbers, files), [warning]
+    if sorted(numbers) == intervals != list(range(len(files))):
+        return _sorted_by(numbers, files), ["The results were paired by the intervals in their names."]
+    return list(files), ["The results' names are not in ascending order. They are taken as given, by start."]
+
+
+def _by_clock(files: list[Result]) -> _Ordered | None:
+    """gem5's checkpoints keep its clock. From one checkpoint, or from none, the longer warm-up is later."""
+    ticks = [tick for each in files if (tick := _origin(each).first_tick) is not None]
+    if len(ticks) < len(files):
+        return None
+    if any(_origin(each).unseen_ticks for each in files):
+        return _checked_roughly(files, ticks)
+    by_clock = sorted(files, key=lambda each: (_origin(each).first_tick, _origin(each).warmup))
+    half = max(each.instructions or 0 for each in files) / 2
+    tied = [(first, second) for first, second in pairwise(by_clock) if _starts_together(first, second, half)]
+    if tied and len(set(ticks)) == 1:
+        return None
+    if tied:
+        first, second = tied[0]
+        raise RunshapeError(
+            f"{second.where} is a duplicate of {first.where}: both start at tick "
+            f"{_origin(first).first_tick:,.0f}, after the same warm-up. Restore each point's own checkpoint."
+        )
+    return _reordered(files, by_clock, "gem5's ticks and instruction counts")
+
+
+def _starts_together(first: Result, second: Result, tolerance: float) -> bool:
+    one, other = _origin(first), _origin(second)
+    return one.first_tick == other.first_tick and abs((one.warmup or 0) - (other.warmup or 0)) < tolerance
+
+
+def _checked_roughly(files: list[Result], ticks: list[float]) -> _Ordered | None:
+    """A warm-up that was not dumped hides the checkpoint's tick, so near points may seem to swap."""
+    warnings = []
+    checked = list(files)
+    for at, (tick, next_tick) in enumerate(pairwise(ticks)):
+        if tick > next_tick:
+            problem = (
+                f"By gem5's ticks {files[at].where} starts after {files[at + 1].where}, but is given first."
             )
-    return dict(zip(intervals, files, strict=True))
+            if tick - _origin(files[at]).unseen_ticks > next_tick:
+                checked[at] = replace(files[at], faults=(*files[at].faults, problem))
+            else:
+                warnings.append(f"{problem} Is that their order by start?")
+    return (checked, warnings) if ticks != sorted(set(ticks)) and len(set(ticks)) > 1 else None
+
+
+def _by_trace(files: list[Result], intervals: list[int]) -> _Ordered | None:
+    """ChampSim names its trace. That tells the point if it has the export's number, or the interval."""
+    traces = [trace for each in files if (trace := _origin(each).trace)]
+    if len(traces) < len(files):
+        return None
+    _refuse_repeated_traces(files, all_alike=len(set(traces)) == 1)
+    exported = [int(found[1]) for trace in traces if (found := _EXPORTED_TRACE.fullmatch(trace))]
+    numbers = exported if len(set(exported)) == len(files) else _numbers_in(traces)
+    if sorted(numbers) == intervals or (numbers is exported and sorted(numbers) == list(range(len(files)))):
+        return _reordered(files, _sorted_by(numbers, files), "the names of their traces")
+    if numbers is exported:
+        return files, [f"The traces are not point0 to point{len(files) - 1}. Are they of these points?"]
+    if numbers != sorted(numbers):
+        return files, [
+            "The traces' names are not in ascending order. The results are taken as given, by start."
+        ]
+    return None
+
+
+def _refuse_repeated_traces(files: list[Result], all_alike: bool) -> None:
+    """If all have one name, each may have been in a folder of its own, so the figures must be equal too."""
+    seen: dict[object, Result] = {}
+    for each in files:
+        trace, warmup = _origin(each).trace or "", _origin(each).warmup
+        figures = tuple(each.cores.values()) if all_alike or warmup is None else None
+        if (first := seen.setdefault((trace, warmup, figures), each)) is not each:
+            raise RunshapeError(
+                f"{each.where} is a duplicate of {first.where}: both ran "
+                f"{printable(shortened(trace, 100))}. Simulate each point's own trace."
+            )
+
+
+def _reordered(given: list[Result], ordered: list[Result], evidence: str) -> _Ordered:
+    moved = [each for each, other in zip(given, ordered, strict=True) if each is not other]
+    if not moved:
+        return ordered, []
+    return ordered, [
+        f"{plural(len(moved), 'result')}, first {moved[0].where}, were not in the order of their starts. "
+        f"They were paired by {evidence}."
+    ]
 
 
 def _numbers_in(names: Sequence[str]) -> list[int]:

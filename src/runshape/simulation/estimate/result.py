@@ -1,6 +1,6 @@
 """Simulated results, and the whole-run figures that follow from them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from runshape.base.notebook import Shown
@@ -9,6 +9,7 @@ from runshape.base.wording import (
     percent_text,
     plural,
 )
+from runshape.io.table_columns import Column
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,35 @@ class Figure:
 
 
 @dataclass(frozen=True)
+class Simulated:
+    """What the results say about their regions."""
+
+    lengths: tuple[int, int]
+    """The fewest instructions and the most."""
+    warmups: tuple[int, int] | None
+    """The same for what a simulator ran before them."""
+    interval_is_known: bool
+    """If not, the weights are assumed to be for intervals of these lengths."""
+    cores: int | None
+    """The most that were busy. A table does not say."""
+    counts_repeats: bool
+    """Whether the simulator counts each iteration of `rep`, and that matters."""
+
+    def lines(self) -> list[str]:
+        warmup = f", after a warm-up of {_range_text(*self.warmups)}" if self.warmups else ""
+        lines = [f"The regions have {_range_text(*self.lengths)} instructions{warmup}."]
+        if not self.interval_is_known:
+            lines.append("The weights are assumed to be for intervals of that length. --interval checks it.")
+        if self.counts_repeats:
+            lines.append("The results count each iteration of a rep instruction, and so do the rates below.")
+        if self.cores and self.cores > 1:
+            lines.append(
+                f"{self.cores} cores ran. cpi is the slowest one's cycles over the instructions of all."
+            )
+        return lines
+
+
+@dataclass(frozen=True)
 class Estimate(Shown):
     """A whole run, estimated from the simulation of its points."""
 
@@ -38,15 +68,22 @@ class Estimate(Shown):
     precision: float
     """The wanted half-width of the bounds, as a share of the estimate."""
     warnings: tuple[str, ...]
+    columns: tuple[Column, ...] = ()
+    """What each column of a table was taken for."""
+    regions: Simulated | None = None
+    """None if a table has no instructions."""
 
     def summary(self) -> Summary:
         of_run = f" of a run of {self.instructions:,} instructions" if self.instructions else ""
         first = {name: each for name, each in self.metrics.items() if name != "speedup"}
         parts: list[Part] = [f"Estimated from {plural(self.points, 'simulated point')}{of_run}."]
+        parts += self.regions.lines() if self.regions else []
         parts.append(_figures_table("Metric", first))
         if self.versus:
             second = {**self.versus, "speedup": self.metrics["speedup"]}
             parts += ["", _figures_table("Second design", second)]
+        if self.columns:
+            parts += ["", _columns_table(self.columns)]
         return Summary([*parts, "", *self._precision_lines()])
 
     def _precision_lines(self) -> list[str]:
@@ -65,6 +102,18 @@ class Estimate(Shown):
             return [f"{known}, so {wanted} needs no more points.", caveat]
         more = plural(figure.more_points, "more point")
         return [f"{known}. {wanted} needs about {more}: --points {self.points + figure.more_points}.", caveat]
+
+
+def _range_text(least: int, most: int) -> str:
+    return f"{least:,}" if least == most else f"{least:,} to {most:,}"
+
+
+def _columns_table(columns: Sequence[Column]) -> Table:
+    rows = (
+        {"Column": Cell(each.name), "Read as": Cell(each.kind.value), "Why": Cell(each.reason)}
+        for each in columns
+    )
+    return Table.of("columns", rows)
 
 
 def _figures_table(title: str, figures: Mapping[str, Figure]) -> Table:

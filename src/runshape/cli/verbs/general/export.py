@@ -21,13 +21,15 @@ from runshape.exports.formats import FORMATS
     help="How the simulator counts a rep instruction.  [default: once for gem5, else each iteration]",
 )
 @click.option("--simulator-instructions", type=Count(), help="Its count of the whole run, to compare.")
+@click.option("--weights", metavar="FILE", help="SimPoint's weights, if INPUT is its file of points.")
 @structure_option
 @sample_options
 @json_option
 def command(source: str, output: str, as_json: bool, **settings: Any) -> None:
     """Write vectors, points or a profile in another tool's format.
 
-    INPUT is a recording, a BBV file, samples or saved phases.
+    INPUT is a recording, a BBV file, samples, saved phases, or SimPoint's points with --weights
+    and --interval.
     Samples are cut by time, so they go only to csv, pprof, callgrind and perfetto.
     """
     with progress_bar() as progress:

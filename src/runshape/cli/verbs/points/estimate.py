@@ -39,7 +39,9 @@ def _precision(text: str) -> float:
     "--precision", type=_precision, default="1%", metavar="SHARE", show_default=True, help="To aim for."
 )
 @click.option("--interval", type=Count(), help="The instructions that each region should have.")
-@click.option("--any-length", is_flag=True, help="Only warn of a region whose length is wrong.")
+@click.option(
+    "--any-length", is_flag=True, help="Only warn of a region that is not whole, or not of its length."
+)
 @json_option
 def command(as_json: bool, versus: tuple[str, ...], ratio: Any, **settings: Any) -> None:
     """Combine simulated points into whole-run figures.
