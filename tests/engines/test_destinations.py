@@ -70,7 +70,7 @@ def test_children_that_outlive_a_killed_runshape_keep_the_folder(tmp_path):
     until(lambda: not has_recorders(tmp_path / "out"))
     assert "`runshape` was killed" in runshape.info(tmp_path / "out").warnings[0]
     assert runshape.record(["true"], tmp_path / "out", force=True, detail="code").complete
-    assert len(names_in(tmp_path / "out")) == 2
+    assert len(names_in(tmp_path / "out")) == 3
 
 
 def test_a_second_sampler_is_refused(tmp_path):

@@ -31,6 +31,7 @@ INPUTS = [
     "structures counts --structure blocks --metrics [metrics.csv]",
     "complexity [recording]",
     "complexity [series.csv] --samples-per-interval 8",
+    "cut [truth] --format champsim --start 0 --length 100 -o out",
     "estimate [phases.json] results.csv",
     "estimate phases.json [results.csv]",
     "estimate phases.json results.csv --versus [results.csv]",
@@ -79,6 +80,7 @@ INPUTS = [
 OUTPUTS = [
     *(f"{verb} -o [out] -- ./program" for verb in ("run", "record", "sample")),
     "phases run.bb -o [out]",
+    "cut truth --format champsim --start 0 --length 100 -o [out]",
     "simpoint -k 2 -loadFVFile run.bb -saveLabels labels-too -saveSimpoints [out]",
     *(f"export truth --format {each} -o [out]" for each in ("bbv", "csv", "pprof", "callgrind", "perfetto")),
     *(

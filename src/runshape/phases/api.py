@@ -67,6 +67,7 @@ def phases_of(opened: CountedSource, settings: Settings, progress: Progress) -> 
     found = analyse(opened, settings, progress)
     chosen, lengths = found.chosen, found.projection.instructions
     starts = opened.skipped_instructions + offsets_of(lengths)
+    doubts = tuple(warning for table in found.metrics for warning in table.warnings)
     phases = Phases(
         source=opened.name,
         stream=opened.stream,
@@ -82,7 +83,10 @@ def phases_of(opened: CountedSource, settings: Settings, progress: Progress) -> 
             Point(row, int(chosen.labels[row]), weight, int(starts[row]), int(lengths[row]))
             for row, weight in zip(chosen.rows.tolist(), chosen.weights.tolist(), strict=True)
         ),
-        warnings=opened.warnings + _too_short(opened, len(lengths), int(lengths.sum())) + _too_few(chosen),
+        warnings=opened.warnings
+        + _too_short(opened, len(lengths), int(lengths.sum()))
+        + _too_few(chosen)
+        + doubts,
         checks=_checks(chosen, found.metrics, used=True) + _checks(chosen, _modelled_cpi(opened), used=False),
         sample=chosen.sample,
         _vectors=found.projection.vectors,

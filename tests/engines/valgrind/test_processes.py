@@ -63,7 +63,7 @@ def test_a_child_that_may_not_write_to_the_folder_is_recorded(tmp_path):
     first, *children = work_done(recording)
     assert children == [first, first]
     assert first > 90_000
-    assert names_in(recording.folder) == {"run"}
+    assert names_in(recording.folder) == {"run", "run.private"}
 
 
 def test_an_exec_without_rights_runs_and_is_recorded_or_reported(tmp_path):
@@ -122,7 +122,8 @@ def test_umask_closed_descriptors_and_every_way_to_start_a_child(tmp_path):
         return reap();"""
     recording = record(tmp_path, program(tmp_path, body))
     assert (recording.info.exit_status, recording.info.warnings, len(recording.processes)) == (0, (), 6)
-    assert len({stat.S_IMODE(path.stat().st_mode) for path in recording.folder.iterdir()}) == 1
+    shared = [path for path in recording.folder.iterdir() if path.name != "run.private"]
+    assert len({stat.S_IMODE(path.stat().st_mode) for path in shared}) == 1
 
 
 @pytest.fixture(scope="module")

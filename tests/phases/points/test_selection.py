@@ -151,3 +151,12 @@ def test_held_out_residuals_against_refitting():
         others = np.arange(12) != row
         model = Ridge(0.1).fit(gaps[others], values[others], weights[others])
         assert residual == pytest.approx(values[row] - model.predict(gaps[row : row + 1])[0])
+
+
+def test_a_doubt_about_the_table_reaches_the_user(tmp_path):
+    (tmp_path / "run.bb").write_text("".join(f"T:{1 + row % 2}:100\n" for row in range(12)))
+    (tmp_path / "cpi.csv").write_text(
+        "interval;cpi\n" + "".join(f"{row};1,{234 + row}\n" for row in range(12))
+    )
+    found = runshape.find_phases(tmp_path / "run.bb", metrics=tmp_path / "cpi.csv")
+    assert [each for each in found.warnings if "1,234" in each]

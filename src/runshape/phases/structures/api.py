@@ -68,7 +68,7 @@ def compare_on(
     seed: int = 0,
 ) -> StructureComparison:
     lengths, cpi = source.lengths, timing.rates["cpi"]
-    warnings = source.warnings
+    warnings = source.warnings + timing.warnings
     if not wanted and not source.machine:
         warnings += ("The memory structures are left out. Record with --detail memory to compare them too.",)
     count = min(points or min(_DEFAULT_POINTS, max(len(lengths) // 2, 1)), len(lengths))
