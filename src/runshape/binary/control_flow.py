@@ -51,14 +51,16 @@ def machine_code(program: Program, functions: Integers) -> MachineCode:
         source, target = number[pairs[is_reached[pairs[:, 0]]]].T
         return np.asarray(source << 32 | target)
 
-    keys = np.unique(edge_keys(edges))
+    keys = np.sort(edge_keys(edges))
+    keys = keys[np.diff(keys, prepend=-1) > 0]  # np.unique hashes, which takes many times as long.
     source, target = keys >> 32, keys & 0xFFFFFFFF
     size = int(is_reached.sum())
     returns, stops = leaves[last][is_reached], is_stop[last][is_reached]
 
     # A way into a dead end is only unlikely where there is another way out.
     can_return = Adjacency(size, target, source).reached(np.flatnonzero(returns))
-    is_unlikely = (can_return[source] & stops[target]) | np.isin(keys, edge_keys(block[unwinding]))
+    is_unlikely = can_return[source] & stops[target]
+    is_unlikely[np.searchsorted(keys, edge_keys(block[unwinding]))] = True
     may_leave = returns | stops | (np.bincount(source, minlength=size) == 0)
     return MachineCode(
         names=tuple(program.symbols.name(piece) for piece in functions.tolist()),

@@ -75,9 +75,11 @@ class Disassembler:
     def decode(self, starts: Sequence[int], ends: Sequence[int]) -> tuple[Instructions, Integers]:
         """The instructions of these pieces of code, end to end, and where each piece's begin."""
         codes = [self._elf.read(start, end - start) for start, end in zip(starts, ends, strict=True)]
-        pieces = [b"".join(self._rows(code, start)) for code, start in zip(codes, starts, strict=True)]
-        rows = np.frombuffer(b"".join(pieces), _ROW)
-        counts = np.array([len(piece) // _ROW.itemsize for piece in pieces], np.int64)
+        stored, offsets = bytearray(), [0]
+        for piece, start in zip(codes, starts, strict=True):
+            stored += b"".join(self._rows(piece, start))
+            offsets.append(len(stored) // _ROW.itemsize)
+        rows, counts = np.frombuffer(stored, _ROW), np.diff(offsets)
         size, opcode = rows["size"].astype(np.int64), rows["id"].astype(np.int64)
         at = offsets_of(size)
         piece_at = offsets_of(np.array([len(code) for code in codes], np.int64))[:-1]
@@ -85,9 +87,12 @@ class Disassembler:
         address = at[:-1] + np.repeat(shifts, counts)
 
         # What follows a text's NUL is left over from other texts.
-        text = np.ascontiguousarray(rows["op_str"]).view(np.uint8).reshape(-1, _OPERAND_BYTES)
-        text = text * np.logical_and.accumulate(text > 0, axis=1)
-        operands = text.view(f"S{_OPERAND_BYTES}").ravel()
+        operands = rows["op_str"].copy()
+        del rows, stored
+        text = operands.view(np.uint8).reshape(-1, _OPERAND_BYTES)
+        for first in range(0, len(text), _MOST_PER_CALL):
+            some = text[first : first + _MOST_PER_CALL]
+            some *= np.arange(_OPERAND_BYTES, dtype=np.uint8) < _text_lengths(some)[:, None]
         code, kind = np.frombuffer(b"".join(codes) + bytes(4), np.uint8), self._kinds(opcode)
         if self._is_x86:
             self._mark_x86_memory_use(kind, opcode, operands)
@@ -128,9 +133,15 @@ class Disassembler:
         names = np.array([self.mnemonic(each) for each in range(opcode.max(initial=0) + 1)])
         is_plain, bracket = kind == Kind.PLAIN, np.char.find(operands, b"[")
         is_move = (np.char.find(names, "mov") >= 0)[opcode]
-        is_written = is_move & (bracket < np.char.find(operands, b","))
+        is_written = is_move & (bracket >= 0)
+        is_written[is_written] = bracket[is_written] < np.char.find(operands[is_written], b",")
         kind[is_plain & ((bracket >= 0) & (names != "lea")[opcode] | (names == "pop")[opcode])] = Kind.LOAD
-        kind[is_plain & ((bracket >= 0) & is_written | (names == "push")[opcode])] = Kind.STORE
+        kind[is_plain & (is_written | (names == "push")[opcode])] = Kind.STORE
+
+
+def _text_lengths(text: np.ndarray) -> np.ndarray:
+    first_nul = (text == 0).argmax(axis=1).astype(np.uint8)
+    return np.where(text[np.arange(len(text)), first_nul] == 0, first_nul, np.uint8(_OPERAND_BYTES))
 
 
 def _words(code: np.ndarray, at: Integers) -> Integers:
