@@ -57,8 +57,13 @@ class Evidence:
 
     def counts(self, method: str, costs: Costs | None = None) -> Counts:
         if method == "likelihood" and self.samples is not None:
-            return self.timer_model.counts(self.samples)
+            return self._timer_counts
         return infer_counts(self.network, self.weights, method, costs)
+
+    @cached_property
+    def _timer_counts(self) -> Counts:
+        assert self.samples is not None
+        return self.timer_model.counts(self.samples)
 
     def instruction_of(self, samples: Samples) -> Integers:
         """Each sample's place in `code.instructions`, or -1."""

@@ -7,17 +7,20 @@ the result towards the most even of equal cost.
 import ctypes
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from runshape.base.arrays import Integers, offsets_of
+from runshape.base.arrays import Integers, offsets_of, ranges
 from runshape.base.errors import RunshapeError
 from runshape.base.extras import missing_extra
 from runshape.base.native import kernels
 
 UNBOUNDED = 1 << 60
 _TOO_LARGE = "The weights or costs are too large for 64-bit counts. Divide them all by the same number."
+_BATCH_NODES = 10_000
+"""Parts are solved about so many nodes at a time, which stay in the cache and take little memory."""
 
 
 @dataclass(frozen=True)
@@ -54,19 +57,32 @@ def cheapest_circulation(
     tails: Integers, heads: Integers, costs: ConvexCosts, node_offsets: Integers
 ) -> Integers:
     """Each arc's flow. `node_offsets` divides the nodes into parts that no arc joins."""
+    part, piece_offsets = np.searchsorted(node_offsets, tails, "right") - 1, offsets_of(costs.sizes)
+    by_part, arc_offsets = np.argsort(part, kind="stable"), offsets_of(np.bincount(part))
+    firsts = np.flatnonzero(np.diff(node_offsets[:-1] // _BATCH_NODES, prepend=-1)).tolist()
+    flows = np.empty(len(tails), np.int64)
+    for first, end in pairwise([*firsts, len(node_offsets) - 1]):
+        arcs, base = by_part[arc_offsets[first] : arc_offsets[end]], node_offsets[first]
+        pieces = ranges(piece_offsets[arcs], costs.sizes[arcs])
+        batch = ConvexCosts(costs.sizes[arcs], costs.ends[pieces], costs.slopes[pieces])
+        limit = _flow_limit(part[arcs] - first, batch)
+        flows[arcs] = _solve(node_offsets[end] - base, tails[arcs] - base, heads[arcs] - base, batch, limit)
+    return flows
+
+
+def _solve(nodes: int, tails: Integers, heads: Integers, costs: ConvexCosts, limit: int) -> Integers:
     solve, pointer, number = kernels().rs_flow_cheapest, ctypes.c_void_p, ctypes.c_int64
     solve.argtypes = [number, number, *[pointer] * 5, number, pointer]
     columns = (tails, heads, offsets_of(costs.sizes), costs.ends, costs.slopes)
-    arrays = [np.ascontiguousarray(column, np.int64) for column in columns]
-    limit, flows = _flow_limit(tails, costs, node_offsets), np.empty(len(tails), np.int64)
-    if solve(node_offsets[-1], len(tails), *(a.ctypes.data for a in arrays), limit, flows.ctypes.data):
+    arrays, flows = [np.ascontiguousarray(column, np.int64) for column in columns], np.empty(len(tails), np.int64)
+    if solve(nodes, len(tails), *(each.ctypes.data for each in arrays), limit, flows.ctypes.data):
         raise MemoryError
     return flows
 
 
-def _flow_limit(tails: Integers, costs: ConvexCosts, node_offsets: Integers) -> int:
+def _flow_limit(part: Integers, costs: ConvexCosts) -> int:
     """No arc needs more than this: each cycle of an optimal flow uses a piece of negative slope."""
-    part, starts = np.searchsorted(node_offsets, tails, "right"), offsets_of(costs.sizes)[:-1]
+    starts = offsets_of(costs.sizes)[:-1]
     worthwhile = np.maximum.reduceat(np.where(costs.slopes < 0, costs.ends, 0), starts)
     limit = 1.001 * np.bincount(part, worthwhile).max() + 1
     dearest_path = np.bincount(part, np.maximum.reduceat(np.abs(costs.slopes), starts)).max()
