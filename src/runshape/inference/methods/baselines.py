@@ -1,13 +1,13 @@
 """The methods that solve no flow problem: `raw`, `propagate` and `static`."""
 
-from collections import defaultdict
-from collections.abc import Iterator
+import ctypes
 
 import numpy as np
 
-from runshape.base.arrays import Floats
+from runshape.base.arrays import Floats, Integers
+from runshape.base.dominance import NONE, dominance
 from runshape.base.flow import UNKNOWN, Counts, Graphs, Weights
-from runshape.base.graph import ControlFlowGraph
+from runshape.base.native import kernels
 
 # How often each heuristic was right, in Wu and Larus's table.
 _LOOP_BRANCH, _LOOP_EXIT, _LOOP_HEADER, _RETURN = 0.88, 0.80, 0.75, 0.72
@@ -30,66 +30,29 @@ def raw(graphs: Graphs, weights: Weights) -> Counts:
 
 def propagate(graphs: Graphs, weights: Weights) -> Counts:
     """Chen, Li and Moseley, "AutoFDO" (CGO 2016). It does not conserve flow; what stays unknown becomes 0."""
-    block, edge = weights.block.copy(), weights.edge.copy()
-    for function in range(len(graphs)):
-        blocks, edges = graphs.blocks_of(function), graphs.edges_of(function)
-        graph, exits = graphs.graph(function), np.flatnonzero(graphs.may_leave[blocks]).tolist()
-        known, flows = _class_weights(graph, exits, block[blocks].tolist()), edge[edges].tolist()
-        _solve_single_unknowns(graph, known, flows)
-        block[blocks], edge[edges] = known, flows
+    solve = kernels().rs_propagate
+    solve.argtypes = [*[ctypes.c_int64] * 2, *[ctypes.c_void_p] * 4]
+    block, edge = _class_weights(graphs, weights.block), weights.edge.astype(np.int64)
+    is_entry = np.zeros(graphs.size, bool)
+    is_entry[graphs.entries] = True
+    arrays = (np.column_stack((graphs.source, graphs.target)), is_entry, block, edge)
+    if solve(graphs.size, len(edge), *(each.ctypes.data for each in arrays)):
+        raise MemoryError
     return Counts(block.clip(0), edge.clip(0))
 
 
-def _innermost_loops(graph: ControlFlowGraph) -> list[int | None]:
-    """The header of each block's."""
-    return [block if block in graph.latches else around for block, around in enumerate(graph.loop_around)]
-
-
-def _class_weights(graph: ControlFlowGraph, exits: list[int], weights: list[int]) -> list[int]:
+def _class_weights(graphs: Graphs, weights: Integers) -> Integers:
     """Blocks of one loop that dominate and post-dominate each other run equally often: as the heaviest."""
-    backwards, loop_of = graph.reversed_from(exits), _innermost_loops(graph)
-    first, leader = list(range(graph.size)), list(range(graph.size))  # The first of any loop, and of its own.
-    leaders: dict[tuple[int, int | None], int] = {}
-    for block in graph.reverse_postorder:
-        upper = graph.immediate_dominators[block]
-        if upper is not None and backwards.dominates(block + 1, upper + 1):
-            first[block] = first[upper]
-        leader[block] = leaders.setdefault((first[block], loop_of[block]), block)
-    heaviest = list(weights)
-    for block, weight in enumerate(weights):
-        heaviest[leader[block]] = max(heaviest[leader[block]], weight)
-    return [heaviest[each] for each in leader]
-
-
-def _solve_single_unknowns(graph: ControlFlowGraph, blocks: list[int], edges: list[int]) -> None:
-    # Block b has side 2b, of the edges that enter it, and side 2b + 1, of those that leave.
-    sides_of = [
-        # Calls enter the entry too, so its edges do not add up to it.
-        (2 * source + 1, 2 * target) if target else (2 * source + 1,)
-        for source, target in graph.edges
-    ]
-    unknown: dict[int, set[int]] = defaultdict(set)
-    total: dict[int, int] = {}
-    for edge, count in enumerate(edges):
-        for side in sides_of[edge]:
-            total[side] = total.get(side, 0) + max(count, 0)
-            if count == UNKNOWN:
-                unknown[side].add(edge)
-    pending = list(reversed(range(graph.size)))
-    while pending:
-        block = pending.pop()
-        for side in (2 * block, 2 * block + 1):
-            if not (open_edges := unknown.get(side)):
-                if blocks[block] == UNKNOWN and side in total:
-                    blocks[block] = min(total[side], int(_MAX_COUNT))
-                    pending.append(block)
-            elif blocks[block] == 0 or (blocks[block] > 0 and len(open_edges) == 1):
-                for edge in sorted(open_edges):
-                    edges[edge] = max(0, blocks[block] - total[side])
-                    pending += graph.edges[edge]
-                    for each in sides_of[edge]:
-                        total[each] += edges[edge]
-                        unknown[each].remove(edge)
+    forwards = dominance(graphs.size, graphs.source, graphs.target, graphs.entries)
+    backwards = dominance(graphs.size, graphs.target, graphs.source, np.flatnonzero(graphs.may_leave))
+    blocks, upper = np.arange(graphs.size), forwards.dominator
+    first = np.where((upper != NONE) & backwards.dominates(blocks, upper), upper, blocks)
+    while (first != first[first]).any():
+        first = first[first]
+    classes = np.unique(first << 32 | forwards.loop + 1, return_inverse=True)[1]
+    heaviest = np.full(graphs.size, UNKNOWN)
+    np.maximum.at(heaviest, classes, weights)
+    return heaviest[classes]
 
 
 def static(graphs: Graphs, weights: Weights) -> Counts:
@@ -131,8 +94,14 @@ def _visits(graphs: Graphs, chance: Floats) -> Floats:
 
 def _edge_odds(graphs: Graphs) -> Floats:
     """Multiplying odds is Dempster and Shafer's rule of combination."""
-    facts = [fact for function in range(len(graphs)) for fact in _loop_facts(graphs.graph(function))]
-    goes_back, leaves_loop, is_to_header = np.array(facts, bool).reshape(-1, 3).T
+    source, target = graphs.source, graphs.target
+    found = dominance(graphs.size, source, target, graphs.entries)
+    goes_back, is_to_header, loop = (
+        found.dominates(target, source),
+        found.is_header[target],
+        found.loop[source],
+    )
+    leaves_loop = (loop != NONE) & (loop != target) & (loop != found.loop_around[target])
     is_latch = np.bincount(graphs.source, goes_back, graphs.size) > 0
     votes = (
         (goes_back, _LOOP_BRANCH),
@@ -144,11 +113,3 @@ def _edge_odds(graphs: Graphs) -> Floats:
     for applies, chance in votes:
         odds[applies] *= chance / (1 - chance)
     return odds
-
-
-def _loop_facts(graph: ControlFlowGraph) -> Iterator[tuple[bool, bool, bool]]:
-    """Whether each edge goes back, leaves a loop, and leads to a header."""
-    loop_of, around, latches = _innermost_loops(graph), graph.loop_around, graph.latches
-    for source, target in graph.edges:
-        leaves_loop = loop_of[source] not in (None, target, around[target])
-        yield target in latches and graph.dominates(target, source), leaves_loop, target in latches

@@ -74,7 +74,10 @@ def _solve(nodes: int, tails: Integers, heads: Integers, costs: ConvexCosts, lim
     solve, pointer, number = kernels().rs_flow_cheapest, ctypes.c_void_p, ctypes.c_int64
     solve.argtypes = [number, number, *[pointer] * 5, number, pointer]
     columns = (tails, heads, offsets_of(costs.sizes), costs.ends, costs.slopes)
-    arrays, flows = [np.ascontiguousarray(column, np.int64) for column in columns], np.empty(len(tails), np.int64)
+    arrays, flows = (
+        [np.ascontiguousarray(column, np.int64) for column in columns],
+        np.empty(len(tails), np.int64),
+    )
     if solve(nodes, len(tails), *(each.ctypes.data for each in arrays), limit, flows.ctypes.data):
         raise MemoryError
     return flows
