@@ -50,6 +50,7 @@ def main() -> None:
     print(f"CPU seconds for {10 * arguments.blocks:,} blocks, and their growth from {arguments.blocks:,}")
     print(" " * 12 + "".join(f"{method:>14}" for method in arguments.methods))
     too_steep = []
+    cpu_seconds(graphs_of("ladder", "even", 10, 1), "static", 1)  # Imports scipy.
     for shape in [*REGULAR_SHAPES, *SHAPES] if "all" in arguments.shapes else arguments.shapes:
         sizes = (arguments.blocks, 10 * arguments.blocks)
         both = [graphs_of(shape, arguments.weights, size, arguments.seeds) for size in sizes]

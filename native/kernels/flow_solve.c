@@ -261,8 +261,9 @@ static int by_key(const void *one, const void *other)
     return rs_is_before(*b, *a) - rs_is_before(*a, *b);
 }
 
-/* Puts the nodes that are joined to `first` in the order of their turns, and returns their number. Hubs come
- * last, so that searches end at them and need not try all their links. */
+/* Puts the nodes that are joined to `first` in the order of their turns, and returns their number. Each round
+ * takes a random half of those that are left, neighbours together for the cache's sake. Hubs come last, so
+ * that searches end at them and need not try all their links. */
 static int64_t order_part(struct solver *s, int64_t first)
 {
     int64_t count = 1;
@@ -270,8 +271,9 @@ static int64_t order_part(struct solver *s, int64_t first)
     s->nodes[first].is_listed = true;
     for (struct rs_ranked *at = s->order; at < s->order + count; at++) {
         int64_t degree = s->first_link[at->item + 1] - s->first_link[at->item];
-        at->key =
-            degree >= HUB_DEGREE ? degree : -(int64_t)(rs_mix((uint64_t)(at - s->order) + RS_GOLDEN) >> 1);
+        int64_t place = at - s->order,
+                round = __builtin_ctzll(rs_mix((uint64_t)place + RS_GOLDEN) | UINT64_C(1) << 63);
+        at->key = (degree >= HUB_DEGREE ? 64 + degree : round) << 32 | place;
         for (int64_t link = s->first_link[at->item]; link < s->first_link[at->item + 1]; link++) {
             if (!s->nodes[s->links[link].to].is_listed)
                 s->order[count++].item = s->links[link].to;
