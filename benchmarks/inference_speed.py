@@ -21,12 +21,9 @@ def main() -> None:
     parser.add_argument("--blocks", type=int, default=10_000)
     parser.add_argument("--shapes", nargs="+", choices=SHAPES, default=SHAPES)
     parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument(
-        "--no-growth", action="store_true", help="Leave out the graph of ten times the blocks."
-    )
     arguments = parser.parse_args()
     print(describe_machine())
-    print("Shape       CPU s: ours    opt  opt / ours  (wall)  Ten times the blocks: CPU s  growth")
+    print("Shape       CPU s: ours    opt  opt / ours  (wall)")
     for shape in arguments.shapes:
         with tempfile.TemporaryDirectory() as name:
             folder, graph = Path(name), random_graph(arguments.blocks, 7, shape)
@@ -34,14 +31,9 @@ def main() -> None:
                 "ours": infer_command(graph, folder / "a"),
                 "opt": opt_command([graph], folder, arguments.opt),
             }
-            if not arguments.no_growth:
-                commands["large"] = infer_command(random_graph(10 * arguments.blocks, 7, shape), folder / "b")
-            ours, opt, *large = measure_in_turns(commands, arguments.repeats).values()
+            ours, opt = measure_in_turns(commands, arguments.repeats).values()
         ratios = f"{opt.cpu_seconds / ours.cpu_seconds:11.1f} {opt.wall_seconds / ours.wall_seconds:7.1f}"
-        growth = "".join(
-            f"{each.cpu_seconds:29.2f} {each.cpu_seconds / ours.cpu_seconds:7.1f}" for each in large
-        )
-        print(f"{shape:<16}{ours.cpu_seconds:7.2f}{opt.cpu_seconds:7.2f} {ratios}{growth}", flush=True)
+        print(f"{shape:<16}{ours.cpu_seconds:7.2f}{opt.cpu_seconds:7.2f} {ratios}", flush=True)
 
 
 if __name__ == "__main__":
