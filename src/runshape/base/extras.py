@@ -10,10 +10,10 @@ REQUIRED = {
     "click": ("click", "8.2"),
     "jinja2": ("jinja2", "3.1"),
     "numpy": ("numpy", "1.26"),
-    "plotly": ("plotly", "5.24"),
+    "plotly": ("plotly", "5.24.1"),
     "pywt": ("PyWavelets", "1.6"),
     "rich": ("rich", "13.7"),
-    "scipy": ("scipy", "1.11.1"),
+    "scipy": ("scipy", "1.11.4"),
     "zstandard": ("zstandard", "0.22"),
 }
 """By the name that is imported: the name that is installed, and its lower bound."""
