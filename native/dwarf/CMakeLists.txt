@@ -8,6 +8,6 @@ if(NOT LIBDW_FOUND)
   return()
 endif()
 
-add_library(runshape_dwarf SHARED locate.c)
+add_library(runshape_dwarf SHARED locate.c line_table.c)
 target_link_libraries(runshape_dwarf PRIVATE PkgConfig::LIBDW)
 install(TARGETS runshape_dwarf DESTINATION ${RUNSHAPE_NATIVE_DIR})

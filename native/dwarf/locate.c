@@ -1,73 +1,29 @@
-/* Asks elfutils' libdw for the source line and the inlined calls of each of many addresses.
+/* Asks elfutils' libdw for the function and the inlined calls of each of many addresses.
  *
  * A profile needs every instruction of every hot function, so each unit's tree is walked once for them all.
  * llvm-symbolizer answers for one address at a time, which makes the whole of `infer` over twice as slow on a
  * large program, and addr2line does not say on which line a function starts. */
+#include "search.h"
 #include <dwarf.h>
-#include <elfutils/libdw.h>
-#include <stdbool.h>
 #include <string.h>
 
-enum { MAX_DEPTH = 1024, NO_SCOPE = -1, DAMAGED = -1 };
+enum { MAX_DEPTH = 1024, MAX_REFERENCES = 16 };
 enum { AT_GNU_DISCRIMINATOR = 0x2136 }; /* missing from dwarf.h */
 
-/* These three are as in binary/dwarf.py. Their strings last until rs_dwarf_close. */
-struct rs_section {
-    const char *name;
-    void *data;
-    uint64_t size_bytes;
-};
-
-struct rs_place {
-    uint64_t address;
-    int64_t line, discriminator, scope;
-    const char *folder, *file;
-};
-
-struct rs_scope {
-    int64_t parent, call_line, call_discriminator, line;
-    const char *linkage_name, *name;
-};
-
-struct search {
-    struct rs_place *places, *places_end; /* by address */
-    struct rs_scope *scopes;
-    int64_t scope_count, scope_room;
-    uint64_t dropped_bytes; /* of the longest function that the linker dropped from this unit */
-    bool is_damaged;
-};
-
-/* The caller unpacks the compressed sections that are needed: libdw would unpack them all, on one core and
- * with no limit on their size, and before 0.189 it knows no zstd. */
-static void replace_compressed(Elf *elf, const struct rs_section *unpacked, int64_t count)
-{
-    size_t names = 0;
-    elf_getshdrstrndx(elf, &names);
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        Elf64_Shdr *header = elf64_getshdr(section);
-        if (!header || !(header->sh_flags & SHF_COMPRESSED))
-            continue;
-        const char *name = elf_strptr(elf, names, header->sh_name);
-        Elf_Data *data = elf_getdata(section, NULL);
-        if (!name || !data)
-            continue;
-        header->sh_flags &= ~SHF_COMPRESSED;
-        data->d_size = 0;
-        for (int64_t i = 0; i < count; i++) {
-            if (!strcmp(name, unpacked[i].name)) {
-                data->d_buf = unpacked[i].data;
-                data->d_size = unpacked[i].size_bytes;
-            }
-        }
-    }
-}
-
-/* Returns NULL if the file is damaged. */
-Dwarf *rs_dwarf_open(int fd, const struct rs_section *unpacked, int64_t count)
+/* `image` is an ELF file that names the sections, and they are given apart. So the caller can unpack only
+ * what is needed, within a limit and from any compression, and can cut one unit out of a .dwp file: older
+ * versions of libdw can do none of that. Returns NULL if they are damaged. */
+Dwarf *rs_dwarf_open(char *image, size_t image_bytes, const struct rs_section *sections, int64_t count)
 {
     elf_version(EV_CURRENT);
-    Elf *elf = elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL);
-    replace_compressed(elf, unpacked, count);
+    Elf *elf = elf_memory(image, image_bytes);
+    for (int64_t i = 0; i < count; i++) {
+        Elf_Data *data = elf_getdata(elf_getscn(elf, i + 1), NULL);
+        if (data) {
+            data->d_buf = sections[i].data;
+            data->d_size = sections[i].size_bytes;
+        }
+    }
     Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
     if (!dwarf)
         elf_end(elf);
@@ -79,46 +35,6 @@ void rs_dwarf_close(Dwarf *dwarf)
     Elf *elf = dwarf_getelf(dwarf);
     dwarf_end(dwarf);
     elf_end(elf);
-}
-
-static struct rs_place *first_place_from(const struct search *search, uint64_t address)
-{
-    struct rs_place *low = search->places, *high = search->places_end;
-    while (low < high) {
-        struct rs_place *middle = low + (high - low) / 2;
-        if (middle->address < address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-/* An iterator over the places within an entry's code. */
-struct covered {
-    Dwarf_Die *entry;
-    ptrdiff_t range;
-    Dwarf_Addr base;
-    struct rs_place *next, *end;
-};
-
-static struct rs_place *next_covered(struct search *search, struct covered *covered)
-{
-    while (covered->next >= covered->end) {
-        Dwarf_Addr start, end;
-        covered->range = dwarf_ranges(covered->entry, covered->range, &covered->base, &start, &end);
-        search->is_damaged |= covered->range < 0;
-        if (covered->range <= 0)
-            return NULL;
-        /* Linkers leave the debug information of the functions that they drop, at an address near 0. */
-        if (start > 1 && start < UINT64_MAX - 1) {
-            covered->next = first_place_from(search, start);
-            covered->end = first_place_from(search, end);
-        } else if (end - start > search->dropped_bytes) {
-            search->dropped_bytes = end - start;
-        }
-    }
-    return covered->next++;
 }
 
 /* These two look in the entry's abstract origin and declaration too. */
@@ -135,25 +51,121 @@ static const char *string_of(Dwarf_Die *entry, unsigned name)
     return dwarf_formstring(dwarf_attr_integrate(entry, name, &attribute));
 }
 
+/* An iterator over the places within an entry's code. */
+struct covered {
+    Dwarf_Die *entry;
+    ptrdiff_t range;
+    Dwarf_Addr base;
+    struct rs_place *next, *end;
+};
+
+/* libdw does not know a split unit's skeleton, so it is told where a list starts, and from which address. */
+static struct covered covered_by(struct search *search, Dwarf_Die *entry)
+{
+    struct covered covered = {.entry = entry};
+    Dwarf_Attribute list;
+    Dwarf_Word offset;
+    Dwarf_Die unit;
+    uint8_t offset_bytes;
+    if (!search->split_ranges || dwarf_formudata(dwarf_attr(entry, DW_AT_ranges, &list), &offset))
+        return covered;
+    if (dwarf_whatform(&list) == DW_FORM_rnglistx && dwarf_diecu(entry, &unit, NULL, &offset_bytes)) {
+        uint64_t header_bytes = offset_bytes == 8 ? 20 : 12, at = header_bytes + offset * offset_bytes;
+        if (offset > UINT32_MAX || at + offset_bytes > search->split_ranges->size_bytes) {
+            search->is_damaged = true;
+            return covered;
+        }
+        offset = 0;
+        memcpy(&offset, (const char *)search->split_ranges->data + at, offset_bytes);
+        offset += header_bytes;
+    }
+    covered.range = search->split_ranges_offset + offset;
+    covered.base = search->split_base;
+    return covered;
+}
+
+static struct rs_place *next_covered(struct search *search, struct covered *covered)
+{
+    while (covered->next >= covered->end) {
+        Dwarf_Addr start, end;
+        covered->range = dwarf_ranges(covered->entry, covered->range, &covered->base, &start, &end);
+        search->is_damaged |= covered->range < 0;
+        if (covered->range <= 0)
+            return NULL;
+        if (!is_dropped(start)) {
+            covered->next = first_place_from(search, start);
+            covered->end = first_place_from(search, end);
+        }
+    }
+    return covered->next++;
+}
+
+static Dwarf_Die declaration_of(Dwarf_Die entry)
+{
+    Dwarf_Attribute link;
+    for (int i = 0; i < MAX_REFERENCES; i++) {
+        Dwarf_Die earlier;
+        if (!dwarf_formref_die(dwarf_attr(&entry, DW_AT_abstract_origin, &link), &earlier) &&
+            !dwarf_formref_die(dwarf_attr(&entry, DW_AT_specification, &link), &earlier))
+            break;
+        entry = earlier;
+    }
+    return entry;
+}
+
+/* After link-time optimisation it may be declared in another unit, which has its own list of files. */
+static const char *file_of(struct search *search, Dwarf_Die *entry)
+{
+    Dwarf_Attribute file;
+    Dwarf_Word number;
+    Dwarf_Die unit;
+    Dwarf_Files *files = search->files;
+    if (dwarf_formudata(dwarf_attr_integrate(entry, DW_AT_decl_file, &file), &number))
+        return NULL;
+    if (!search->split_ranges && (!dwarf_cu_die(file.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) ||
+                                  dwarf_getsrcfiles(&unit, &files, NULL)))
+        return NULL;
+    return dwarf_filesrc(files, number, NULL, NULL);
+}
+
+/* GCC splits functions, and may inline the rest back. It puts that call where the function is declared. */
+static bool is_part_of(Dwarf_Die *entry, const struct rs_scope *scope, const struct rs_scope *parent)
+{
+    uint32_t column = number_of(entry, DW_AT_call_column);
+    return scope->declaration.addr == parent->declaration.addr &&
+           (!scope->line ||
+            (scope->call_line == scope->line && column && column == number_of(entry, DW_AT_decl_column)));
+}
+
 /* Returns the new scope, or NO_SCOPE if it holds none of the places. */
 static int64_t add_scope(struct search *search, Dwarf_Die *entry, int64_t parent)
 {
-    struct covered covered = {.entry = entry};
-    int64_t scope = NO_SCOPE;
-    for (struct rs_place *place; (place = next_covered(search, &covered));)
-        scope = place->scope = search->scope_count;
-    if (scope == NO_SCOPE || search->scope_count++ >= search->scope_room)
-        return scope;
+    struct covered covered = covered_by(search, entry);
+    int64_t number = NO_SCOPE;
+    for (struct rs_place *place; (place = next_covered(search, &covered));) {
+        if (place->unit == search->unit)
+            number = place->scope = search->scope_count;
+    }
+    if (number == NO_SCOPE || search->scope_count++ >= search->scope_room)
+        return number;
     const char *linkage_name = string_of(entry, DW_AT_linkage_name);
-    search->scopes[scope] = (struct rs_scope){
+    struct rs_scope *scope = &search->scopes[number];
+    *scope = (struct rs_scope){
+        .unit = search->unit,
         .parent = parent,
-        .call_line = parent == NO_SCOPE ? 0 : number_of(entry, DW_AT_call_line),
-        .call_discriminator = parent == NO_SCOPE ? 0 : number_of(entry, AT_GNU_DISCRIMINATOR),
         .line = number_of(entry, DW_AT_decl_line),
         .linkage_name = linkage_name ? linkage_name : string_of(entry, DW_AT_MIPS_linkage_name),
         .name = string_of(entry, DW_AT_name),
+        .file = file_of(search, entry),
+        .declaration = declaration_of(*entry),
     };
-    return scope;
+    if (parent != NO_SCOPE) {
+        scope->call_line = number_of(entry, DW_AT_call_line);
+        scope->call_discriminator = number_of(entry, AT_GNU_DISCRIMINATOR);
+        scope->is_part = is_part_of(entry, scope, &search->scopes[parent]);
+        dwarf_entrypc(entry, &scope->entry_address);
+    }
+    return number;
 }
 
 /* A function can be defined anywhere in the tree: in a namespace, a class or another function. */
@@ -172,52 +184,75 @@ static void find_scopes(struct search *search, Dwarf_Die *parent, int64_t around
     search->is_damaged |= status < 0;
 }
 
-static void find_lines(struct search *search, Dwarf_Die *unit)
+/* Moves `cursor`, at first NULL, to the next unit that holds any of the places, and describes it.
+ * Returns 1, or 0 at the end, or DAMAGED. */
+int64_t rs_dwarf_next_unit(Dwarf *dwarf, Dwarf_CU **cursor, struct rs_place *places, int64_t place_count,
+                           struct rs_unit *unit)
 {
-    Dwarf_Lines *rows;
-    size_t row_count;
-    search->is_damaged |= dwarf_getsrclines(unit, &rows, &row_count) != 0;
-    const char *folder = string_of(unit, DW_AT_comp_dir);
-    struct covered covered = {.entry = unit};
-    for (struct rs_place *place; !search->is_damaged && (place = next_covered(search, &covered));) {
-        /* libdw sorts the rows of a dropped function in among those of the code that lies there. */
-        if (place->address <= search->dropped_bytes) {
-            place->scope = NO_SCOPE;
+    struct search search = {.places = places, .places_end = places + place_count};
+    Dwarf_Die *entry = &unit->entry;
+    Dwarf_Half version;
+    int status;
+    while (!(status = dwarf_get_units(dwarf, *cursor, cursor, &version, NULL, entry, NULL))) {
+        struct covered covered = {.entry = entry};
+        if (!dwarf_hasattr(entry, DW_AT_stmt_list) || !next_covered(&search, &covered))
             continue;
-        }
-        Dwarf_Line *row = dwarf_getsrc_die(unit, place->address);
-        int line;
-        unsigned discriminator;
-        if (dwarf_lineno(row, &line) || dwarf_linediscriminator(row, &discriminator))
-            continue;
-        place->line = (unsigned)line;
-        place->discriminator = discriminator;
-        place->folder = folder;
-        place->file = dwarf_linesrc(row, NULL, NULL);
+        dwarf_cu_info(*cursor, NULL, NULL, NULL, NULL, &unit->split_id, NULL, NULL);
+        unit->version = version;
+        unit->addresses_offset = number_of(entry, version < 5 ? DW_AT_GNU_addr_base : DW_AT_addr_base);
+        unit->ranges_offset = number_of(entry, DW_AT_GNU_ranges_base);
+        unit->folder = string_of(entry, DW_AT_comp_dir);
+        unit->split_name = string_of(entry, version < 5 ? DW_AT_GNU_dwo_name : DW_AT_dwo_name);
+        unit->producer = string_of(entry, DW_AT_producer);
+        break;
     }
+    return status < 0 || search.is_damaged ? DAMAGED : !status;
 }
 
-/* Fills in the places, and up to `scope_room` scopes. Returns how many scopes there are, or DAMAGED.
- * `shared` is the file into which dwz moved what several binaries have in common, or NULL. */
-int64_t rs_dwarf_locate(Dwarf *dwarf, Dwarf *shared, struct rs_place *places, int64_t place_count,
-                        struct rs_scope *scopes, int64_t scope_room)
+/* Finds the other half of a unit in the sections of a .dwo file, which may hold several, or a stale one. */
+bool rs_dwarf_find_split(Dwarf *split, struct rs_unit *unit, Dwarf_Die *entry)
 {
-    struct search search = {
-        .places = places, .places_end = places + place_count, .scopes = scopes, .scope_room = scope_room};
-    if (shared)
-        dwarf_setalt(dwarf, shared);
     Dwarf_CU *cursor = NULL;
-    Dwarf_Die unit;
-    int status;
-    while (!(status = dwarf_get_units(dwarf, cursor, &cursor, NULL, NULL, &unit, NULL))) {
-        struct covered covered = {.entry = &unit};
-        search.dropped_bytes = 0;
-        if (!dwarf_hasattr(&unit, DW_AT_stmt_list) || !next_covered(&search, &covered))
-            continue;
-        Dwarf_Die split_unit = {0}; /* in a .dwo file, after -gsplit-dwarf */
-        dwarf_cu_info(cursor, NULL, NULL, NULL, &split_unit, NULL, NULL, NULL);
-        find_scopes(&search, split_unit.addr ? &split_unit : &unit, NO_SCOPE, 0);
-        find_lines(&search, &unit);
+    uint64_t id;
+    while (!dwarf_get_units(split, cursor, &cursor, NULL, NULL, entry, NULL)) {
+        if (!dwarf_cu_info(cursor, NULL, NULL, NULL, NULL, &id, NULL, NULL) && id == unit->split_id) {
+            unit->producer = string_of(entry, DW_AT_producer);
+            return true;
+        }
     }
-    return status < 0 || search.is_damaged ? DAMAGED : search.scope_count;
+    return false;
+}
+
+/* Fills in the places of unit `number`, and adds its scopes after the first `scope_count`, as far as there is
+ * room. `split_entry` and `split_ranges` are NULL unless it is split. Returns the new count, or DAMAGED. */
+int64_t rs_dwarf_locate(struct rs_unit *unit, int64_t number, const struct rs_section *lines,
+                        Dwarf_Die *split_entry, const struct rs_section *split_ranges,
+                        struct rs_place *places, int64_t place_count, struct rs_scope *scopes,
+                        int64_t scope_count, int64_t scope_room)
+{
+    struct search search = {.places = places,
+                            .places_end = places + place_count,
+                            .scopes = scopes,
+                            .scope_count = scope_count,
+                            .scope_room = scope_room,
+                            .unit = number};
+    uint64_t table_offset = number_of(&unit->entry, DW_AT_stmt_list);
+    if (dwarf_getsrcfiles(&unit->entry, &search.files, NULL) || table_offset >= lines->size_bytes)
+        return DAMAGED;
+
+    /* Where units claim the same code, the linker kept that of the first. */
+    struct covered covered = {.entry = &unit->entry};
+    for (struct rs_place *place; (place = next_covered(&search, &covered));) {
+        if (place->scope == NO_SCOPE || place->unit == number)
+            *place = (struct rs_place){.address = place->address, .unit = number, .scope = NO_SCOPE};
+    }
+    if (split_entry) {
+        search.split_ranges = split_ranges;
+        search.split_ranges_offset = unit->ranges_offset;
+        dwarf_lowpc(&unit->entry, &search.split_base);
+    }
+    find_scopes(&search, split_entry ? split_entry : &unit->entry, NO_SCOPE, 0);
+    const uint8_t *section = lines->data;
+    find_lines(&search, section + table_offset, section + lines->size_bytes);
+    return search.is_damaged ? DAMAGED : search.scope_count;
 }

@@ -2,6 +2,7 @@
 
 import random
 import re
+import shutil
 from dataclasses import astuple
 
 import numpy as np
@@ -38,7 +39,23 @@ def test_split_dwarf_gives_the_same(tmp_path, compiler, version):
     assert everything(split) == everything(whole)
 
 
-@pytest.mark.parametrize("method", ["zlib", "zstd"])
+@pytest.mark.parametrize("flags", ["gcc -gdwarf-4", "clang -gdwarf-4", "clang -gdwarf-5 -gz"])
+def test_split_units_are_found_in_a_package_or_beside_a_moved_program(tmp_path, flags):
+    (tmp_path / "first.c").write_text(
+        "volatile int v;\nstatic void step(void) { v++; }\nvoid first(void) { step(); }"
+    )
+    build = (*flags.split(), "-O2", tmp_path / "first.c", INTERPRETER)
+    expected = everything(compiled(tmp_path / "whole", *build))
+    split = compiled(tmp_path / "split", *build, "-gsplit-dwarf")
+    (moved := tmp_path / "moved").mkdir()
+    parts = [each.rename(moved / each.name) for each in tmp_path.glob("*.dwo")]
+    assert not source_lines(ElfFile(split), text_addresses(split)).scope_name
+    assert everything(shutil.copy(split, moved)) == expected
+    run(llvm_tool("llvm-dwp"), *parts, "-o", tmp_path / "split.dwp")
+    assert everything(split) == expected
+
+
+@pytest.mark.parametrize("method", ["zlib", "zlib-gnu", "zstd"])
 def test_compressed_sections_give_the_same(tmp_path, method):
     plain = compiled(tmp_path / "plain", "gcc", "-O2", "-g", INTERPRETER)
     run("objcopy", f"--compress-debug-sections={method}", plain, tmp_path / "packed")
@@ -60,14 +77,16 @@ def test_files_are_llvms_for_addresses_in_any_order(tmp_path, monkeypatch, compi
     assert {file for file, _ in expected if file} == {f"{tmp_path}/main.c", f"{tmp_path}/include/step.h"}
 
 
-def test_code_under_a_dropped_function_never_gets_its_lines(tmp_path):
+def test_code_under_a_dropped_function_keeps_its_own_lines(tmp_path):
     """The linker leaves the dropped function's lines at address 0, from where they reach the live code."""
     dropped = "void dropped(void) {\n" + "v++;\n" * 3000 + "}\n"
     (tmp_path / "main.c").write_text("volatile int v; int main(void) {" + "v++;" * 6000 + "}\n" + dropped)
     flags = ("-g", "-pie", "-fPIE", "-ffunction-sections", "-Wl,--gc-sections")
     path = compiled(tmp_path / "program", "gcc", *flags, tmp_path / "main.c")
     lines = source_lines(ElfFile(path), text_addresses(path))
-    assert set(lines.line.tolist()) == {0, 1}
+    assert set(lines.line[lines.scope == 0].tolist()) == {1}
+    assert set(lines.line[lines.scope < 0].tolist()) == {0}
+    assert (lines.scope == 0).sum() > 6000
     assert lines.scope_name == ("main",)
 
 

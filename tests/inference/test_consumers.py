@@ -201,6 +201,22 @@ def test_bolt_takes_exact_counts_static_functions_and_cold_parts(tmp_path):
     assert counts == {"by_switch": 14000, "rare": 1000, "work": 1}
 
 
+def test_bolt_keeps_functions_whose_calls_may_throw_and_counts_their_landing_pads(tmp_path):
+    (tmp_path / "a.cpp").write_text(
+        "volatile unsigned v; struct Guard { ~Guard() { v = v + 1; } };\n"
+        "__attribute__((noinline)) unsigned step(unsigned x) { if (x % 100 == 7) throw 1; return x * 3; }\n"
+        'extern "C" __attribute__((noinline)) void work(unsigned n) { Guard guard;\n'
+        "for (unsigned i = 0; i < n; i++) try { if (step(i) % 64 == 0) v = i; } catch (int) { v = 0; } }\n"
+        "int main(int c, char **) { work(3700 + v); }"
+    )
+    program = compiled(tmp_path / "program", "clang++", "-O2", "-Wl,--emit-relocs", tmp_path / "a.cpp")
+    record(tmp_path, program)
+    counts, printed = bolted(program, runshape.infer(tmp_path / "recording", tmp_path / "a.fdata"), tmp_path)
+    assert counts == {"work": 1}
+    assert "Exec Count : 3700" in printed
+    assert re.search(r"Landing Pad\n +Exec Count : 37\n", printed)
+
+
 def test_truth_scores_every_method(interpreter, tmp_path):
     record(tmp_path, interpreter, "200")
     printed = cli_json("infer", interpreter.parent / "samples", "--truth", tmp_path / "recording")

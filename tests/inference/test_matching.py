@@ -69,8 +69,15 @@ def test_debug_info_that_dwz_has_moved_to_a_shared_file(tmp_path):
     )
 
 
-@pytest.mark.parametrize("flags", [["-gline-tables-only"], ["-g", "-gsplit-dwarf"]], ids=" ".join)
-def test_debug_info_that_would_match_no_function_is_refused(tmp_path, flags):
+@pytest.mark.parametrize(
+    ("flags", "fix"),
+    [
+        (["-gline-tables-only"], "-fdebug-info-for-profiling"),
+        (["-g", "-gsplit-dwarf"], "interpreter.dwo, now gone"),
+    ],
+    ids=["line tables", "split"],
+)
+def test_debug_info_that_would_match_no_function_is_refused(tmp_path, flags, fix):
     program = compiled(tmp_path / "program", "clang", "-O2", *flags, INTERPRETER)
     for split_file in tmp_path.glob("*.dwo"):
         split_file.unlink()
@@ -78,7 +85,7 @@ def test_debug_info_that_would_match_no_function_is_refused(tmp_path, flags):
         "infer", record(tmp_path, program, "1").folder, "--binary", program, "-o", tmp_path / "a.prof"
     )
     assert "would match none" in message
-    assert "-fdebug-info-for-profiling" in message
+    assert fix in message
 
 
 def test_many_functions_without_debug_info_get_one_warning(tmp_path):

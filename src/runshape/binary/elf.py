@@ -30,6 +30,8 @@ _MACHINES = {62: "x86_64", 183: "aarch64"}
 _FIXED_EXECUTABLE = 2
 _LOAD, _NOTE, _NO_BITS = 1, 4, 8
 _COMPRESSED = 0x800
+_GNU_COMPRESSED = b"ZLIB\0\0"
+_ZLIB = 1
 _BUILD_ID_NOTE = 3
 
 
@@ -98,7 +100,8 @@ class ElfFile:
             rows = [struct.unpack_from("<IIQQQQ", self.data, start + i * entry_bytes) for i in range(count)]
             *_, names_at, names_bytes = rows[names_row] if rows else (0, 0)
             names = self.data[names_at : names_at + names_bytes]
-        return {string_at(names, name): Section(*rest) for name, *rest in rows}
+        # With -gz=zlib-gnu, and from older Go, a compressed .debug_info is called .zdebug_info.
+        return {string_at(names, name).replace(".zdebug_", ".debug_"): Section(*rest) for name, *rest in rows}
 
     @cached_property
     def build_id(self) -> str:
@@ -136,15 +139,18 @@ class ElfFile:
         with self.reading():
             if len(stored) < section.size_bytes:
                 raise ValueError
-            if not section.flags & _COMPRESSED:
+            if section.flags & _COMPRESSED:
+                (method, size_bytes), packed = struct.unpack_from("<I4xQ", stored), stored[24:]
+            elif name.startswith(".debug_") and stored[:6] == _GNU_COMPRESSED:
+                method, size_bytes, packed = _ZLIB, int.from_bytes(stored[4:12]), stored[12:]
+            else:
                 return stored
-            method, size_bytes = struct.unpack_from("<I4xQ", stored)
             if size_bytes > (limit := min(MAX_SECTION_BYTES, FREE_BYTES + MAX_RATIO * len(stored))):
                 raise RunshapeError(
                     f"{self.path}: {name} unpacks to more than its limit of {limit:,} bytes. "
                     "If it is the right file, run `objcopy --decompress-debug-sections` on it."
                 )
-            return _decompress(stored[24:], method, size_bytes)
+            return _decompress(packed, method, size_bytes)
 
     def read(self, address: int, size_bytes: int) -> bytes:
         """Up to so many bytes from a link-time address."""
@@ -188,7 +194,7 @@ def string_at(table: bytes, start: int) -> str:
 def _decompress(stored: memoryview, method: int, size_bytes: int) -> bytes:
     if not size_bytes:
         raise ValueError
-    if method == 1:
+    if method == _ZLIB:
         return zlib.decompressobj().decompress(stored, size_bytes)
     import zstandard
 

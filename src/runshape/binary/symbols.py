@@ -20,7 +20,7 @@ SYMBOL = np.dtype(
         ("size", "<i8"),
     ]
 )
-_FUNCTION, _FILE, _INDIRECT_FUNCTION = 2, 4, 10
+_VARIABLE, _FUNCTION, _FILE, _INDIRECT_FUNCTION = 1, 2, 4, 10
 _LOCAL = 0
 _EXECUTABLE = 4
 _SPLIT_OFF = re.compile(rb"\.(?:cold(?:\.\d+)?|__part\.\d+|eh)\0")
@@ -40,6 +40,7 @@ class Symbols:
         with holder.reading():
             rows = np.frombuffer(holder.section(table), SYMBOL)
         kind = rows["info"] & 15
+        self._variable_names = rows["name"][kind == _VARIABLE]
         is_function = np.isin(kind, (_FUNCTION, _INDIRECT_FUNCTION)) & (rows["section"] > 0)
         self._rows, self._file = rows[is_function], np.cumsum(kind == _FILE)[is_function]
         self._is_local = self._rows["info"] >> 4 == _LOCAL
@@ -73,11 +74,25 @@ class Symbols:
         """Which of the local symbols of its name this is, from 1 and by address. None for a global one."""
         return self._local_numbers.get(int(self._row[piece]))
 
+    def has_variable(self, name: str) -> bool:
+        return self._strings.find(name.encode() + b"\0") in self._variable_names
+
+    def names_at(self, address: int) -> list[str]:
+        """Several for aliases, and for identical functions that the compiler or the linker folded."""
+        order, addresses = self._by_address
+        start, end = addresses.searchsorted((address, address + 1))
+        return [self._row_name(row) for row in order[start:end].tolist()]
+
     def addresses_of(self, name: str) -> list[int]:
         return [int(self._rows["address"][row]) for row in self._rows_by_name.get(name, ())]
 
     def _row_name(self, row: int) -> str:
         return string_at(self._strings, int(self._rows["name"][row]))
+
+    @cached_property
+    def _by_address(self) -> tuple[Integers, Integers]:
+        order = np.lexsort((self._is_local, self._rows["address"]))
+        return order, self._rows["address"][order]
 
     @cached_property
     def _rows_by_name(self) -> dict[str, list[int]]:

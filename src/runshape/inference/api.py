@@ -28,8 +28,9 @@ if TYPE_CHECKING:
     from runshape.runs.recording.folder import Recording
     from runshape.runs.samples.data import Samples
 
-FORMATS = ("json", "llvm", "gcc", "bolt")
-_FORMAT_BY_SUFFIX = {".prof": "llvm", ".afdo": "gcc", ".fdata": "bolt"}
+FORMATS = ("json", "llvm", "gcc", "bolt", "go")
+_FIRST_GCC_WITH_PROFILES = 5
+_FORMAT_BY_SUFFIX = {".prof": "llvm", ".afdo": "gcc", ".fdata": "bolt", ".pgo": "go"}
 
 
 def infer(
@@ -42,15 +43,18 @@ def infer(
     binary: StrPath | None = None,
     debug_file: StrPath | None = None,
     truth: StrPath | None = None,
+    gcc_version: int | None = None,
     progress: Progress = no_progress,
 ) -> Profile:
     """Infer how often each block and edge ran, and write the profile to `output` if one is given.
 
     `inputs` are samples (ours, perf.data or `perf script` text) or recordings, which add up; or graphs with
-    weights, as a JSON file or the same shapes in Python. `format` is json, llvm, gcc or bolt; by default that
-    of the suffix .prof, .afdo or .fdata, and else json. `method` is by default `likelihood` for timer
-    samples, and else `profi`, whose settings are `costs`. `binary` is the program or library to profile, by
-    default the busiest that is not the system's. With a recording as `truth`, every method is scored.
+    weights, as a JSON file or the same shapes in Python. `format` is json, llvm, gcc, bolt or go; by default
+    that of the suffix .prof, .afdo, .fdata or .pgo, and else json. `method` is by default `likelihood` for
+    timer samples, and else `profi`, whose settings are `costs`. `binary` is the program or library to
+    profile, by default the busiest that is not the system's. With a recording as `truth`, every method is
+    scored. `gcc_version` is the major version of the GCC that will read the profile, by default that of the
+    one that built the binary.
     """
     require_extra("pgo")
     format = format or _FORMAT_BY_SUFFIX.get(Path(output or "").suffix, "json")
@@ -59,6 +63,7 @@ def infer(
             raise RunshapeError(f"There is no {kind} called {name}. Choose one of {', '.join(choices)}.")
     if output is None and format != "json":
         raise RunshapeError(f"The format {format} needs a file to write. Give one with -o.")
+    _check_gcc_version(gcc_version, format)
     if isinstance(inputs, Mapping):
         check_outputs([output])
         opened: list[GivenGraphs | Samples | Recording] = [graphs_from(inputs, "The graphs")]
@@ -73,7 +78,7 @@ def infer(
 
     if not isinstance(opened[0], GivenGraphs):
         evidence = _evidence(opened, binary, debug_file, progress)
-        profile = _profile_of_binary(evidence, method, costs, format, output, truth, progress)
+        profile = _profile_of_binary(evidence, method, costs, format, output, truth, gcc_version, progress)
     elif format != "json" or binary or debug_file or truth:
         raise RunshapeError("Graphs have no binary, so they give JSON only. For anything else, give samples.")
     else:
@@ -83,6 +88,18 @@ def infer(
     if output is not None and format == "json":
         write_text(output, json_text(profile_document(profile)))
     return profile
+
+
+def _check_gcc_version(version: object, format: str) -> None:
+    if version is None:
+        return
+    if format != "gcc":
+        raise RunshapeError(f"A version of GCC has no bearing on the format {format}. Add --format gcc.")
+    if not isinstance(version, int) or version < _FIRST_GCC_WITH_PROFILES:
+        raise RunshapeError(
+            f"{version!r} is not a major version of GCC. "
+            "Give 12 to 15 for version 2 of its format, or 16 for 3."
+        )
 
 
 def _open(path: StrPath, binary: StrPath | None, progress: Progress) -> "GivenGraphs | Samples | Recording":
@@ -131,6 +148,7 @@ def _profile_of_binary(
     format: str,
     output: StrPath | None,
     truth: StrPath | None,
+    gcc_version: int | None,
     progress: Progress,
 ) -> Profile:
     from runshape.inference.truth import exact_counts, score_methods
@@ -150,7 +168,7 @@ def _profile_of_binary(
         profile = replace(profile, accuracy=accuracy, warnings=profile.warnings + recording.info.warnings)
     if output is None or format == "json":
         return profile
-    written = compiler_profile(evidence, counts, format, os.fspath(output))
+    written = compiler_profile(evidence, counts, format, os.fspath(output), gcc_version)
     with atomic_output(output) as file:
         file.write(written.data)
     return replace(
@@ -159,6 +177,7 @@ def _profile_of_binary(
         unplaced=tuple(sorted(profile.unplaced + written.unplaced, key=lambda each: -each.samples)),
         format=format,
         next_step=written.next_step,
+        _consumer=written.consumer,
         warnings=profile.warnings + written.warnings,
     )
 

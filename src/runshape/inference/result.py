@@ -86,6 +86,8 @@ class Profile(Shown):
     next_step: str | None = None
     """The compiler flags, or the command, that use the profile that was written."""
     warnings: tuple[str, ...] = ()
+    _consumer: str = field(default="", repr=False)
+    """Who takes the profile that was written: clang, rustc, Go, BOLT, or GCC with its version."""
 
     @cached_property
     def functions(self) -> tuple[FunctionProfile, ...]:

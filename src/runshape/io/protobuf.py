@@ -30,6 +30,20 @@ def message(field: int, *fields: bytes) -> bytes:
     return _varint(field << 3 | _SIZED) + _varint(len(body)) + body
 
 
+class StringTable(dict[str, int]):
+    """Numbers each string at its first use, after the empty one."""
+
+    def __init__(self) -> None:
+        super().__init__({"": 0})
+
+    def __missing__(self, key: str) -> int:
+        self[key] = len(self)
+        return self[key]
+
+    def field(self, field: int) -> bytes:
+        return b"".join(text(field, each) for each in self)
+
+
 def _varint(value: int) -> bytes:
     value &= (1 << 64) - 1
     encoded = bytearray()

@@ -9,7 +9,7 @@ from runshape.exports.request import Request
 from runshape.exports.result import Exported
 from runshape.exports.viewers.opening import VIEWED, open_view, write_view
 from runshape.exports.viewers.run_costs import NO_PHASE, RunCosts
-from runshape.io.protobuf import message, number, numbers, text
+from runshape.io.protobuf import StringTable, message, number, numbers
 from runshape.runs.code import Function, Module
 
 READS = VIEWED
@@ -21,23 +21,15 @@ def write(request: Request) -> Exported:
     return write_view(request, view, pprof_profile(view.costs()), command)
 
 
-class _Strings(dict[str, int]):
-    """Numbers each string at its first use."""
-
-    def __missing__(self, key: str) -> int:
-        self[key] = len(self)
-        return self[key]
-
-
 def pprof_profile(costs: RunCosts) -> bytes:
     """Tagged with `phase` (its number), `phase_name` and `thread`."""
-    strings = _Strings({"": 0})
+    strings = StringTable()
     fields = [*_kinds(costs, strings), *_samples(costs, strings), *_places(costs, strings)]
     fields.append(numbers(13, (strings[costs.command], strings[costs.note])))
-    return gzip.compress(b"".join((*fields, *(text(6, each) for each in strings))), 4, mtime=0)
+    return gzip.compress(b"".join((*fields, strings.field(6))), 4, mtime=0)
 
 
-def _kinds(costs: RunCosts, strings: _Strings) -> Iterator[bytes]:
+def _kinds(costs: RunCosts, strings: StringTable) -> Iterator[bytes]:
     def kind(field: int, name: str, unit: str) -> bytes:
         return message(field, number(1, strings[name]), number(2, strings[unit]))
 
@@ -51,7 +43,7 @@ def _kinds(costs: RunCosts, strings: _Strings) -> Iterator[bytes]:
         yield kind(11, "cpu", "nanoseconds") + number(12, costs.sample_period_ns)
 
 
-def _samples(costs: RunCosts, strings: _Strings) -> Iterator[bytes]:
+def _samples(costs: RunCosts, strings: StringTable) -> Iterator[bytes]:
     def tag(key: str, value: str) -> bytes:
         return message(3, number(1, strings[key]), number(2, strings[value]))
 
@@ -68,7 +60,7 @@ def _samples(costs: RunCosts, strings: _Strings) -> Iterator[bytes]:
         yield message(2, number(1, site + 1), numbers(2, values), phases[phase], threads[thread])
 
 
-def _places(costs: RunCosts, strings: _Strings) -> Iterator[bytes]:
+def _places(costs: RunCosts, strings: StringTable) -> Iterator[bytes]:
     ends: dict[Module, int] = defaultdict(int)
     # pprof takes the first mapping for the program.
     for site in sorted(costs.sites, key=lambda site: ".so" in site.function.module.name):

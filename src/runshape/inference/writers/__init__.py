@@ -1,1 +1,1 @@
-"""Profiles for compilers. Read `compiler_profiles`, `source_profile`, then `llvm`, `gcc` and `bolt`."""
+"""Profiles for compilers. Read `compiler_profiles`, `instances`, `source_profile`, then the others."""

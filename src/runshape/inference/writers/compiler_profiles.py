@@ -1,43 +1,69 @@
-"""The profiles that clang, GCC and BOLT take, and what to tell each."""
+"""The profiles that clang, rustc, GCC, Go and BOLT take, and what to tell each."""
 
 import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
 from runshape.base.arrays import Integers
 from runshape.base.errors import RunshapeError
 from runshape.base.flow import Counts
-from runshape.base.wording import percent_text, plural, shortened
-from runshape.binary.dwarf import source_lines
+from runshape.base.wording import percent_text
+from runshape.binary.debug_info.origins import origins_of
 from runshape.binary.machine_code import Calls, Kind
 from runshape.binary.program import Program
 from runshape.inference.evidence.placed import Evidence
 from runshape.inference.result import Unplaced
+from runshape.inference.writers import gcc
 from runshape.inference.writers.bolt import bolt_fdata
-from runshape.inference.writers.gcc import gcc_afdo, gcc_discriminators
-from runshape.inference.writers.llvm import llvm_discriminators, llvm_text
-from runshape.inference.writers.source_profile import has_source, source_profile
-
-_DEBUG_FLAGS = {"llvm": "-gline-tables-only -fdebug-info-for-profiling", "gcc": "-g"}
-_NOTABLE_SHARE = 0.01
+from runshape.inference.writers.checks import NOTABLE_SHARE, Checks
+from runshape.inference.writers.counted_code import CountedCode
+from runshape.inference.writers.go import go_profile
+from runshape.inference.writers.instances import without_namesakes
+from runshape.inference.writers.llvm import llvm_dialect, llvm_text
+from runshape.inference.writers.source_profile import source_profile
 
 
 @dataclass(frozen=True)
 class CompilerProfile:
     data: bytes
     next_step: str
+    consumer: str = ""
     unplaced: tuple[Unplaced, ...] = ()
     warnings: tuple[str, ...] = ()
 
 
-def compiler_profile(evidence: Evidence, counts: Counts, format: str, output: str) -> CompilerProfile:
-    graphs = evidence.code.graphs
+def compiler_profile(
+    evidence: Evidence, counts: Counts, format: str, output: str, gcc_version: int | None
+) -> CompilerProfile:
+    program, code, graphs = evidence.program, evidence.code, evidence.code.graphs
     call_counts = (counts.block - graphs.inflow(counts.edge))[graphs.entries].clip(0)
     calls = evidence.calls or _inferred_calls(evidence, counts)
     if format == "bolt":
         return _for_bolt(evidence, counts, call_counts, calls, output)
-    return _for_compiler(evidence, counts, call_counts, calls, format, output)
+
+    if format == "llvm" and program.elf.has(".pseudo_probe"):
+        raise RunshapeError(
+            f"{program.elf.path} was built with -fpseudo-probe-for-profiling, with which clang looks up "
+            "probes and not lines. Build with -fdebug-info-for-profiling in its place, then sample again."
+        )
+    origins = origins_of(program, code)
+    counted = CountedCode(code, origins, counts.block, call_counts, calls, program.callee_name)
+    amounts = evidence.weights.block[code.block].clip(0) if evidence.samples is None else evidence.samples
+    checks = Checks(program, counted, amounts, format)
+    checks.require_functions()
+    if format == "go":
+        written = CompilerProfile(go_profile(counted, amounts), shlex.join([f"-pgo={output}"]))
+    else:
+        written = _for_gcc(checks, output, gcc_version) if format == "gcc" else _for_llvm(checks, output)
+    missing = round(float(checks.undescribed_shares.sum()) * evidence.placed)
+    return replace(
+        written,
+        consumer=written.consumer or checks.consumer,
+        unplaced=(Unplaced("in functions without debug info", missing),) if missing else (),
+        warnings=(*checks.warnings(), *written.warnings),
+    )
 
 
 def _inferred_calls(evidence: Evidence, counts: Counts) -> Calls:
@@ -67,11 +93,11 @@ def _for_bolt(
         command.append("-skip-funcs=" + ",".join(f"{name}(/.*)?" for name in unmovable))
     if elf.has(".rela.text"):
         command += ["-reorder-functions=cdsort", "-split-functions"]
-        return CompilerProfile(text.encode(), shlex.join(command))
+        return CompilerProfile(text.encode(), shlex.join(command), "BOLT")
     no_relocations = (
         f"{elf.path.name} has no relocations, so BOLT cannot move its functions. Link with -Wl,--emit-relocs."
     )
-    return CompilerProfile(text.encode(), shlex.join(command), warnings=(no_relocations,))
+    return CompilerProfile(text.encode(), shlex.join(command), "BOLT", warnings=(no_relocations,))
 
 
 def _with_label_pointers(program: Program) -> list[str]:
@@ -82,54 +108,40 @@ def _with_label_pointers(program: Program) -> list[str]:
     return sorted({symbols.name(piece) for piece in pieces[is_label].tolist()})
 
 
-def _for_compiler(
-    evidence: Evidence, counts: Counts, call_counts: Integers, calls: Calls, format: str, output: str
-) -> CompilerProfile:
-    program, code = evidence.program, evidence.code
-    lines = source_lines(program.debug, code.instructions.address)
-    fix = f"Build it with {_DEBUG_FLAGS[format]}, keep any .dwo files, then sample again"
-    if not program.debug.has(".debug_info"):
-        raise RunshapeError(f"{program.elf.path} has no debug info. {fix}; or give its --debug-file.")
-
-    if format == "gcc":  # GCC takes every target for that of an indirect call.
-        rows = np.isin(code.instructions.kind[calls.instruction], (Kind.INDIRECT_CALL, Kind.INDIRECT_JUMP))
-        calls = Calls(calls.instruction[rows], calls.target[rows], calls.count[rows])
-    discriminators = gcc_discriminators if format == "gcc" else llvm_discriminators
-    is_described = has_source(code, lines)
-    functions = is_described.any() and source_profile(
-        code, lines, counts.block, call_counts, calls, program.callee_name, discriminators
-    )
+def _for_llvm(checks: Checks, output: str) -> CompilerProfile:
+    dialect = llvm_dialect(checks.program.symbols.has_variable("__llvm_fs_discriminator__"))
+    functions = source_profile(checks.counted, dialect, np.ones(len(checks.counted.calls.count), bool))
     if not functions:
-        raise RunshapeError(
-            f"The debug info of {program.elf.path} does not say where any function that ran begins, "
-            f"so the profile would match none. {fix}."
-        )
+        raise checks.nothing_matches()
+    kept, others = without_namesakes(functions)
+    flags = [f"-fprofile-sample-use={output}", "-fsample-profile-use-profi"]
+    if checks.consumer == "rustc":  # Cargo compiles each crate from its own folder.
+        flags = [f"-Zprofile-sample-use={Path(output).absolute()}", "-Cllvm-args=-sample-profile-use-profi"]
+    warnings = tuple(checks.namesakes(kept, others))
+    return CompilerProfile(llvm_text(kept).encode(), shlex.join(flags), warnings=warnings)
 
-    amounts = evidence.weights.block[code.block] if evidence.samples is None else evidence.samples
-    by_function = np.bincount(code.graphs.function[code.block], amounts)
-    lost_shares = np.where(is_described, 0, by_function) / amounts.sum()
-    share, warnings = float(lost_shares.sum()), _other_compiler(evidence, format)
-    if share >= _NOTABLE_SHARE:
+
+def _for_gcc(checks: Checks, output: str, version: int | None) -> CompilerProfile:
+    builders = {each: share for each, share in checks.shares.items() if each.name == "GCC"}
+    version = version or next((each.version for each in builders), gcc.OLDEST)
+    code, calls = checks.counted.code, checks.counted.calls
+    # GCC takes every target for that of an indirect call.
+    is_indirect = np.isin(code.instructions.kind[calls.instruction], (Kind.INDIRECT_CALL, Kind.INDIRECT_JUMP))
+    if not (functions := source_profile(checks.counted, gcc.gcc_dialect(version), is_indirect)):
+        raise checks.nothing_matches()
+    kept, others = without_namesakes(functions)
+    warnings = checks.namesakes(kept, others)
+    unlike = {each: share for each, share in builders.items() if not gcc.numbers_lines_alike(each, version)}
+    if (share := sum(unlike.values())) >= NOTABLE_SHARE:
         warnings.append(
-            f"{plural(len(lost_shares.nonzero()[0]), 'function')} with {percent_text(share)} of the samples, "
-            f"such as {shortened(code.names[lost_shares.argmax()], 60)}, had no debug info. {fix}."
+            f"The profile is for GCC {version}, but {next(iter(unlike))} built the code of "
+            f"{percent_text(share)} of the samples, where blocks that share a line get one count. "
+            f"Sample a build by GCC {version}, or give another --gcc-version."
         )
-    missing = round(share * evidence.placed)
-    unplaced = (Unplaced("in functions without debug info", missing),) if missing else ()
-    if format == "gcc":
-        data, flags = gcc_afdo(functions), [f"-fauto-profile={output}"]
-    else:
-        data = llvm_text(functions).encode()
-        flags = [f"-fprofile-sample-use={output}", "-fsample-profile-use-profi"]
-    return CompilerProfile(data, shlex.join(flags), unplaced, tuple(warnings))
-
-
-def _other_compiler(evidence: Evidence, format: str) -> list[str]:
-    """Start-up files put GCC's name into every program, so only clang's tells anything."""
-    comment = bytes(evidence.program.elf.section(".comment") or evidence.program.debug.section(".comment"))
-    if format == "llvm" and comment and b"clang" not in comment and b"rustc" not in comment:
-        return [
-            f"{evidence.program.elf.path.name} seems to be built by GCC, whose inlining and discriminators "
-            "clang will not match. Sample a build by clang, or use --format gcc."
-        ]
-    return []
+    if not gcc.OLDEST <= version <= gcc.NEWEST:
+        warnings.append(
+            f"Profiles are tested with GCC {gcc.OLDEST} to {gcc.NEWEST}, and GCC {version} may refuse or "
+            "misread this one. To rebuild with another, give --gcc-version."
+        )
+    flags = shlex.join([f"-fauto-profile={output}"])
+    return CompilerProfile(gcc.gcc_profile(kept, version), flags, f"GCC {version}", warnings=tuple(warnings))

@@ -1,11 +1,37 @@
 """LLVM's text format of sample profiles, for `clang -fprofile-sample-use`."""
 
+import re
 from functools import cache
 
 import numpy as np
 
 from runshape.base.arrays import Integers
-from runshape.inference.writers.source_profile import Instance, Location
+from runshape.binary.debug_info.origins import Compiler
+from runshape.inference.writers.counted_code import Dialect, Discriminators, no_discriminators
+from runshape.inference.writers.instances import Instance, Location, uncloned
+
+_LOOKED_UP = re.compile(r"\.?[^.]*(\.__uniq\.\d+)?")
+
+
+def llvm_dialect(is_flow_sensitive: bool) -> Dialect:
+    """`is_flow_sensitive` if the build had -enable-fs-discriminator."""
+
+    def discriminators(compiler: Compiler, packed: Integers) -> Discriminators:
+        if compiler.name == "GCC":
+            return no_discriminators(packed)
+        if is_flow_sensitive and compiler.name == "clang":  # Late passes number blocks in higher bits.
+            return Discriminators(packed & 0xFF, np.ones_like(packed), np.zeros_like(packed))
+        return Discriminators(*llvm_discriminators(packed), np.zeros_like(packed))
+
+    return Dialect(
+        discriminators, _function_name, lambda each: uncloned(each.symbol) or each.name, numbers_calls=True
+    )
+
+
+def _function_name(symbol: str) -> str:
+    """LLVM reads up to the first dot."""
+    found = "." in symbol and _LOOKED_UP.match(symbol)
+    return found[0] if found else symbol
 
 
 def llvm_discriminators(packed: Integers) -> tuple[Integers, Integers]:

@@ -11,7 +11,11 @@ from runshape.cli.terminal import print_json, progress_bar, say, show, warn
 from runshape.inference.costs import METHODS, Costs
 
 _COST_NAMES = [field.name for field in fields(Costs)]
-_NEXT = {"llvm": "add to the same clang command:", "gcc": "add to the same gcc command:", "bolt": "run"}
+_NEXT = {
+    "BOLT": "run",
+    "Go": "add to the same go build command:",
+    "rustc": "add to the same nightly rustc command:",
+}
 
 
 def _read_costs(ctx: click.Context, param: click.Parameter, settings: tuple[str, ...]) -> Costs | None:
@@ -29,8 +33,14 @@ def _read_costs(ctx: click.Context, param: click.Parameter, settings: tuple[str,
 @click.option("-o", "--output", metavar="FILE", help="The profile to write.")
 @click.option(
     "--format",
-    type=click.Choice(["json", "llvm", "gcc", "bolt"]),
-    help="[default: llvm for .prof, gcc for .afdo, bolt for .fdata, else json]",
+    type=click.Choice(["json", "llvm", "gcc", "bolt", "go"]),
+    help="[default: llvm for .prof, gcc for .afdo, bolt for .fdata, go for .pgo, else json]",
+)
+@click.option(
+    "--gcc-version",
+    type=Count(1),
+    metavar="N",
+    help="The GCC that will read the profile, such as 14.  [default: the one that built the binary]",
 )
 @click.option(
     "--binary", metavar="EXE", help="The program or library to profile.  [default: the busiest of yours]"
@@ -50,7 +60,7 @@ def _read_costs(ctx: click.Context, param: click.Parameter, settings: tuple[str,
 @click.option("--truth", metavar="RECORDING", help="Score every method against these exact counts.")
 @json_option
 def command(inputs: tuple[str, ...], output: str | None, as_json: bool, **settings: Any) -> None:
-    """Infer how often each block ran, as a profile for clang, GCC or BOLT.
+    """Infer how often each block ran, as a profile for clang, GCC, rustc, Go or BOLT.
 
     INPUT is samples, perf.data, the text of `perf script`, a recording, or graphs in JSON. Runs add up.
     """
@@ -69,4 +79,5 @@ def command(inputs: tuple[str, ...], output: str | None, as_json: bool, **settin
     for part in summary.parts:
         show(summary._replace(parts=[part]), err=isinstance(part, str))  # The scores alone are a result.
     if profile.next_step:
-        say(f"Next: {_NEXT[profile.format]} {profile.next_step}", err=True)
+        action = _NEXT.get(profile._consumer, f"add to the same {profile._consumer} command:")
+        say(f"Next: {action} {profile.next_step}", err=True)

@@ -1,0 +1,1 @@
+"""DWARF, through elfutils. Read `libdw`, `located`, `split_units`, then `origins` and `mangling`."""
