@@ -111,7 +111,7 @@ def test_two_workers_give_the_local_results_and_survive_kills(tmp_path):
 
 
 def test_a_scheduler_that_cannot_be_reached(tmp_path, monkeypatch):
-    monkeypatch.setattr("runshape.suite.cluster._CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr("runshape.base.jobs.cluster._CONNECT_SECONDS", 0.3)
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         for address in (

@@ -53,7 +53,7 @@ def test_a_file_that_the_command_names_counts_by_content(tmp_path, subject, argu
 
 
 def test_an_edit_that_keeps_size_and_time_is_seen(tmp_path, subject, monkeypatch):
-    monkeypatch.setattr("runshape.suite.fingerprint._COARSEST_CLOCK_NS", 0)
+    monkeypatch.setattr("runshape.base.jobs.named_files._COARSEST_CLOCK_NS", 0)
     one, path = subject("data/in"), tmp_path / "data/in"
     stored, times = ran(one), path.stat()
     assert stored.before[str(path)].stamp

@@ -85,8 +85,11 @@ def release_orphans() -> None:
         _watch.adopt_orphans(False)
 
 
-def lift_deadline() -> None:
-    """For a verb that stops its own processes, however long that takes."""
+def unwind_at_any_stop() -> None:
+    """For a verb that stops its own jobs, however long that takes. A kill or hang-up acts as Ctrl-C does."""
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, signal.default_int_handler)
     if _watch:
         signal.signal(signal.SIGINT, signal.default_int_handler)
         _watch.adopt_orphans(False)

@@ -11,6 +11,9 @@ from pathlib import Path
 from runshape.base.arguments import StrPath, whole_number
 from runshape.base.errors import RunshapeError
 from runshape.base.extras import require_extra
+from runshape.base.jobs.cluster import SCHEDULER_WAIT_SECONDS, Task, connected, quiet_dask, run_on_cluster
+from runshape.base.jobs.local import run_here
+from runshape.base.jobs.process import Ended
 from runshape.base.progress import Progress, no_progress
 from runshape.base.wording import plural
 from runshape.engines.launch import program_environment
@@ -18,14 +21,12 @@ from runshape.io.files import write_together
 from runshape.io.plain_json import json_text, public_fields
 from runshape.outputs import check_outputs
 from runshape.suite.batch import batch_jobs
-from runshape.suite.cluster import connected, quiet_dask, run_on_cluster
 from runshape.suite.folder import Receipt, SuiteFolder, Vectors, is_whole, read_receipt
-from runshape.suite.job import Ended, Job
-from runshape.suite.local import run_here
+from runshape.suite.job import Job, run_job
 from runshape.suite.result import Suite, SuitePlan, Workload, WorkloadResult
 from runshape.suite.suite_toml import read_suite
 
-_SCHEDULER_WAIT_SECONDS = 60
+_TASK = Task("runshape.suite.cluster", json_text)
 _REWRITE_SECONDS = 30
 
 
@@ -109,7 +110,7 @@ class _Ledger:
             self._vectors[result.name] = vectors
         return result
 
-    def add_ended(self, ended: Ended) -> WorkloadResult:
+    def add_ended(self, ended: Ended[Job]) -> WorkloadResult:
         workload = ended.job.workload
         if receipt := self._folder.outcome(workload.name, is_expected=not ended.error):
             return self.add(receipt.result, receipt.vectors)
@@ -150,22 +151,22 @@ def _started(
     scheduler: str | None,
     wait: float | None,
     notify: Callable[[str], None],
-) -> Iterator[Generator[list[Ended], None, None]]:
+) -> Iterator[Generator[list[Ended[Job]], None, None]]:
     at_once = min(jobs or len(waiting), len(waiting))
     with ExitStack() as stack:
         if scheduler:
             stack.enter_context(quiet_dask())
             client = stack.enter_context(connected(scheduler))
-            patience = _SCHEDULER_WAIT_SECONDS if wait is None else wait
-            turns = run_on_cluster(client, waiting, at_once, patience, notify)
+            patience = SCHEDULER_WAIT_SECONDS if wait is None else wait
+            turns = run_on_cluster(client, waiting, _TASK, at_once, patience, notify)
         elif plan.queue:
             stack.enter_context(quiet_dask())
             batch = stack.enter_context(batch_jobs(plan.queue, at_once, waiting[0].folder.private, plan.path))
             client = stack.enter_context(connected(batch.cluster))
             patience = math.inf if wait is None else wait
-            turns = run_on_cluster(client, waiting, at_once, patience, notify, batch.tend)
+            turns = run_on_cluster(client, waiting, _TASK, at_once, patience, notify, batch.tend)
         else:
-            turns = run_here(waiting, jobs or len(os.sched_getaffinity(0)))
+            turns = run_here(waiting, run_job, jobs or len(os.sched_getaffinity(0)))
         yield stack.enter_context(closing(turns))
 
 

@@ -1,31 +1,29 @@
 """The process of one attempt. It is given its folder, and reads its job from standard input."""
 
 import os
-import sys
 import time
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
 from runshape.base.errors import RunshapeError
+from runshape.base.jobs.keeper import run_kept
+from runshape.base.jobs.process import last_words, serve_attempt
 from runshape.base.progress import no_progress
-from runshape.base.wording import shortened
 from runshape.engines.record import record
 from runshape.runs.recording.folder import Recording, phases_command
 from runshape.runs.recording.manifest import read_manifest
 from runshape.suite.fingerprint import MAX_FOLDER_FILES, Fingerprint
 from runshape.suite.folder import SCHEMA, STDERR_NAME, STDOUT_NAME, Receipt, Vectors, write_receipt
 from runshape.suite.job import Job, parse_job
-from runshape.suite.keeper import run_kept
 from runshape.suite.result import Workload, WorkloadFigures, WorkloadResult
 
 _RECORDING = Path("recording")
 _STDOUT, _STDERR = Path(STDOUT_NAME), Path(STDERR_NAME)
-_LOG_TAIL_BYTES = 2000
 
 
-def main(attempt: Path) -> None:
-    job = parse_job(sys.stdin.buffer.readline())
+def main(attempt: Path, job_line: bytes) -> None:
+    job = parse_job(job_line)
     # The results then name their recording by a relative path, which stays true after the rename.
     os.chdir(attempt)
     started = time.monotonic()
@@ -44,7 +42,7 @@ def _attempt(job: Job) -> Receipt:
         before = run_kept(job.subject.before_run)
         status = run_kept(lambda: _record(job), workload.timeout)
         if status not in workload.exit_statuses:
-            ending = f"The program ended with status {status}{_last_words()}"
+            ending = f"The program ended with status {status}{last_words(_STDERR)}"
             raise RunshapeError(" ".join((*read_manifest(_RECORDING).limits, ending)))
         fingerprint = run_kept(lambda: job.subject.after_run(before, _modules(), started_ns))
         figures, vectors, warnings = run_kept(lambda: _analyse(workload))
@@ -141,17 +139,5 @@ def _cache_warnings(job: Job, fingerprint: Fingerprint) -> tuple[str, ...]:
     return tuple(warnings)
 
 
-def _last_words() -> str:
-    with _STDERR.open("rb") as log:
-        log.seek(max(0, _STDERR.stat().st_size - _LOG_TAIL_BYTES))
-        line = log.read().decode(errors="replace").strip().rpartition("\n")[2]
-    return f": {shortened(line, 200)}" if line else "."
-
-
 if __name__ == "__main__":
-    try:
-        main(Path(sys.argv[1]))
-    except RunshapeError as failure:
-        sys.exit(str(failure))
-    except OSError as failure:
-        sys.exit(f"Cannot use {failure.filename}: {failure.strerror}.")
+    serve_attempt(main)

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from runshape.base.errors import RunshapeError
+from runshape.base.jobs.cluster import cause_text
 from runshape.io.toml_file import check_keys
-from runshape.suite.cluster import cause_text
 from runshape.suite.result import BatchQueue
 from runshape.suite.suite_toml import QUEUE_CLASSES
 

@@ -5,16 +5,14 @@ import hashlib
 import json
 import os
 import re
-import shlex
-import stat
-import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
-from itertools import islice, pairwise
+from itertools import islice
 from pathlib import Path
 
 from runshape.base.errors import LaunchError
+from runshape.base.jobs.named_files import NOT_FILES, FileState, digest_in, file_state, possible_paths
 from runshape.engines.launch import find_program
 from runshape.suite.result import Workload
 
@@ -24,21 +22,9 @@ MAX_FOLDER_FILES = 10_000
 _INHERITED = re.compile(
     r"(LD|LC|OMP|GOMP|MALLOC)_.*|.*_NUM_THREADS|LANG|GLIBC_TUNABLES|RUNSHAPE_VALGRIND_OPTIONS"
 )
-_NOT_FILES = ("/dev/std", "/dev/fd/", "/proc/", "/sys/")
 _SYSTEM_CODE = ("/usr/lib", "/usr/bin/", "/usr/sbin/", "/lib", "/bin/", "/sbin/")
-_REDIRECTIONS = (">", ">>", "&>", "&>>", ">|")
 _PATTERN = re.compile(r"(?=.*\w)(?=.*\*)[\w./*?+-]+")
-_COARSEST_CLOCK_NS = 2 * 10**9
 _UNKNOWN = "unknown"
-
-
-@dataclass(frozen=True)
-class FileState:
-    digest: str
-    stamp: str
-    """Size, inode and times, which spare reading it again. Empty if it was too fresh to trust them."""
-    is_input: bool
-    """If not, it is only named in the command, and the program may write it."""
 
 
 @dataclass(frozen=True)
@@ -68,16 +54,16 @@ class Subject:
         """`started_ns` is by the file system's clock."""
         before, now = earlier.before, self._files(earlier.before)
         written = {
-            path: _digest(now, path)
+            path: digest_in(now, path)
             for path, state in (before | now).items()
-            if not state.is_input and _digest(before, path) != _digest(now, path)
+            if not state.is_input and digest_in(before, path) != digest_in(now, path)
         }
         loaded = {}
         for path in modules:
             if (
                 not path.startswith(_SYSTEM_CODE)
                 and self._counts(path)
-                and (state := _state(path, True, now))
+                and (state := file_state(path, True, now))
             ):
                 # If it was rebuilt meanwhile, nobody knows which version ran.
                 is_newer = Path(path).stat().st_ctime_ns > started_ns
@@ -92,13 +78,13 @@ class Subject:
                 return name
         now = self._files(stored.before)
         for path in stored.before | now:
-            accepted = {_digest(stored.before, path)}
+            accepted = {digest_in(stored.before, path)}
             if path in stored.written:
                 accepted |= {stored.written[path], ""}
-            if _digest(now, path) not in accepted and self._counts(path):
+            if digest_in(now, path) not in accepted and self._counts(path):
                 return path
         for path, state in stored.loaded.items():
-            current = _state(path, True, stored.loaded)
+            current = file_state(path, True, stored.loaded)
             if self._counts(path) and (not current or current.digest != state.digest):
                 return path
         return None
@@ -126,7 +112,7 @@ class Subject:
     def _files(self, known: Mapping[str, FileState]) -> dict[str, FileState]:
         workload, cwd = self.workload, Path(self.workload.cwd)
         texts = (*workload.command[1:], *workload.env.values())
-        words = {word for text in texts for word in _possible_paths(text)}
+        words = {word for text in texts for word in possible_paths(text)}
         for pattern in [word for word in words if _PATTERN.fullmatch(word)]:
             words.update(islice(glob.iglob(pattern, root_dir=cwd), MAX_FOLDER_FILES))  # noqa: PTH207
         named = [str(cwd / word) for word in sorted(words)]
@@ -136,7 +122,7 @@ class Subject:
         with suppress(LaunchError):
             inputs.append(str(find_program(workload.command[0], cwd, self.environment)))
         kinds = dict.fromkeys(filter(self._counts, named), False) | dict.fromkeys(inputs, True)
-        return {path: state for path, kind in kinds.items() if (state := _state(path, kind, known))}
+        return {path: state for path, kind in kinds.items() if (state := file_state(path, kind, known))}
 
     def _named_folders(self) -> list[Path]:
         words = {
@@ -164,36 +150,4 @@ class Subject:
     def _counts(self, path: str) -> bool:
         plain = os.path.normpath(path) + "/"
         left_out = (os.path.normpath(each) + "/" for each in self.workload.outputs)
-        return not plain.startswith((*_NOT_FILES, *left_out))
-
-
-def _possible_paths(text: str) -> set[str]:
-    """An argument may be a path, end in one (`--in=FILE`, `-iFILE`, `@FILE`), or be a line for a shell."""
-    words = [text]
-    with suppress(ValueError):
-        lexer = shlex.shlex(text, posix=True, punctuation_chars=True)
-        lexer.whitespace_split, lexer.commenters = True, ""
-        words += [word for previous, word in pairwise(["", *lexer]) if previous not in _REDIRECTIONS]
-    endings = [word[2:] for word in words if word.startswith("-")]
-    return {*words, *endings, *(part for word in words for part in re.split("[=,:@]", word))} - {""}
-
-
-def _digest(states: Mapping[str, FileState], path: str) -> str:
-    return states[path].digest if path in states else ""
-
-
-def _state(path: str, is_input: bool, known: Mapping[str, FileState]) -> FileState | None:
-    """None for anything but a regular file that can be read."""
-    try:
-        status = Path(path).stat()
-        if not stat.S_ISREG(status.st_mode):
-            return None
-        stamp = f"{status.st_size} {status.st_ino} {status.st_mtime_ns} {status.st_ctime_ns}"
-        if path in known and known[path].stamp == stamp:
-            return FileState(known[path].digest, stamp, is_input)
-        is_settled = time.time_ns() - status.st_ctime_ns > _COARSEST_CLOCK_NS
-        with Path(path).open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError:
-        return None
-    return FileState(digest, stamp if is_settled else "", is_input)
+        return not plain.startswith((*NOT_FILES, *left_out))

@@ -19,6 +19,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from runshape.base.errors import RunshapeError
+from runshape.base.jobs.process import NFS_CACHE_SECONDS
 from runshape.io.files import write_text
 from runshape.io.plain_json import check_schema, from_json, json_text
 from runshape.outputs import check_outputs
@@ -31,7 +32,6 @@ RECEIPT_NAME = "workload.json"
 STDOUT_NAME, STDERR_NAME = "stdout.log", "stderr.log"
 
 _MAX_RECEIPT_BYTES = 256 << 20
-_NFS_CACHE_SECONDS = 70
 
 Vectors = dict[str, dict[str, float]]
 """By structure, then by the name of a dimension: its share of the whole run."""
@@ -165,7 +165,7 @@ class SuiteFolder:
 
     def outcome(self, name: str, *, is_expected: bool = False) -> Receipt | None:
         """Of this run, if an attempt has ended. NFS may take a minute to show another machine's rename."""
-        deadline = time.monotonic() + (_NFS_CACHE_SECONDS if is_expected else 0)
+        deadline = time.monotonic() + (NFS_CACHE_SECONDS if is_expected else 0)
         while True:
             for receipt in map(read_receipt, (self.finished(name), self.failed(name))):
                 if receipt and receipt.run == self.run:

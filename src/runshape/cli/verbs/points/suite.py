@@ -1,6 +1,5 @@
 """`runshape suite`."""
 
-import signal
 import sys
 from pathlib import Path
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import click
 
 import runshape
-from runshape.cli.interrupt import lift_deadline
+from runshape.cli.interrupt import unwind_at_any_stop
 from runshape.cli.options import json_option
 from runshape.cli.terminal import print_result, say, warn
 
@@ -40,11 +39,7 @@ def command(suite: str, output: str, as_json: bool, **settings: Any) -> None:
     """
     if settings["local"] and settings["scheduler"]:
         raise click.UsageError("Give either --scheduler or --local, not both.")
-    lift_deadline()
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        # As for Ctrl-C, so that batch jobs are cancelled.
-        if signal.getsignal(number) == signal.SIG_DFL:
-            signal.signal(number, signal.default_int_handler)
+    unwind_at_any_stop()
     result = runshape.run_suite(suite, output, notify=lambda line: say(line, err=True), **settings)
     print_result(result, as_json)
     warn(f"{each.name}: {warning}" for each in result.workloads for warning in each.warnings)

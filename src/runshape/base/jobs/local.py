@@ -1,20 +1,22 @@
 """Runs jobs side by side on this machine."""
 
 import threading
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 
 from runshape.base.errors import RunshapeError
-from runshape.suite.job import Ended, Job, run_job
+from runshape.base.jobs.process import AnyJob, Ended, IsAbandoned
 
 _TICK_SECONDS = 1
 
 
-def run_here(jobs: Sequence[Job], at_once: int) -> Generator[list[Ended], None, None]:
+def run_here(
+    jobs: Sequence[AnyJob], run_job: Callable[[AnyJob, IsAbandoned], None], at_once: int
+) -> Generator[list[Ended[AnyJob]], None, None]:
     """Those that have ended, at least once a second. Closing it stops the rest."""
     stopped = threading.Event()
 
-    def run(job: Job) -> Ended:
+    def run(job: AnyJob) -> Ended[AnyJob]:
         try:
             run_job(job, stopped.is_set)
         except (RunshapeError, OSError) as error:
