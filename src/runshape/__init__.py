@@ -44,6 +44,8 @@ if TYPE_CHECKING:
     from runshape.simulation.cutting.result import Regions as Regions
     from runshape.simulation.estimate.api import estimate as estimate
     from runshape.simulation.estimate.result import Estimate as Estimate
+    from runshape.simulation.running.api import simulate as simulate
+    from runshape.simulation.running.result import Simulation as Simulation
     from runshape.suite.api import run_suite as run_suite
     from runshape.suite.result import Suite as Suite
 
@@ -61,6 +63,7 @@ _HOMES = {
     "RunshapeError": "base.errors",
     "SampledPhases": "sampled_phases.result",
     "SamplesInfo": "runs.samples.data",
+    "Simulation": "simulation.running.result",
     "StructureComparison": "phases.structures.result",
     "Suite": "suite.result",
     "compare_structures": "phases.structures.api",
@@ -82,6 +85,7 @@ _HOMES = {
     "sample": "engines.sample",
     "save_loops": "loops.saved",
     "save_phases": "phases.saved",
+    "simulate": "simulation.running.api",
     "train_model": "loops.train",
     "save_sampled_phases": "sampled_phases.saved",
     "write_report": "report.api",

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 Saved = TypeVar("Saved")
 
 REGIONS_NAME = "regions.json"
+RESULTS_NAME = "results.json"
 CUT_BY_TIME = "cpu time"
 """The value of `cut_by` in the saved phases of samples."""
 
@@ -37,6 +38,7 @@ class Kind(Enum):
     PHASES = "saved phases"
     SAMPLED_PHASES = "saved phases of samples"
     REGIONS = "regions"
+    RESULTS = "results of regions"
     LOOPS = "saved loops"
     MODEL = "a learned model"
     QUERY = "a query in JSON"
@@ -67,6 +69,7 @@ _JSON = {
     Kind.PHASES: _Json(128 << 20, "Write it again with `runshape phases -o`."),
     Kind.SAMPLED_PHASES: _Json(128 << 20, "Write it again with `runshape phases -o`."),
     Kind.REGIONS: _Json(32 << 20, "Cut them again with `runshape cut`."),
+    Kind.RESULTS: _Json(128 << 20, "Run `runshape simulate` again, which keeps what is finished."),
     Kind.LOOPS: _Json(512 << 20, "Write it again with `runshape loops -o`."),
     Kind.MODEL: _Json(4 << 20, "Write it again with `runshape train -o`."),
     Kind.QUERY: _Json(1 << 20, 'A query looks like {"be-true": ["innermost"]}.'),
@@ -146,6 +149,8 @@ class Input(Peekable):
         header = Path(self, "data")  # As `perf record --threads` leaves it.
         if header.is_file() and Peekable(header).head.startswith(b"PERFILE2"):
             return Kind.SAMPLES
+        if (Path(self) / RESULTS_NAME).is_file():
+            return Kind.RESULTS
         return Kind.TRACE if any(Path(self).glob("*.trace")) else Kind.OTHER_FOLDER
 
     def _kind_of_file(self) -> Kind:
@@ -218,6 +223,8 @@ def _kind_of_document(document: object) -> Kind | None:
             return Kind.PHASES
         case {"regions": list()}:
             return Kind.REGIONS
+        case {"simulator": dict(), "results": list()}:
+            return Kind.RESULTS
         case {"loops": list()}:
             return Kind.LOOPS
         case {"static": dict(), "families": _}:

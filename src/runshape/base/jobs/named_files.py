@@ -23,6 +23,7 @@ class FileState:
     """Size, inode and times, which spare reading it again. Empty if it was too fresh to trust them."""
     is_input: bool
     """If not, it is only named in the command, and the program may write it."""
+    size_bytes: int = 0
 
 
 def possible_paths(text: str) -> set[str]:
@@ -48,10 +49,10 @@ def file_state(path: str, is_input: bool, known: Mapping[str, FileState]) -> Fil
             return None
         stamp = f"{status.st_size} {status.st_ino} {status.st_mtime_ns} {status.st_ctime_ns}"
         if path in known and known[path].stamp == stamp:
-            return FileState(known[path].digest, stamp, is_input)
+            return FileState(known[path].digest, stamp, is_input, status.st_size)
         is_settled = time.time_ns() - status.st_ctime_ns > _COARSEST_CLOCK_NS
         with Path(path).open("rb") as file:
             digest = hashlib.file_digest(file, "sha256").hexdigest()
     except OSError:
         return None
-    return FileState(digest, stamp if is_settled else "", is_input)
+    return FileState(digest, stamp if is_settled else "", is_input, status.st_size)
