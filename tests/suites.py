@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -10,6 +11,7 @@ from pathlib import Path
 import psutil
 from support import RUNSHAPE
 
+LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
 # Makes the file STARTED, then waits for as long as HOLD exists. A child that has left the session waits too.
 GATE = r"""
 #include <fcntl.h>
@@ -75,4 +77,20 @@ def started(*command, **settings):
 def started_suite(*arguments, **settings):
     return started(
         *RUNSHAPE, "suite", *arguments, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, **settings
+    )
+
+
+@contextmanager
+def scheduler(folder):
+    file = folder / "scheduler.json"
+    command = (sys.executable, "-m", "dask", "scheduler", *LOOPBACK, "--port=0", "--scheduler-file", file)
+    with started(*command, stderr=subprocess.DEVNULL) as process:
+        until(lambda: file.exists() and file.read_text().strip().endswith("}"))
+        yield process, json.loads(file.read_text())["address"]
+
+
+def worker(address, **variables):
+    command = (sys.executable, "-m", "dask", "worker", address, *LOOPBACK, "--nthreads=1", "--no-nanny")
+    return started(
+        *command, stderr=subprocess.DEVNULL, env={**os.environ, "ONLY_ON_THE_WORKER": "1" * 999, **variables}
     )

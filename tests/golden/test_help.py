@@ -19,6 +19,7 @@ _VERBS = [
     "run",
     "sample",
     "simpoint",
+    "simulate",
     "structures",
     "suite",
     "train",

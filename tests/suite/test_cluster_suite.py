@@ -3,18 +3,15 @@
 import json
 import os
 import socket
-import subprocess
-import sys
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, suppress
 
 import psutil
 import pytest
-from suites import GATE, started, started_suite, statuses, until, working_in, write_suite
+from suites import GATE, scheduler, started_suite, statuses, until, worker, working_in, write_suite
 from support import build, cli, refusal
 
 import runshape
 
-LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
 TRUE = {"true": {"command": ["true"]}}
 CLUSTER = """
 [cluster]
@@ -37,22 +34,6 @@ CANCEL = """#!/bin/sh
 cd "$(dirname "$0")"
 touch $1.cancelled
 """
-
-
-@contextmanager
-def scheduler(folder):
-    file = folder / "scheduler.json"
-    command = (sys.executable, "-m", "dask", "scheduler", *LOOPBACK, "--port=0", "--scheduler-file", file)
-    with started(*command, stderr=subprocess.DEVNULL) as process:
-        until(lambda: file.exists() and file.read_text().strip().endswith("}"))
-        yield process, json.loads(file.read_text())["address"]
-
-
-def worker(address, **variables):
-    command = (sys.executable, "-m", "dask", "worker", address, *LOOPBACK, "--nthreads=1", "--no-nanny")
-    return started(
-        *command, stderr=subprocess.DEVNULL, env={**os.environ, "ONLY_ON_THE_WORKER": "1" * 999, **variables}
-    )
 
 
 def install(folder, monkeypatch, **scripts):

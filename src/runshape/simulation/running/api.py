@@ -76,7 +76,7 @@ def simulate(
         require_extra("cluster", "distributed")
     cut = regions if isinstance(regions, Regions) else load_regions(regions)
     folder = ResultsFolder(Path(os.path.realpath(output)))
-    setup, warnings = set_up(kind, given, cut, folder.path, depends=path_list(depends), timeout=timeout)
+    setup, warnings = set_up(kind, given, cut, depends=path_list(depends), timeout=timeout)
     ledger = Ledger(cut, setup, folder, Path(output), warnings)
 
     with ExitStack() as stack:
@@ -145,6 +145,8 @@ def _follow(
                     event = f"[{len(jobs) - len(running)}/{len(jobs)}] Interval {job.region.interval}"
                     if error:
                         notify(f"{event} failed. {error}")
+                    elif receipt and (nanoseconds := receipt.run.figures.get("nanoseconds")):
+                        notify(f"{event} took {duration_text(nanoseconds)} of CPU time.")
                     elif receipt:
                         notify(f"{event} finished in {duration_text(receipt.run.seconds * 1e9)}.")
                 progress("Simulating", len(jobs) - len(running), len(jobs))

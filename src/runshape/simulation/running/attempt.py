@@ -11,6 +11,7 @@ from runshape.base.jobs.keeper import run_kept
 from runshape.base.jobs.named_files import file_state
 from runshape.base.jobs.process import last_words, serve_attempt
 from runshape.simulation.running import champsim, native
+from runshape.simulation.running.dependencies import Watch
 from runshape.simulation.running.folder import SCHEMA, Receipt, failed_name
 from runshape.simulation.running.job import Job, parse_job
 from runshape.simulation.running.result import CHAMPSIM, NATIVE, OUT_NAME, STDERR_NAME, STDOUT_NAME, Run
@@ -27,22 +28,20 @@ class _Attempt:
 
     def receipt(self) -> Receipt:
         job, setup = self._job, self._job.setup
-        figures: dict[str, float] = {}
-        logs: tuple[str, ...] = ()
-        error = None
         self._stdout.touch()
         self._stderr.touch()
-        try:
-            # Before and after, since a change may be undone.
-            self._check_unchanged()
-            for name in setup.links:
-                self._place.link(name, Path(setup.dependencies.cwd, name))
-            figures = self._simulate()
-            logs = self._check_unchanged()
-        except TimeoutError:
-            error = f"It timed out after {setup.timeout_seconds:g} s. Raise --timeout."
-        except RunshapeError as failure:
-            error = str(failure)
+        watch = Watch(setup.dependencies, setup.states)
+        figures: dict[str, int] = {}
+        error = self._change_of_input(watch)
+        if not error:
+            try:
+                figures = self._simulate()
+            except TimeoutError:
+                error = f"It timed out after {setup.timeout_seconds:g} s. Raise --timeout."
+            except RunshapeError as failure:
+                error = str(failure)
+            watch.note_end()
+            error = error or self._change_of_input(watch)
         files = tuple(str(path.relative_to(self._folder)) for path in self._place.files_left())
         sizes = {name: (self._folder / name).stat().st_size for name in (STDOUT_NAME, *files)}
         run = Run(
@@ -53,30 +52,34 @@ class _Attempt:
             host=os.uname().nodename,
             processor=native.processor_name(),
         )
-        return Receipt(SCHEMA, job.claim, job.key, setup.simulator, logs, run, error, sizes)
+        return Receipt(SCHEMA, job.claim, job.key, setup.simulator, watch.logs, run, error, sizes)
 
-    def _check_unchanged(self) -> tuple[str, ...]:
+    def _change_of_input(self, watch: Watch) -> str | None:
         job = self._job
         state = file_state(job.path, True, {job.path: job.state})
         if not state or state.digest != job.state.digest:
-            raise RunshapeError(
-                f"{job.region.file} changed meanwhile, or {os.uname().nodename} does not see it. Run it again."
+            return f"{job.region.file} changed meanwhile, or {os.uname().nodename} does not see it."
+        if watch.changed:
+            return (
+                f"{watch.changed[0]} changed meanwhile, so the result may be of another design. "
+                "If it is the command's output, write that into {out}."
             )
-        return job.setup.dependencies.logs_since(job.setup.states)
+        return None
 
-    def _simulate(self) -> dict[str, float]:
-        job, file = self._job, Path(self._job.path)
+    def _simulate(self) -> dict[str, int]:
+        job, file, cwd = self._job, Path(self._job.path), Path(self._job.setup.dependencies.cwd)
+        for name in job.setup.links:
+            self._place.link(name, cwd / name)
         if job.setup.simulator.kind == CHAMPSIM:
             return self._run_champsim(Path(job.setup.words[0]), file)
         if job.setup.simulator.kind == NATIVE:
             self._require_success("The checkpoint", self._run([job.path, native.MEASURE_FLAG]))
             return native.measured_figures(_text(self._stdout))
-        cwd = Path(job.setup.dependencies.cwd)
         status = self._run(command_for(job.setup.words, job.region, file, cwd, self._place))
         self._require_success("The command", status)
         return {}
 
-    def _run_champsim(self, program: Path, trace: Path) -> dict[str, float]:
+    def _run_champsim(self, program: Path, trace: Path) -> dict[str, int]:
         region = self._job.region
         run_kept(lambda: champsim.check_trace(trace, region))
         for joint in champsim.flag_spellings(program):

@@ -57,7 +57,7 @@ def check_trace(trace: Path, region: Region) -> None:
         )
 
 
-def region_figures(output: str, region: Region) -> dict[str, float]:
+def region_figures(output: str, region: Region) -> dict[str, int]:
     from runshape.simulation.champsim.output import parse_output
 
     result = parse_output(output, "Its output")

@@ -10,12 +10,13 @@ from hashlib import sha256
 from itertools import islice
 from pathlib import Path
 
-from runshape.base.errors import RunshapeError
-from runshape.base.jobs.named_files import NOT_FILES, FileState, file_state
-from runshape.inputs import REGIONS_NAME, RESULTS_NAME
+from runshape.base.jobs.named_files import NOT_FILES, FileState, digest_in, file_state
+from runshape.inputs import REGIONS_NAME
+from runshape.simulation.running.folder import PRIVATE_NAME
 
 MAX_FOLDER_FILES = 1000
 _SCRIPT_BYTES = 1 << 16
+_SETTINGS = (".cfg", ".conf", ".config", ".ini", ".json", ".py", ".sh", ".toml", ".xml", ".yaml", ".yml")
 _NOT_FOLLOWED = (".git", "__pycache__")
 
 States = dict[str, FileState]
@@ -39,24 +40,36 @@ class Dependencies:
         """It stays the same if the user's whole folder moves."""
         return path.removeprefix(self.cwd.rstrip("/") + "/")
 
-    def logs_since(self, before: States) -> tuple[str, ...]:
-        """The labels of files that have appeared or been added to. Any other change is an error."""
-        now, logs = self.states(before), []
-        for path in sorted(before | now):
-            old, new = before.get(path), now.get(path)
-            if old and new and old.digest == new.digest:
-                continue
-            if old and (not new or old.is_input or os.access(path, os.X_OK) or not _starts_as(path, old)):
-                raise RunshapeError(
-                    f"{self.label(path)} changed meanwhile, so the result may be of another design. "
-                    "If it is the command's output, write that into {out}."
-                )
-            logs.append(self.label(path))
-        return tuple(logs)
+
+class Watch:
+    """What became of the files since the command started, when they were as `planned`, and during one run."""
+
+    def __init__(self, dependencies: Dependencies, planned: States) -> None:
+        self._dependencies, self._planned = dependencies, planned
+        self._at_start = dependencies.states(planned)
+        self.changed = self._labels(_changes(planned, self._at_start) - self._new_or_grown(self._at_start))
+        """Those that make the run one of another simulator."""
+        self.logs: tuple[str, ...] = ()
+
+    def note_end(self) -> None:
+        """A log is new, or grows in each run. A file that only grew earlier was edited."""
+        at_end = self._dependencies.states(self._at_start)
+        written = _changes(self._at_start, at_end) | (at_end.keys() - self._planned.keys())
+        logs = self._new_or_grown(at_end) & written
+        self.changed, self.logs = self._labels(_changes(self._planned, at_end) - logs), self._labels(logs)
+
+    def _new_or_grown(self, now: States) -> set[str]:
+        changed = _changes(self._planned, now) & now.keys()
+        return {
+            path for path in changed if path not in self._planned or _has_grown(path, self._planned[path])
+        }
+
+    def _labels(self, paths: Iterable[str]) -> tuple[str, ...]:
+        return tuple(sorted(map(self._dependencies.label, paths)))
 
 
 def find_dependencies(
-    words: Collection[str], declared: Iterable[str], cwd: Path, output: Path
+    words: Collection[str], declared: Iterable[str], cwd: Path
 ) -> tuple[Dependencies, list[str]]:
     """Of `words` that may be paths or programs on PATH. Also the named folders that are not followed."""
     inputs = sorted(str(cwd / each) for each in declared)
@@ -65,10 +78,7 @@ def find_dependencies(
     paths |= {program for path in paths for program in _programs_in_script(path)}
     named = sorted(path for path in paths if not path.startswith(NOT_FILES) and "\0" not in path)
     unfollowed = [
-        path
-        for path in named
-        if output.is_relative_to(os.path.realpath(path)) or _has_too_many_files(path)
-        if Path(os.path.realpath(path)) != output
+        path for path in named if cwd.is_relative_to(os.path.realpath(path)) or _has_too_many_files(path)
     ]
     followed = [path for path in named if path not in unfollowed and path not in inputs]
     return Dependencies(str(cwd), (*followed, *inputs), tuple(inputs)), unfollowed
@@ -81,7 +91,7 @@ def _has_too_many_files(folder: str) -> bool:
 def _files_in(folder: str) -> Iterator[str]:
     """None if it is no folder. Regions and results are no part of a simulator."""
     for parent, folders, files in os.walk(folder):
-        is_ours = REGIONS_NAME in files or (RESULTS_NAME in files and ".simulate" in folders)
+        is_ours = REGIONS_NAME in files or PRIVATE_NAME in folders
         if is_ours or Path(parent).name in _NOT_FOLLOWED:
             folders.clear()
         else:
@@ -102,7 +112,14 @@ def _programs_in_script(path: str) -> Iterator[str]:
                     yield str(program)
 
 
-def _starts_as(path: str, old: FileState) -> bool:
+def _changes(before: States, after: States) -> set[str]:
+    return {path for path in before | after if digest_in(before, path) != digest_in(after, path)}
+
+
+def _has_grown(path: str, old: FileState) -> bool:
+    """Whether it has only been added to, and shows no sign of being an input."""
+    if old.is_input or os.access(path, os.X_OK) or Path(path).suffix in _SETTINGS:
+        return False
     digest, left = sha256(), old.size_bytes
     with Path(path).open("rb") as file:
         while block := file.read(min(left, 1 << 20)):

@@ -18,7 +18,6 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
-from runshape.base.errors import RunshapeError
 from runshape.base.jobs.process import NFS_CACHE_SECONDS
 from runshape.inputs import RESULTS_NAME
 from runshape.io.files import write_text
@@ -27,6 +26,7 @@ from runshape.io.plain_json import check_schema, from_json, json_text
 from runshape.simulation.running.result import Run, Simulator
 
 SCHEMA = 1
+PRIVATE_NAME = ".simulate"
 _RECEIPT_NAME = "run.json"
 _MAX_RECEIPT_BYTES = 64 << 20
 _RUN_NAME = re.compile(r"interval-\d+(-(copy|repeat)-\d+)*(\.failed)?")
@@ -52,7 +52,7 @@ class Receipt:
     region: RegionKey
     simulator: Simulator
     logs: tuple[str, ...]
-    """Files that the command names and that appeared or grew meanwhile. They are taken to be its output."""
+    """Files that the command names and that appeared or grew meanwhile, and so may be its output."""
     run: Run
     error: str | None
     sizes: dict[str, int]
@@ -85,7 +85,7 @@ class ResultsFolder:
     def __init__(self, path: Path, claim: str | None = None) -> None:
         self.path = path
         self.listing = path / RESULTS_NAME
-        self.private = path / ".simulate"
+        self.private = path / PRIVATE_NAME
         self.claim = claim or secrets.token_hex(6)
         """Tells this use of the folder from others."""
         self._attempts = self.private / self.claim
@@ -104,16 +104,24 @@ class ResultsFolder:
             finally:
                 shutil.rmtree(self._attempts, ignore_errors=True)
 
-    def require_claim(self, host: str) -> None:
-        """It is gone once the command is over, and on a machine that does not share the folder."""
-        if not (self._attempts / ".open").exists():
-            raise RunshapeError(
-                f"{host} does not see this simulation in {self.path}. "
-                "Every worker must share that folder, under the same path."
-            )
+    @property
+    def is_claimed(self) -> bool:
+        """False once the command is over, and on a machine that does not share the folder."""
+        return (self._attempts / ".open").exists()
 
-    def run_names(self) -> list[str]:
-        return sorted(path.name for path in self.path.iterdir() if _RUN_NAME.fullmatch(path.name))
+    def receipts(self, place: Path | None = None) -> dict[str, Receipt | None]:
+        """By the name of each run's folder, here or in an earlier `place`."""
+        paths = sorted((place or self.path).iterdir())
+        return {path.name: read_receipt(path) for path in paths if _RUN_NAME.fullmatch(path.name)}
+
+    def earlier_places(self) -> list[Path]:
+        """The latest first."""
+        places = [path for path in self.path.glob("earlier/*/") if path.name.isdecimal()]
+        return sorted(places, key=lambda path: -int(path.name))
+
+    def copy_back(self, earlier: Path) -> None:
+        copy = self._attempts / secrets.token_hex(6)
+        shutil.copytree(earlier, copy, symlinks=True).rename(self.path / earlier.name)
 
     def set_aside(self, names: Iterable[str]) -> Path:
         """Returns the new folder that has them."""
@@ -142,7 +150,7 @@ class ResultsFolder:
             time.sleep(1)
 
     def publish(self, name: str, attempt: Path, receipt: Receipt) -> None:
-        # A worker that was given up for dead may still finish, after its successor.
-        if not self.outcome(name):
+        # A worker that was given up for dead may still finish, after its successor or its whole command.
+        if self.is_claimed and not self.outcome(name):
             write_text(attempt / _RECEIPT_NAME, json_text(receipt))
             attempt.rename(self.path / receipt.run.folder)

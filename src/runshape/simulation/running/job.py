@@ -47,7 +47,11 @@ def parse_job(text: str | bytes) -> Job:
 def run_job(job: Job, is_abandoned: IsAbandoned) -> None:
     """Returns once the folder holds an outcome, good or bad. Raises a RunshapeError if it does not."""
     folder = job.folder
-    folder.require_claim(os.uname().nodename)
+    if not folder.is_claimed:
+        raise RunshapeError(
+            f"{os.uname().nodename} does not see this simulation in {folder.path}. "
+            "Every worker must share that folder, under the same path."
+        )
     if folder.outcome(job.name):
         return
     attempt, lost = folder.new_attempt(job.name)

@@ -1,7 +1,7 @@
 """Which runs a simulation needs, which of them are finished, and what the listing says of them."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -11,7 +11,7 @@ from runshape.base.jobs.named_files import file_state
 from runshape.base.progress import Progress
 from runshape.base.wording import listed, plural
 from runshape.simulation.cutting.result import Region, Regions
-from runshape.simulation.running.folder import Receipt, ResultsFolder, read_receipt
+from runshape.simulation.running.folder import Receipt, ResultsFolder
 from runshape.simulation.running.job import Job
 from runshape.simulation.running.result import NATIVE, RegionResult, Simulation
 from runshape.simulation.running.saved import load_results, save_results
@@ -37,7 +37,7 @@ class Ledger:
 
     def plan(self, repeats: int, progress: Progress) -> None:
         """Repeats that the folder has beyond those are kept."""
-        present, copies = set(self._folder.run_names()), Counter[int]()
+        present, copies = self._folder.receipts(), Counter[int]()
         for done, entry in enumerate(self._entries.values()):
             progress("Reading the regions", done, len(self._entries))
             region = entry.region
@@ -60,24 +60,30 @@ class Ledger:
 
     def resume(self, repeats: int, force: bool, notify: Callable[[str], None]) -> None:
         """Take over the finished runs that still hold, and move all others out of the way."""
-        receipts = {name: read_receipt(self._folder.path / name) for name in self._folder.run_names()}
-        logs = {log for receipt in receipts.values() if receipt for log in receipt.logs}
-        jobs = {job.name: job for entry in self._entries.values() for job in entry.jobs}
+        places = [] if force else self._folder.earlier_places()
         reasons = {}
-        for name, receipt in receipts.items():
-            if reason := self._outdated(name, receipt, jobs.get(name), logs) or (force and "of --force"):
-                reasons[name] = reason
+        for name, receipt, reason in self._judged(self._folder.path):
+            if reason or force:
+                reasons[name] = reason or "of --force"
             elif receipt:
                 self._finished[name] = receipt
-        for entry in self._entries.values():
-            entry.jobs[repeats:] = [job for job in entry.jobs[repeats:] if job.name in self._finished]
         if reasons:
-            place = self._shown_as / self._set_aside(list(reasons)).relative_to(self._folder.path)
+            place = self._shown(self._set_aside(list(reasons)))
             because = listed(list(dict.fromkeys(reasons.values()))[:3])
             notify(f"Moved {plural(len(reasons), 'earlier run')} to {place}, because {because}.")
+        for place in places:
+            known = len(self._finished)
+            for name, receipt, reason in self._judged(place):
+                if receipt and not reason and name not in self._finished:
+                    self._folder.copy_back(place / name)
+                    self._finished[name] = receipt
+            if copied := len(self._finished) - known:
+                notify(f"Copied {plural(copied, 'run')} of this simulator back from {self._shown(place)}.")
+        for entry in self._entries.values():
+            entry.jobs[repeats:] = [job for job in entry.jobs[repeats:] if job.name in self._finished]
 
     def waiting(self) -> list[Job]:
-        """Native runs take turns among the regions, so that a slow minute slows all alike. Else longest first."""
+        """Native runs take turns, so that a slow minute slows all regions alike. Else the longest first."""
         entries = list(self._entries.values())
         if self._setup.simulator.kind != NATIVE:
             entries.sort(key=lambda entry: -entry.region.warmup - entry.region.length)
@@ -111,14 +117,24 @@ class Ledger:
         save_results(simulation, self._folder.path)
         return simulation
 
-    def _outdated(self, name: str, receipt: Receipt | None, job: Job | None, logs: set[str]) -> str | None:
-        if receipt and (change := change_between(receipt.simulator, self._setup.simulator, logs)):
-            return f"{change} changed"
-        if receipt and receipt.error:
-            return "a failure is tried again"
-        if not receipt or receipt.run.folder != name or not receipt.is_whole(self._folder.path / name):
-            return "output is damaged"
-        return None if job and job.key == receipt.region else "the regions changed"
+    def _judged(self, place: Path) -> Iterator[tuple[str, Receipt | None, str | None]]:
+        """Each run's name and receipt, and why it does not hold, if it does not."""
+        receipts, simulator = self._folder.receipts(place), self._setup.simulator
+        keys = {job.name: job.key for entry in self._entries.values() for job in entry.jobs}
+        logs = _logs([each for each in receipts.values() if each])
+        for name, receipt in receipts.items():
+            if receipt and (change := change_between(receipt.simulator, simulator, logs)):
+                reason = f"{change} changed"
+            elif receipt and receipt.error:
+                reason = "a failure is tried again"
+            elif not receipt or receipt.run.folder != name or not receipt.is_whole(place / name):
+                reason = "output is damaged"
+            else:
+                reason = None if keys.get(name) == receipt.region else "the regions changed"
+            yield name, receipt, reason
+
+    def _shown(self, place: Path) -> Path:
+        return self._shown_as / place.relative_to(self._folder.path)
 
     def _set_aside(self, names: list[str]) -> Path:
         """With their part of the listing, so that they are a folder of results too."""
@@ -172,3 +188,11 @@ class Ledger:
         if self._setup.simulator.kind == NATIVE and len(processors) > 1:
             warnings.append(f"The times are from different processors: {listed(processors)}. Use one kind.")
         return warnings
+
+
+def _logs(receipts: Sequence[Receipt]) -> set[str]:
+    """The named files that some run made, or that grew in every run. What grew in only some was edited."""
+    made = {log for each in receipts for log in each.logs if log not in each.simulator.files}
+    return made | {
+        log for each in receipts[:1] for log in each.logs if all(log in one.logs for one in receipts)
+    }

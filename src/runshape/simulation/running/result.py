@@ -31,7 +31,7 @@ class Run:
     """Relative to the results. It holds stdout.log and stderr.log."""
     files: tuple[str, ...]
     """What the run left in its own folder, relative to `folder`."""
-    figures: dict[str, float]
+    figures: dict[str, int]
     """Of the region alone: what a checkpoint measured, or ChampSim's `cycles` and `instructions`."""
     seconds: float
     """Wall-clock time of the whole process."""

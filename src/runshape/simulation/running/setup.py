@@ -35,7 +35,6 @@ def set_up(
     kind: str,
     given: str,
     regions: Regions,
-    output: Path,
     *,
     depends: Sequence[StrPath],
     timeout: float | None,
@@ -64,9 +63,9 @@ def set_up(
         if not has_placeholder(given, "file", "interval", "start"):
             warnings.append("The command has no {file}, so it is not told which region to run.")
     programs = named_paths(words[:1], regions.regions) if kind == COMMAND else set(words)
-    dependencies, unfollowed = find_dependencies(paths | programs, declared, cwd, output)
+    dependencies, unfollowed = find_dependencies(paths | programs, declared, cwd)
     warnings += (
-        f"A change in {dependencies.label(folder)} will not be noticed, as it holds the results or over "
+        f"A change in {folder} will not be noticed, as it holds the current folder or over "
         f"{MAX_FOLDER_FILES:,} files. Name the files that matter with --depends."
         for folder in unfollowed
     )
@@ -75,7 +74,7 @@ def set_up(
     setup = Setup(
         simulator=Simulator(kind, given, files),
         words=tuple(words),
-        links=names_to_link([*paths, *declared], cwd),
+        links=names_to_link([*paths, *declared, *files], cwd),
         dependencies=dependencies,
         states=states,
         environment=environment,

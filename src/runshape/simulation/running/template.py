@@ -8,6 +8,7 @@ import os
 import re
 import shlex
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from pathlib import Path
 
 from runshape.base.errors import RunshapeError
@@ -38,9 +39,9 @@ def template_words(template: str) -> tuple[str, ...]:
         raise RunshapeError("The command is empty. Write it like './simulator --trace {file}'.")
     for _, name in _PLACEHOLDER.findall(template):
         if name and name not in _NAMES:
+            known = listed(["{" + each + "}" for each in _NAMES], "or")
             raise RunshapeError(
-                f"There is no placeholder {{{name}}}. Use {listed([f'{{{each}}}' for each in _NAMES], 'or')}, "
-                f"or write {{{{{name}}}}} for that text."
+                f"There is no placeholder {{{name}}}. Use {known}, or write {{{{{name}}}}} for that text."
             )
     unquoted = _QUOTED.sub(lambda found: "$" if re.search("[$`]", found[1] or "") else "_", template)
     return ("bash", "-o", "pipefail", "-c", template) if _SHELL_SYNTAX.search(unquoted) else tuple(words)
@@ -50,18 +51,20 @@ def has_placeholder(text: str, *names: str) -> bool:
     return any(name in (names or _NAMES) for _, name in _PLACEHOLDER.findall(text))
 
 
-def named_paths(words: Iterable[str], regions: Sequence[Region]) -> set[str]:
+def named_paths(words: Sequence[str], regions: Sequence[Region]) -> set[str]:
     """All that could be a path in the words of any region."""
     texts = {_filled(word, region, _NO_FILE, _NO_FILE) for word in words for region in regions}
     paths = {path for text in texts for path in possible_paths(text)}
     # That leaves out where a shell is told to write, and its folder must be there too.
     paths |= {path for text in texts for path in re.findall(r">\s*([\w./+-]+)/", text)}
+    modules = {each for before, each in pairwise(words) if before == "-m"}  # As in `python -m simulator`.
+    paths |= {each.partition(".")[0] + suffix for each in modules for suffix in ("", ".py")}
     expanded = {os.path.expanduser(os.path.expandvars(path)) for path in paths}  # noqa: PTH111
     return {path for path in expanded if _first_part(path) != _WRITTEN_BY_GEM5}
 
 
 def names_to_link(paths: Iterable[str], cwd: Path) -> tuple[str, ...]:
-    names = {_first_part(path) for path in paths} - {"", "..", "/"}
+    names = {_first_part(path) for path in paths} - {"", "..", "/", _WRITTEN_BY_GEM5}
     return tuple(sorted(name for name in names if os.path.lexists(cwd / name)))
 
 
