@@ -50,6 +50,8 @@ _COPIES = {
     "recording": "data/recording-v1-memory",
     "counts": "data/recording-v1",
     "phases.json": "data/phases-v1-sample.json",
+    "regions.json": "data/regions-v1/regions.json",
+    "interval-0.champsimtrace.xz": "data/regions-v1/interval-0.champsimtrace.xz",
     "graphs.json": "data/graphs.json",
     "model.json": "../src/runshape/loops/learning/model.json",
     "machine.toml": "../src/runshape/runs/default_machine.toml",

@@ -19,6 +19,7 @@ STORED = {
     Kind.BBV: DATA / "bbv/same-pin.bb",
     Kind.PHASES: DATA / "phases-v1.json",
     Kind.SAMPLED_PHASES: DATA / "phases-v1-sampled.json",
+    Kind.RESULTS: DATA / "results-v1/results.json",
     Kind.LOOPS: DATA / "loops-v1.json",
     Kind.MODEL: DATA / "tracing/model-v1.json",
     Kind.GRAPHS: DATA / "graphs.json",

@@ -13,7 +13,7 @@ def test_champsim(transcript, golden, monkeypatch):
     write_regions(Path("regions"))
     write_champsim(Path("bin/champsim"))
     monkeypatch.setenv("FAULT", "crash")
-    transcript.run_apart("simulate regions --champsim bin/champsim -o base -j 1")
+    transcript.run_apart("simulate regions --champsim bin/champsim -o base -j 1", status=1)
     monkeypatch.delenv("FAULT")
     transcript.run_apart("simulate regions --champsim bin/champsim -o base --json")
     golden(transcript.text(), _MASKS)

@@ -32,6 +32,7 @@ INPUTS = [
     "complexity [recording]",
     "complexity [series.csv] --samples-per-interval 8",
     "cut [truth] --format champsim --start 0 --length 100 -o out",
+    "simulate [regions.json] --command true -o out",
     "estimate [phases.json] results.csv",
     "estimate phases.json [results.csv]",
     "estimate phases.json results.csv --versus [results.csv]",
@@ -81,6 +82,7 @@ OUTPUTS = [
     *(f"{verb} -o [out] -- ./program" for verb in ("run", "record", "sample")),
     "phases run.bb -o [out]",
     "cut truth --format champsim --start 0 --length 100 -o [out]",
+    "simulate regions.json --command true -o [out]",
     "simpoint -k 2 -loadFVFile run.bb -saveLabels labels-too -saveSimpoints [out]",
     *(f"export truth --format {each} -o [out]" for each in ("bbv", "csv", "pprof", "callgrind", "perfetto")),
     *(
@@ -100,7 +102,7 @@ CODECS = {
     "zstd": zstandard.compress,
 }
 STORED = ("recording", "truth", "samples", "tiny.trace")
-VERSIONED = ("phases.json", "loops.json", "graphs.json", "model.json")
+VERSIONED = ("phases.json", "regions.json", "loops.json", "graphs.json", "model.json")
 OPEN_WHEN_CUT = ("recording", "truth", "samples")
 CANNOT_TELL_A_CUT = ("run.bb", "series.csv", "script.txt", "points", "weights", "machine.toml")
 """Half of one of these may be a whole file. Its compressed form still shows the cut."""

@@ -70,12 +70,13 @@ class _Attempt:
         job, file, cwd = self._job, Path(self._job.path), Path(self._job.setup.dependencies.cwd)
         for name in job.setup.links:
             self._place.link(name, cwd / name)
-        if job.setup.simulator.kind == CHAMPSIM:
-            return self._run_champsim(Path(job.setup.words[0]), file)
+        if job.setup.program and job.setup.simulator.kind == CHAMPSIM:
+            return self._run_champsim(Path(job.setup.program), file)
         if job.setup.simulator.kind == NATIVE:
             self._require_success("The checkpoint", self._run([job.path, native.MEASURE_FLAG]))
             return native.measured_figures(_text(self._stdout))
-        status = self._run(command_for(job.setup.words, job.region, file, cwd, self._place))
+        words = command_for(job.setup.words, job.region, file, cwd, self._place)
+        status = self._run([job.setup.program, *words] if job.setup.program else words)
         self._require_success("The command", status)
         return {}
 

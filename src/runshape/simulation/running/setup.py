@@ -20,8 +20,10 @@ _NEEDED_FORMAT = {CHAMPSIM: "champsim", NATIVE: "elf"}
 @dataclass(frozen=True)
 class Setup:
     simulator: Simulator
+    program: str | None
+    """Absolute. None if it differs from region to region."""
     words: tuple[str, ...]
-    """The template's, or ChampSim's path. The program is absolute."""
+    """The rest of the template."""
     links: tuple[str, ...]
     """What a run needs to see of the user's folder."""
     dependencies: Dependencies
@@ -51,19 +53,19 @@ def set_up(
         if not Path(path).exists():
             raise RunshapeError(f"{path}, which the simulator depends on, does not exist. Check the path.")
     cwd, environment = Path.cwd(), program_environment()
-    words, paths, warnings = [], set(), []
+    words: tuple[str, ...] = ()
+    program, paths, warnings = None, set(), []
     if kind == CHAMPSIM:
         is_here = "/" not in given and Path(given).is_file()
-        words = [_program(f"./{given}" if is_here else given, cwd, environment)]
+        program = _program(f"./{given}" if is_here else given, cwd, environment)
     elif kind == COMMAND:
-        words = list(template_words(given))
-        paths = named_paths(words[1:], regions.regions)
+        words = template_words(given)
         if not has_placeholder(words[0]):
-            words[0] = _program(words[0], cwd, environment)
+            program, words = _program(words[0], cwd, environment), words[1:]
+        paths = named_paths(words, regions.regions)
         if not has_placeholder(given, "file", "interval", "start"):
             warnings.append("The command has no {file}, so it is not told which region to run.")
-    programs = named_paths(words[:1], regions.regions) if kind == COMMAND else set(words)
-    dependencies, unfollowed = find_dependencies(paths | programs, declared, cwd)
+    dependencies, unfollowed = find_dependencies([*paths, *filter(None, [program])], declared, cwd)
     warnings += (
         f"A change in {folder} will not be noticed, as it holds the current folder or over "
         f"{MAX_FOLDER_FILES:,} files. Name the files that matter with --depends."
@@ -73,7 +75,8 @@ def set_up(
     files = {dependencies.label(path): state.digest for path, state in states.items()}
     setup = Setup(
         simulator=Simulator(kind, given, files),
-        words=tuple(words),
+        program=program,
+        words=words,
         links=names_to_link([*paths, *declared, *files], cwd),
         dependencies=dependencies,
         states=states,
