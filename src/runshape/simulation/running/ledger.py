@@ -122,6 +122,7 @@ class Ledger:
         receipts, simulator = self._folder.receipts(place), self._setup.simulator
         keys = {job.name: job.key for entry in self._entries.values() for job in entry.jobs}
         logs = _logs([each for each in receipts.values() if each])
+        reason: str | None
         for name, receipt in receipts.items():
             if receipt and (change := change_between(receipt.simulator, simulator, logs)):
                 reason = f"{change} changed"

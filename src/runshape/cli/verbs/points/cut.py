@@ -6,7 +6,7 @@ import click
 
 import runshape
 from runshape.cli.options import Count, Share, Size, json_option
-from runshape.cli.terminal import print_result, progress_bar
+from runshape.cli.terminal import print_result, progress_bar, suggest
 
 
 @click.command("cut")
@@ -49,3 +49,4 @@ def command(as_json: bool, **settings: Any) -> None:
     with progress_bar() as progress:
         regions = runshape.cut(progress=progress, **settings)
     print_result(regions, as_json)
+    suggest("simulate", settings["output"], "--champsim", "bin/champsim", "-o", "results")
