@@ -204,6 +204,23 @@ LT_EXPORT void runshape_bulk(lt_tracer *tracer, uint64_t address, lt_point point
         runshape_read(tracer, address, point, size_bytes);
 }
 
+/* What a library function is known to read or write. It leaves no event, as the models do not count it. */
+LT_EXPORT __attribute__((noinline)) void runshape_touch(lt_tracer *tracer, uint64_t address, lt_point point,
+                                                        uint64_t size_bytes, uint32_t is_write)
+{
+    act_on_range(tracer, is_write ? WRITE : READ, address, size_bytes, point);
+}
+
+/* As far as strnlen reads `text`, or strncmp if there is an `other`. */
+LT_EXPORT void runshape_read_string(lt_tracer *tracer, const char *text, const char *other, lt_point point,
+                                    uint64_t limit)
+{
+    uint64_t size_bytes = 0;
+    for (bool goes_on = tracer->depth > 0; goes_on && size_bytes < limit; size_bytes++)
+        goes_on = text[size_bytes] && (!other || text[size_bytes] == other[size_bytes]);
+    runshape_touch(tracer, (uintptr_t)text, point, size_bytes, false);
+}
+
 /* A variable or an allocation begins its life, and has nothing to do with what was there before. */
 LT_EXPORT void runshape_renew(lt_tracer *tracer, uint64_t address, uint64_t size_bytes)
 {

@@ -41,7 +41,7 @@ typedef struct lt_description {
     uint8_t bytes[];
 } lt_description;
 
-enum { LT_RAW, LT_WAR, LT_WAW, LT_NESTED, LT_UNTRACED, LT_UNTRACED_NS };
+enum { LT_RAW, LT_WAR, LT_WAW, LT_NESTED, LT_UNTRACED, LT_UNTRACED_NS, LT_REPEATED };
 
 typedef struct {
     uint64_t ends, loop_and_kind;

@@ -1,20 +1,20 @@
 """What the analyses of a module's loops share."""
 
-import re
 from functools import cache, cached_property
 
 from runshape.loops.ir.demangling import readable_name
 from runshape.loops.ir.instructions import Instruction
 from runshape.loops.ir.module import Function
 from runshape.loops.ir.nests import IrLoop, find_loops
-from runshape.loops.ir.tokens import unquoted
+from runshape.loops.ir.tokens import Tokens, unquoted
 from runshape.loops.ir.views import Views
+from runshape.loops.memory.aliasing import address_uses
+from runshape.loops.memory.liveness import Liveness
 from runshape.loops.memory.points_to import Origins
+from runshape.loops.memory.privatization import size_of
 from runshape.loops.memory.summaries import Summaries
 from runshape.loops.scalar.names import Names
-from runshape.loops.source_text import SourceLines
-
-_THREADPRIVATE = re.compile(r"omp\s+threadprivate\s*\(([^)]*)")
+from runshape.loops.source_text import SourceLines, threadprivate_names
 
 
 class Context:
@@ -23,6 +23,9 @@ class Context:
         self.source_lines = source_lines
         self.origins = Origins(views.call_graph)
         self.summaries = Summaries(views.call_graph, self.origins)
+        self.liveness = Liveness(self.origins)
+        self.frame_bytes = cache(_frame_bytes)
+        self.is_used_only_by = cache(self._is_used_only_by)
         self.loops = cache(find_loops)
         self.innermost = cache(self._innermost_loops)
         self.names = cache(Names)
@@ -39,12 +42,9 @@ class Context:
         )
 
     @cached_property
-    def threadprivate_lists(self) -> list[str]:
-        """The analysis ignores OpenMP's pragmas, so these are looked for in the text of the user's files."""
+    def threadprivate(self) -> set[str]:
         files = (each for each in self.views.plain.debug.files() if not self.is_system(each))
-        return [
-            names for file in files for names in _THREADPRIVATE.findall("\n".join(self.source_lines(file)))
-        ]
+        return threadprivate_names(map(self.source_lines, files))
 
     def has_loops(self, *, with_system: bool) -> bool:
         """Whether it may have a loop to show: one of the user's, or one that can call the user's code."""
@@ -55,6 +55,15 @@ class Context:
             if self.loops(function)
             for each in (function, *graph.reached_from(function))
         )
+
+    def _is_used_only_by(self, symbol: str, variable: str) -> bool:
+        """Whether one function alone, which is not recursive, can get at a `static` variable."""
+        module = self.views.plain
+        function = module.functions[symbol]
+        elsewhere = (line for index, line in enumerate(module.lines) if index not in function.lines)
+        mentions = sum(variable in Tokens(line).items for line in elsewhere if variable in line)
+        is_kept = any(captures for _, captures in address_uses(function, variable))
+        return mentions == 1 and not is_kept and not self.summaries.is_recursive(function)
 
     def _innermost_loops(self, function: Function) -> dict[int, IrLoop]:
         natural = (loop for loop in self.loops(function) if not loop.is_irreducible)
@@ -70,3 +79,9 @@ class Context:
         if function and function.is_defined and function.subprogram:
             return function.name
         return readable_name(unquoted(call.callee or ""))
+
+
+def _frame_bytes(function: Function) -> int | None:
+    """None if it has an array whose size is set at run time."""
+    sizes = [size_of(each.result, function) for each in function.instructions() if each.opcode == "alloca"]
+    return None if None in sizes else sum(filter(None, sizes))

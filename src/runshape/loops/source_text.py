@@ -1,7 +1,7 @@
 """The little that is read from the source itself: pragmas, a `for` header, the target of an assignment."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,6 +21,7 @@ _ASSERTS_PARALLEL = re.compile(
     r"(?:omp|acc)\b.*\b(?:for|simd|loop|taskloop|distribute|kernels)\b|(?:GCC\s+)?ivdep|simd|.*assume_safety",
     re.DOTALL,
 )
+_THREADPRIVATE = re.compile(r"omp\s+threadprivate\s*\(([^)]*)")
 _CHANGES = frozenset({"++", "--", "=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>="})
 _RELATIONS = frozenset({"<", "<=", ">", ">=", "!="})
 _LOOSER_THAN_RELATIONS = frozenset({"==", "&", "|", "^", "&&", "||", "?", ",", "and", "or"})
@@ -34,7 +35,8 @@ class ForHeader(NamedTuple):
     """Empty for a range-based loop."""
     words: frozenset[str]
     """The tokens of its start, bound and step."""
-    tests_inequality: bool = False
+    needs_an_order: bool = False
+    """It tests with `!=`, which GCC takes only with a step that is written as 1."""
 
 
 def read_source_lines(file: str) -> list[str]:
@@ -74,6 +76,12 @@ def pragma_lines(lines: Sequence[str], line: int) -> dict[int, str]:
 
 def is_annotated_parallel(lines: Sequence[str], line: int) -> bool:
     return any(_ASSERTS_PARALLEL.match(each) for each in pragma_lines(lines, line).values())
+
+
+def threadprivate_names(files: Iterable[Sequence[str]]) -> set[str]:
+    """OpenMP's pragmas leave no sign in the IR that is analysed or traced."""
+    lists = (names for lines in files for names in _THREADPRIVATE.findall("\n".join(lines)))
+    return {name for names in lists for name in re.findall(r"\w+", names)}
 
 
 def for_header(lines: Sequence[str], start: Location) -> ForHeader | None:
@@ -118,7 +126,7 @@ def for_header(lines: Sequence[str], start: Location) -> ForHeader | None:
     words = frozenset([*initial, *bound, *(step or ())])
     if step is None or counter in words or _CHANGES & words:
         return None
-    return ForHeader(counter, words, relation == "!=")
+    return ForHeader(counter, words, relation == "!=" and step not in ([], ["1"]))
 
 
 def assigned_target(lines: Sequence[str], operator: Location) -> list[str] | None:

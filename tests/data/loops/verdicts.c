@@ -143,7 +143,7 @@ int scalars(int n, int *restrict out) {
   for (int i = 0; i < n; i++) { if (a[i]) unset = 5; b[i] = unset; }  // unknown
   for (int i = 0; i < n; i++) { int v; if (a[i]) v = a[i]; if (a[i]) b[i] = v; }  // proven
   for (int i = 0; i < n; i++) *through += a[i];  // proven; -
-  for (int i = s; i < n; i++) s += a[i];  // proven; -
+  for (int i = s; i < n; i++) s += a[i];  // proven; -; range
   for (int i = 0; i < n; i++) k = a[i];  // proven; firstprivate(k) lastprivate(k)
   for (j = 0; j < n; j++) a[j] = 0;  // proven; lastprivate(j); runs-once
   return s + t + k + at + j + u + d;
@@ -154,9 +154,9 @@ void in_memory(int n, int *restrict sum, int (*restrict c)[N]) {
   for (int i = 0; i < n; i++) bump(a[i]);  // proven; -
   for (int i = 0; i < n; i++) total += a[i], b[i] = total;  // no
   for (int i = 0; i < n; i++) total += total;  // no
-  for (int i = 0; i < n; i++) *sum += a[i];  // proven; reduction(+:sum[0:1])
+  for (int i = 0; i < n; i++) *sum += a[i];  // proven; reduction(+:sum[0:1]); section
   for (int i = 0; i < n; i++) if (sum) *sum += a[i];  // proven; -
-  for (int i = 0; i < n; i++) c[n][2] += a[i];  // proven; reduction(+:c[n][2])
+  for (int i = 0; i < n; i++) c[n][2] += a[i];  // proven; reduction(+:c[n][2]); section
   for (int i = 1; i < n; i++) a[0] += a[i];  // proven; -
   for (int i = 0; i < n; i++) a[0] += a[i];  // no
   for (int i = 0; i < n; i++) a[b[i]]++;  // unknown
@@ -172,7 +172,7 @@ int arrays(int n) {
   int whole[4], half[4] = {0}, kept[4], t;
   struct point p = {1, 2};
   for (int i = 0; i < n; i++) { int inner[4]; EACH(j, 4) inner[j] = a[j]; b[i] = inner[i & 3]; }  // proven
-  for (int i = 0; i < n; i++) { int inner[n]; inner[0] = i; b[i] = inner[0]; }  // proven
+  for (int i = 0; i < n; i++) { int inner[n]; inner[0] = i; b[i] = inner[0]; }  // proven; ; stack
   for (int i = 0; i < n; i++) { int *heap = malloc(8); *heap = i; b[i] = *heap; free(heap); }  // proven
   for (int i = 0; i < n; i++) { EACH(j, 4) whole[j] = a[i]; b[i] = whole[a[i]]; }  // proven; private(whole)
   for (int i = 0; i < n; i++) { EACH(j, 4) b[i] += half[j]; EACH(j, 2) half[j] = i; }  // no
@@ -186,14 +186,14 @@ int arrays(int n) {
 void control(int n, void (*visit)(int), volatile int *port) {
   int i = 0;
   while (i < n) a[i++] = 0;  // proven; -; runs-once
-  do a[i] = 0; while (++i < n);  // proven; -
+  do a[i] = 0; while (++i < n);  // proven; -; range
   for (int i = 0, j = n; i < n; i++, j--) a[i] = b[j];  // proven; -
   EACH(k, n) a[k] = 0;  // proven; -
   for (int i = 0; i < n; i++) a[i] = 0, i++;  // proven; -
   for (int i = 0; i + 1 < n; i++) a[i] = 0;  // proven; -
   for (int i = 0; i != n; i += 2) a[i] = 0;  // proven; -
-  for (int i = a[0]; i < n; i++) a[i] = 0;  // proven; -
-  for (int i = rand(); i < n; i++) a[i] = 0;  // proven; -
+  for (int i = a[0]; i < n; i++) a[i] = 0;  // proven; -; range
+  for (int i = rand(); i < n; i++) a[i] = 0;  // proven; -; range
 #pragma omp for
   for (int i = 0; i < n; i++) a[i] = 0;  // proven; -
   for (int i = n; i > 0; i -= 3) a[i] = 0;  // proven
@@ -225,7 +225,7 @@ failed:
 
 void jumps(int n, int i) {
 again:
-  a[i] = 0;  // proven; -
+  a[i] = 0;  // proven; -; range
   if (++i < n) goto again;
   switch (n % 2) {
   case 0: do { a[i++] = 0;  // unknown

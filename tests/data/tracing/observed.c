@@ -82,7 +82,7 @@ int main(int argc, char **argv)
         b[i] = block[0];
         free(block);
     }
-    for (int i = 0; i < N; i++) { // observed: the untraced code of `strdup`
+    for (int i = 0; i < N; i++) { // observed
         char *copy = strdup("text");
         copy[0] = i;
         letters[i] = copy[0] + copy[1];

@@ -1,10 +1,14 @@
 """Loops whose right verdicts are written beside them."""
 
 import re
+import subprocess
+from functools import cache
 
 import pytest
+from pasting import COMPILERS, output_with_pragmas, with_pragmas
 from support import TESTS
 
+import runshape
 from runshape.loops.memory import solver
 
 DATA = TESTS / "data/loops"
@@ -12,10 +16,17 @@ EXPECTATION = re.compile(r"// (proven|unknown|no)(?:; (.*?))?(?:; (.*))?$")
 PRAGMA = "#pragma omp parallel for"
 
 
-@pytest.mark.parametrize("name", ["verdicts.c", "verdicts.cpp"])
-def test_each_verdict_pragma_and_assumption_is_as_commented(analysed, name):
+@cache
+def loops_of(name):
+    found = runshape.find_loops(DATA / name)
+    assert not found.failures, found.failures[0].message
+    return found.loops
+
+
+@pytest.mark.parametrize("name", ["verdicts.c", "verdicts.cpp", "pasted.c"])
+def test_each_verdict_pragma_and_assumption_is_as_commented(name):
     source = (DATA / name).read_text()
-    loops = analysed(source, suffix=f".{name.partition('.')[2]}")
+    loops = {loop.line: loop for loop in sorted(loops_of(name), key=lambda loop: loop.id, reverse=True)}
     wrong, checked = [], set()
     for number, line in enumerate(source.splitlines(), 1):
         if found := EXPECTATION.search(line):
@@ -30,6 +41,46 @@ def test_each_verdict_pragma_and_assumption_is_as_commented(analysed, name):
             checked.add(number)
     assert not wrong, "\n".join(wrong)
     assert checked == set(loops)
+
+
+@pytest.mark.parametrize("name", ["verdicts.c", "verdicts.cpp"])
+def test_gcc_compiles_the_pragmas_too(name, tmp_path):
+    subprocess.run(
+        ["gcc", "-w", "-fopenmp", "-c", with_pragmas(DATA / name, loops_of(name), tmp_path)],
+        cwd=tmp_path,
+        check=True,
+    )
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_the_pragmas_keep_the_output(compiler, tmp_path):
+    source = DATA / "pasted.c"
+    serial = output_with_pragmas(source, [], compiler, tmp_path)
+    assert serial.count("\n") > 10
+    assert output_with_pragmas(source, loops_of("pasted.c"), compiler, tmp_path) == serial
+
+
+def test_a_rewrite_leaves_out_the_clause_that_it_replaces(analysed):
+    loops = analysed(
+        """int a[100], b[100], g; static int peek(void) { return g; } void f(int m) {
+        int t[2], *p = t, u[2] = {1, 2}, *q = u, k = 0;
+        for (int i = 0; i < 100; i++) { t[0] = i; t[1] = a[i]; b[i] = p[0] + p[1]; }
+        for (int i = 0; i < 100; i++) { u[0] = i; b[i] = q[0] + q[1]; }
+        for (int i = 0; i < 100; i++) { g = a[i]; b[i] = peek(); }
+        for (int i = 0; i < 100; i++) { b[i] = k; k += m; } }"""
+    )
+    advice = [loops[line].parallel.rewrite.split("; then: ") for line in (3, 4, 5, 6)]
+    assert [pragma for _, pragma in advice] == [PRAGMA] * 4
+    assert advice[0][0].startswith("declare `t` and `p` inside the loop") and "values" not in advice[0][0]
+    assert advice[1][0].startswith("declare `u` and `q` inside the loop, with the values that `u` has before")
+    assert "let all that uses it there use that one, and copy `g` out" in advice[2][0]
+
+
+def test_a_blocker_names_the_container_behind_an_iterator():
+    lines = (DATA / "verdicts.cpp").read_text().split("\n")
+    (loop,) = (each for each in loops_of("verdicts.cpp") if "bits[i] = true" in lines[each.line - 1])
+    assert {each.variable for each in loop.dependences} == {"bits"}
+    assert loop.parallel.blockers[0].startswith("`bits` is written")
 
 
 def kinds_and_distances(loop):

@@ -11,8 +11,9 @@ from runshape.loops.result.accelerator import Design
 from runshape.loops.result.loops import Loop, LoopId
 from runshape.loops.result.measured import Measured, Stride
 from runshape.loops.tracing.matching import Matching
+from runshape.loops.tracing.sightings import spot_of
 from runshape.loops.tracing.trace import KIND_NAMES, Site, Trace
-from runshape.loops.tracing.verdicts import spot_of, with_observations
+from runshape.loops.tracing.verdicts import with_observations
 
 SWEPT_LOOPS = 10
 _USUAL_SHARE = 0.75

@@ -38,6 +38,11 @@ def _agreed(worst: Parallel, copies: list[Parallel]) -> Parallel:
     simd = max((each.simd for each in copies), key=VERDICTS.index)
     lanes = min((each.simd_max_lanes for each in copies if each.simd_max_lanes), default=None)
     assumptions = {each.text: each for copy in copies for each in copy.assumptions}
+    options = dict.fromkeys(each for copy in copies for each in copy._options)
+    shared = [
+        each if all(each in copy._options for copy in copies) else each._replace(clause=None)
+        for each in options
+    ]
     return replace(
         worst,
         pragma=pragma if is_proven else None,
@@ -48,4 +53,5 @@ def _agreed(worst: Parallel, copies: list[Parallel]) -> Parallel:
         simd_max_lanes=lanes if simd == "proven" else None,
         _pragma=pragma,
         _rewrite=rewrite,
+        _options=tuple(shared),
     )

@@ -2,8 +2,9 @@
 
 import re
 from enum import Enum, auto
+from typing import NamedTuple
 
-from runshape.loops.ir.instructions import CALLS, Instruction
+from runshape.loops.ir.instructions import CALLS, Instruction, Value
 from runshape.loops.ir.module import Module
 from runshape.loops.ir.tokens import unquoted
 
@@ -18,6 +19,8 @@ class Effect(Enum):
     """Writes as many bytes as its third argument says at its first, and reads them at its second."""
     FILL = auto()
     READS_ARGUMENTS = auto()
+    OUTPUTS = auto()
+    """Touches only a few bytes at each pointer that it is given, as `frexp` does. See `outputs_of`."""
     ALLOCATES = auto()
     FREES = auto()
     ABORTS = auto()
@@ -35,6 +38,22 @@ class Effect(Enum):
     """Of any other instruction."""
 
 
+class Output(NamedTuple):
+    position: int
+    size_bytes: int
+    is_read_first: bool = False
+
+
+_OUTPUTS = {
+    "rand_r": (Output(0, 4, is_read_first=True),),
+    **dict.fromkeys(["frexp", "frexpf", "frexpl", "lgamma_r", "lgammaf_r", "modff"], (Output(1, 4),)),
+    **dict.fromkeys(["remquo", "remquof", "remquol"], (Output(2, 4),)),
+    "modf": (Output(1, 8),),
+    "sincos": (Output(1, 8), Output(2, 8)),
+    "sincosf": (Output(1, 4), Output(2, 4)),
+}
+_STREAM_FIRST = re.compile(r"(?:__isoc\d\d_|__)?v?f(?:printf|scanf)(?:_chk)?|f?getc|read|write|fflush|_Z.*")
+_STREAM_LAST = re.compile(r"f?putc|f(?:puts|gets|read|write)|getline")
 _MATH = (
     "a?(?:sin|cos|tan)h?|atan2|exp(?:2|10|m1)?|log(?:2|10|1p|b)?|pow|sqrt|cbrt|hypot|erfc?|tgamma|fmod"
     "|remainder|fabs|fm(?:in|ax|a)|fdim|floor|ceil|trunc|l{0,2}round|l{0,2}rint|nearbyint|copysign|ldexp"
@@ -48,6 +67,7 @@ _BY_NAME = {
     Effect.MATH: rf"(?:{_MATH})[fl]?",
     Effect.PURE: r"l{0,2}abs|__(?:mul|div)[sdxt]c3|llvm\.(?:expect|is\.constant|objectsize)\..*",
     Effect.READS_ARGUMENTS: r"strn?len|strn?cmp|memcmp|bcmp|strc?spn",
+    Effect.OUTPUTS: "|".join(_OUTPUTS),
     Effect.ALLOCATES: r"malloc|calloc|aligned_alloc|_Zn[wa][mj](?:St11align_val_t)?",
     Effect.FREES: r"free|_Zd[la]Pv[mj]?(?:St11align_val_t)?",
     Effect.ABORTS: r"abort|exit|_[eE]xit|quick_exit|__assert_fail|llvm\.(?:ubsan)?trap"
@@ -84,7 +104,22 @@ def effect_of(call: Instruction, module: Module) -> Effect:
         return Effect.UNKNOWN
     if effect is Effect.MATH and any(each.type == "ptr" for each in call.operands):
         return Effect.UNKNOWN
+    if effect is Effect.OUTPUTS:
+        pointers = [place for place, each in enumerate(call.operands) if each.type == "ptr"]
+        return effect if pointers == [each.position for each in outputs_of(call)] else Effect.UNKNOWN
     return effect or Effect.UNKNOWN
+
+
+def outputs_of(call: Instruction) -> tuple[Output, ...]:
+    return _OUTPUTS[unquoted(call.callee or "")]
+
+
+def stream_of(call: Instruction) -> Value | None:
+    """The file or stream of a call that does input or output. None if it takes none, as `puts` does."""
+    name = unquoted(call.callee or "")
+    if call.operands and _STREAM_FIRST.fullmatch(name):
+        return call.operands[0]
+    return call.operands[-1] if call.operands and _STREAM_LAST.fullmatch(name) else None
 
 
 def is_pure_call(call: Instruction, module: Module) -> bool:

@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from runshape.loops.ir.instructions import CALLS, Instruction, Value
-from runshape.loops.ir.library import Effect, effect_of
+from runshape.loops.ir.library import Effect, effect_of, outputs_of
+from runshape.loops.ir.module import Function
 from runshape.loops.scalar.evolution import Evolution
 from runshape.loops.scalar.symbolic import Pointer, Polynomial
 
 _MAX_CHOICES = 8
+_OPAQUE = (Effect.DEFINED, Effect.UNKNOWN, Effect.ASSEMBLY)
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +36,11 @@ def accesses_of(instruction: Instruction, evolution: Evolution) -> Iterator[Acce
             yield Access(instruction, is_write, pointer, size, len(choices) == 1 and size is not None)
 
 
+def is_opaque_call(instruction: Instruction, function: Function) -> bool:
+    """Whether it may touch memory that no access stands for."""
+    return effect_of(instruction, function.module) in _OPAQUE
+
+
 def _ranges(instruction: Instruction, evolution: Evolution) -> list[tuple[Value, bool, Polynomial | None]]:
     module, opcode = evolution.function.module, instruction.opcode
     if opcode not in CALLS and opcode not in ("load", "store", "atomicrmw", "cmpxchg"):
@@ -53,6 +60,12 @@ def _ranges(instruction: Instruction, evolution: Evolution) -> list[tuple[Value,
     if effect in (Effect.COPY, Effect.FILL):
         size = evolution.integer(operands[2])
         return [*([(operands[1], False, size)] if effect is Effect.COPY else []), (operands[0], True, size)]
+    if effect is Effect.OUTPUTS:
+        return [
+            (operands[each.position], is_write, Polynomial.of(each.size_bytes))
+            for each in outputs_of(instruction)
+            for is_write in ((False, True) if each.is_read_first else (True,))
+        ]
     if effect in (Effect.READS_ARGUMENTS, Effect.FREES):
         return [(each, effect is Effect.FREES, None) for each in operands if each.type == "ptr"]
     return []

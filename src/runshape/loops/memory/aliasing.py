@@ -12,8 +12,8 @@ from runshape.loops.memory.points_to import Origins
 from runshape.loops.scalar.evolution import Evolution
 from runshape.loops.scalar.symbolic import Base
 
-_TEMPORARY = re.compile(r"%(?:agg\.tmp|ref\.tmp|byval-temp|indirect-arg-temp|\.compoundliteral)")
-_KEEPS_NO_POINTER = (Effect.MARKER, Effect.COPY, Effect.FILL, Effect.READS_ARGUMENTS)
+TEMPORARY = re.compile(r"%(?:agg\.tmp|ref\.tmp|byval-temp|indirect-arg-temp|\.compoundliteral)")
+_KEEPS_NO_POINTER = (Effect.MARKER, Effect.COPY, Effect.FILL, Effect.READS_ARGUMENTS, Effect.OUTPUTS)
 
 
 class Overlap(Enum):
@@ -112,7 +112,7 @@ class Aliasing:
             return all(each.block in blocks for each in starts)
         # A temporary of the compiler's has neither a declaration nor a lifetime.
         uses = address_uses(function, name)
-        return bool(_TEMPORARY.match(name)) and all(use.block in blocks for use, _ in uses)
+        return bool(TEMPORARY.match(name)) and all(use.block in blocks for use, _ in uses)
 
     def _find_type_ancestry(self, instruction: Instruction) -> list[str]:
         debug = self._function.module.debug

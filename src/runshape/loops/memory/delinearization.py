@@ -81,44 +81,49 @@ class Overlaps:
     def assuming_rows_fit(
         self, first: Extent, second: Extent, domain: Formula, lengths: list[Symbol]
     ) -> Formula:
-        """As `formula`, if each column is below its row's length. The lengths so assumed are appended."""
+        """As `formula`, if the columns are less than a row apart. The lengths so assumed are appended."""
         length = self.row_length(first.start - second.start)
         if length is None or first.size is None or second.size is None:
             return self.formula(first, second)
         unit = _unit(length, first.start, second.start)
         first_row, first_column = _split(first.start, length, unit)
         second_row, second_column = _split(second.start, length, unit)
+        columns = Extent(first_column, first.size), Extent(second_column, second.size)
+        if not (self._count_alike(*columns, domain) and self._can_fit(*columns, length, unit, domain)):
+            return self.formula(first, second)
+        lengths.append(length)
+        rows = self.assuming_rows_fit(Extent(first_row, ONE), Extent(second_row, ONE), domain, lengths)
+        return all_of(rows, self.formula(*columns))
+
+    def _count_alike(self, first: Extent, second: Extent, domain: Formula) -> bool:
+        """Whether two columns count from the same end of a row, unlike `j` and `length - 1 - j`."""
         shared = Polynomial(
             (monomial, factor)
-            for monomial, factor in first_column.terms.items()
+            for monomial, factor in first.start.terms.items()
             if monomial
-            and second_column.terms.get(monomial) == factor
+            and second.start.terms.get(monomial) == factor
             and not any(map(self._varies, monomial))
         )
         for origin in dict.fromkeys([ZERO, shared]):
-            columns = [Extent(first_column - origin, first.size), Extent(second_column - origin, second.size)]
-            if all(self._can_fit(each, length, unit, domain) for each in columns):
-                lengths.append(length)
-                rows = self.assuming_rows_fit(
-                    Extent(first_row, ONE), Extent(second_row, ONE), domain, lengths
-                )
-                return all_of(rows, self.formula(*columns))
-        return self.formula(first, second)
+            is_before = (at_least(origin - each.start, 1) for each in (first, second))
+            if not is_satisfiable(all_of(domain, any_of(*is_before))):
+                return True
+        return is_satisfiable(all_of(domain, self.formula(first, second)))
 
-    def _can_fit(self, column: Extent, length: Symbol, unit: int, domain: Formula) -> bool:
-        """Whether it is never negative, and a long enough row would hold it."""
-        assert column.size is not None
-        if is_satisfiable(all_of(domain, at_least(-column.start, 1))):
-            return False
-        end = column.start + column.size
+    def _can_fit(self, first: Extent, second: Extent, length: Symbol, unit: int, domain: Formula) -> bool:
+        """Whether a long enough row would hold both columns."""
+        assert first.size is not None and second.size is not None
+        spans = first.start + first.size - second.start, second.start + second.size - first.start
         others = [
             within(Polynomial.of(each), -_SMALL, _SMALL)
-            for each in with_antecedents([*domain.symbols, *end.symbols])
+            for each in with_antecedents([*domain.symbols, *spans[0].symbols, *spans[1].symbols])
             if each is not length and not (self._varies(each) or each.counts or each.facts)
         ]
         long_row = all_of(domain, *others, at_least(Polynomial.of(length), _LARGE))
-        sticks_out = at_least(end, Polynomial.of(length) * unit + 1)
-        return is_satisfiable(long_row) and not is_satisfiable(all_of(long_row, sticks_out))
+        sticks_out = (at_least(each, Polynomial.of(length) * unit + 1) for each in spans)
+        return is_satisfiable(long_row) and not any(
+            is_satisfiable(all_of(long_row, each)) for each in sticks_out
+        )
 
 
 def _unit(length: Symbol, *polynomials: Polynomial) -> int:

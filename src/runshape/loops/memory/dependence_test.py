@@ -183,10 +183,12 @@ class PairTester:
                 premises += [Premise("in-bounds", (first.pointer.base,))] if bounds.symbols else []
         certain_signs = ""
         if self._is_decidable(first, second, levels, domain):
-            sure, condition = distances, all_of(fitting, bounds, domain)
+            tests = [self.guards.guard(each.block).premises for each in (first, second)]
+            valid = all_of(bounds, domain, tests[0], tests[1].renamed(primed))
+            sure, condition = distances, all_of(fitting, valid)
             if any(overlaps.row_length(one.start - other.start) for one, other in levels):
-                enough = (overlaps.formula(*level, sufficient=True) for level in levels)
-                condition = all_of(*enough, bounds, domain)
+                condition = all_of(*(overlaps.formula(*level, sufficient=True) for level in levels), valid)
+            if condition != all_of(fitting, bounds, domain):
                 sure = solutions(condition, apart).intersect(distances)
             certain_signs = "".join(filter(Conflict(sure).has, signs)) if has_few_cases(condition) else ""
         return Conflict(distances, certain_signs=certain_signs, premises=tuple(premises))
@@ -223,6 +225,7 @@ class PairTester:
 
     def _can_hold(self, inside: Formula, domain: Formula) -> bool:
         """Whether some values of the invariants break it, and others run the access without breaking it."""
+        domain = _bearing_on(inside, domain)
         outside = all_of(domain, inside.negated())
         if not is_satisfiable(outside):
             return False
@@ -232,7 +235,7 @@ class PairTester:
         if not is_satisfiable(all_of(outside, small)) and is_satisfiable(all_of(domain, small)):
             return True
         if len(symbols) > _MAX_PROJECTED_SYMBOLS:
-            return False
+            return True  # A valid program keeps to its rows, unless it is seen not to.
         invariants = [ZERO, *as_outputs(free)]
         return not solutions(domain, invariants).is_subset(solutions(outside, invariants))
 
@@ -256,6 +259,16 @@ class PairTester:
                 if sum(map(self.evolution.varies, monomial)) > 1 or not set(monomial) <= bounding | lengths:
                     return False
         return True
+
+
+def _bearing_on(formula: Formula, domain: Formula) -> Formula:
+    """The conditions of `domain` that share unknowns with `formula`, directly or through one another."""
+    parts = domain.parts if domain.operator == "and" else (domain,)
+    symbols = {part: set(with_antecedents(part.symbols)) for part in parts}
+    reached = set(with_antecedents(formula.symbols))
+    while linked := [each for each in symbols.values() if each & reached and each - reached]:
+        reached.update(*linked)
+    return all_of(*(part for part in parts if symbols[part] <= reached))
 
 
 def _never_line_up(first: Access, second: Access) -> bool:

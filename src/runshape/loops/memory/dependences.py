@@ -1,7 +1,8 @@
-"""The dependences through memory that a loop carries, and which of them a clause removes."""
+"""The dependences through memory that a loop carries."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import combinations
 from typing import Any
 
@@ -10,13 +11,13 @@ from runshape.loops.ir.nests import IrLoop
 from runshape.loops.memory.accesses import Access, accesses_of
 from runshape.loops.memory.aliasing import Aliasing
 from runshape.loops.memory.dependence_test import Conflict, PairTester, Premise
+from runshape.loops.memory.iterations import Iterations
 from runshape.loops.memory.points_to import Origins
-from runshape.loops.memory.privatization import privatization
 from runshape.loops.memory.solver import TooHardError, dimensions, extremes, with_sign
 from runshape.loops.scalar.evolution import Evolution
 from runshape.loops.scalar.guards import Guards
-from runshape.loops.scalar.reductions import Reduction, memory_reduction
-from runshape.loops.scalar.symbolic import Base, Pointer
+from runshape.loops.scalar.reductions import Reduction
+from runshape.loops.scalar.symbolic import Base
 
 MAX_PAIRS = 100_000
 _MAX_DIRECTION_DEPTH = 4
@@ -30,6 +31,10 @@ class Remedy:
     kind: str
     accesses: tuple[Access, ...]
     reduction: Reduction | None = None
+    section: range | None = None
+    """The bytes of a reduction over an array. None for one over a single element."""
+    is_partial: bool = False
+    """Of `lastprivate`: the loop writes only a part, so each copy must start as the original."""
 
 
 @dataclass(eq=False)
@@ -42,6 +47,8 @@ class Carried:
     least_distance: int = 1
     distance: int | None = None
     remedy: Remedy | None = None
+    possible_clause: str | None = None
+    """Without a remedy: `reduction`, `linear` or `private`, if that could not be shown to be of no use."""
 
     @property
     def kind(self) -> str:
@@ -55,6 +62,35 @@ class MemoryUse:
     carried: list[Carried] = field(default_factory=list)
     premises: dict[Premise, list[Access]] = field(default_factory=dict)
     """Each with the accesses that need it."""
+
+    @cached_property
+    def iterations(self) -> Iterations:
+        return Iterations(self.tester)
+
+    @cached_property
+    def objects(self) -> dict[Base, list[Access]]:
+        found: dict[Base, list[Access]] = {}
+        for access in self.accesses:
+            found.setdefault(access.pointer.base, []).append(access)
+        return found
+
+    @cached_property
+    def partners(self) -> dict[Access, set[Access]]:
+        """The accesses that each has a carried dependence with."""
+        found: dict[Access, set[Access]] = {}
+        for each in self.carried:
+            found.setdefault(each.source, set()).add(each.sink)
+            found.setdefault(each.sink, set()).add(each.source)
+        return found
+
+    def is_closed(self, group: list[Access]) -> bool:
+        """Whether no other access touches the group's bytes in another iteration."""
+        return all(self.partners.get(each, set()) <= set(group) for each in group)
+
+    def is_apart(self, group: list[Access]) -> bool:
+        """Whether no other access touches the group's bytes within an iteration."""
+        others = (each for each in self.accesses if each not in group)
+        return not any(self.conflict(own, other, "=").has("=") for other in others for own in group)
 
     def conflict(self, first: Access, second: Access, signs: str) -> Conflict:
         """Tests a pair, and keeps the premises of the answer."""
@@ -110,7 +146,6 @@ def find_carried(use: MemoryUse) -> None:
                     use.carried.append(Carried(source, sink, is_certain=False, directions=(any_inside,)))
                 else:
                     use.carried.append(_measured(source, sink, conflict, sign))
-    _find_remedies(use)
 
 
 def _measured(source: Access, sink: Access, conflict: Conflict, sign: str) -> Carried:
@@ -133,46 +168,3 @@ def _directions(points: Any, place: int) -> Iterator[str]:
     for sign in "<=>":
         if not (part := with_sign(points, place, sign)).is_empty():
             yield from (sign + rest for rest in _directions(part, place + 1))
-
-
-def _find_remedies(use: MemoryUse) -> None:
-    tester = use.tester
-    partners: dict[Access, set[Access]] = {}
-    for each in use.carried:
-        partners.setdefault(each.source, set()).add(each.sink)
-        partners.setdefault(each.sink, set()).add(each.source)
-    remedies: dict[Access, Remedy] = {}
-
-    def is_closed(group: list[Access]) -> bool:
-        return all(partners.get(each, set()) <= set(group) for each in group)
-
-    def is_apart(group: list[Access]) -> bool:
-        """Whether no other access touches the group's bytes within an iteration."""
-        others = (each for each in use.accesses if each not in group)
-        return not any(use.conflict(own, other, "=").has("=") for other in others for own in group)
-
-    places: dict[Pointer, list[Access]] = {}
-    objects: dict[Base, list[Access]] = {}
-    for access in use.accesses:
-        objects.setdefault(access.pointer.base, []).append(access)
-        if not tester.evolution.varies(access.pointer):
-            places.setdefault(access.pointer, []).append(access)
-    for group in places.values():
-        loads, stores = (
-            [each.instruction for each in group if each.instruction.opcode == opcode]
-            for opcode in ("load", "store")
-        )
-        is_plain = len(loads) + len(stores) == len(group) and all(each.is_definite for each in group)
-        has_one_type = len({each.parts.type for each in loads}) == 1
-        if not (is_plain and has_one_type and stores and is_closed(group)):
-            continue
-        reduction = memory_reduction(loads, stores, tester.evolution.loop)
-        if reduction and is_apart(group):
-            remedies |= dict.fromkeys(group, Remedy("reduction", tuple(group), reduction))
-    for base, group in objects.items():
-        if any(each in partners and each not in remedies for each in group) and is_closed(group):
-            kind = privatization(base, group, tester)
-            if kind and is_apart(group):
-                remedies |= dict.fromkeys(group, Remedy(kind, tuple(group)))
-    for each in use.carried:
-        each.remedy = remedies.get(each.source)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any
 
 import islpy
@@ -25,6 +26,7 @@ class TooHardError(Exception):
 def limited_work() -> Iterator[None]:
     context = islpy.DEFAULT_CONTEXT
     context.reset_operations()
+    _parsed.cache_clear()  # So that no loop's work depends on the loops before it.
     context.set_max_operations(MAX_OPERATIONS)
     try:
         yield
@@ -49,7 +51,7 @@ def solutions(formula: Formula, outputs: Sequence[Polynomial] = ()) -> Any:
     if len(text) > _MAX_CHARACTERS:
         raise TooHardError("its conditions are too long")
     unknowns = [*(f"o{place}" for place in range(len(outputs))), *names.values()]
-    points = islpy.Set(f"{{ [{', '.join(unknowns)}] : {text} }}")
+    points = _parsed(f"{{ [{', '.join(unknowns)}] : {text} }}")
     return points.project_out(islpy.dim_type.set, len(outputs), len(names)) if outputs else points
 
 
@@ -87,6 +89,11 @@ def extremes(points: Any, place: int) -> tuple[int | None, int | None]:
 
 def as_outputs(symbols: Sequence[Symbol]) -> list[Polynomial]:
     return list(map(Polynomial.of, symbols))
+
+
+@lru_cache(maxsize=1024)
+def _parsed(text: str) -> Any:
+    return islpy.Set(text)
 
 
 def _affordable_parts(formula: Formula, outputs: Sequence[Polynomial]) -> tuple[list[Formula], bool]:

@@ -21,16 +21,17 @@ class Summaries:
         self._origins = origins
         self.effects = cache(self._find_effects)
         self.is_idempotent = cache(self._check_idempotence)
+        self.calls_math = cache(self._find_math)
         self._own_effects = cache(self._find_own_effects)
-        self._reach = cache(call_graph.reached_from)
+        self.reach = cache(call_graph.reached_from)
 
     def is_recursive(self, function: Function) -> bool:
-        return function in self._reach(function)
+        return function in self.reach(function)
 
     def _find_effects(self, function: Function) -> int:
         """`READS`, `WRITES` and `UNSEEN`, of it and its callees, apart from their own variables."""
         effects = 0
-        for each in (function, *self._reach(function)):
+        for each in (function, *self.reach(function)):
             effects |= self._own_effects(each)
         return effects
 
@@ -45,7 +46,11 @@ class Summaries:
         return None if effects & UNSEEN else True
 
     def allocates(self, function: Function) -> bool:
-        return function in self._allocators or not self._allocators.isdisjoint(self._reach(function))
+        return function in self._allocators or not self._allocators.isdisjoint(self.reach(function))
+
+    def _find_math(self, function: Function) -> bool:
+        calls = (call for each in (function, *self.reach(function)) for call in self._graph.calls[each])
+        return any(effect_of(call, function.module) is Effect.MATH for call in calls)
 
     def touches_nothing(self, symbol: str) -> bool:
         return not self.effects(self._graph.module.functions[symbol])
@@ -54,7 +59,7 @@ class Summaries:
         function = self._graph.module.functions[symbol]
         if self.is_recursive(function):
             return "which is recursive"
-        reached = self._reach(function)
+        reached = self.reach(function)
         theirs = (call for each, call in self._unseen_calls.items() if each in reached)
         call = self._unseen_calls.get(function) or next(theirs, None)
         if call is None:
@@ -123,7 +128,7 @@ class Summaries:
 
     @cached_property
     def _unseen_calls(self) -> dict[Function, Instruction]:
-        seen = (*_HARMLESS, Effect.COPY, Effect.FILL, Effect.READS_ARGUMENTS)
+        seen = (*_HARMLESS, Effect.COPY, Effect.FILL, Effect.READS_ARGUMENTS, Effect.OUTPUTS)
         return {
             function: call
             for function, calls in self._graph.calls.items()
@@ -139,6 +144,10 @@ def _addresses(instruction: Instruction, function: Function) -> list[tuple[Value
     if opcode in ("atomicrmw", "cmpxchg"):
         return [(instruction.operands[0], READS), (instruction.operands[0], WRITES)]
     effect = effect_of(instruction, function.module)
+    if effect is Effect.OUTPUTS:
+        return [
+            (each, kind) for each in instruction.operands if each.type == "ptr" for kind in (READS, WRITES)
+        ]
     if effect not in (Effect.COPY, Effect.FILL, Effect.READS_ARGUMENTS):
         return []
     pointers = [each for each in instruction.operands if each.type == "ptr"]

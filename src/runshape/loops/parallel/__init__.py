@@ -1,4 +1,5 @@
 """From dependences to a verdict, and from a verdict to a pragma.
 
-Read verdict.py, which calls control.py, scalars.py, clauses.py, pragma.py and assumptions.py in turn.
+Read verdict.py, which calls control.py, scalars.py, clauses.py, copies.py, pragma.py, assumptions.py and
+options.py in turn.
 """

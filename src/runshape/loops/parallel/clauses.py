@@ -6,13 +6,14 @@ from functools import cached_property
 from runshape.loops.context import Context
 from runshape.loops.ir.module import Binding
 from runshape.loops.memory.dependences import MemoryUse
-from runshape.loops.memory.solver import is_satisfiable
+from runshape.loops.parallel.assumptions import may_not_run, remedy_assumptions
+from runshape.loops.parallel.copies import copy_obstacles
 from runshape.loops.parallel.memory_clauses import has_trivial_copies, memory_clause, reduces_as_declared
 from runshape.loops.parallel.scalars import Scalar
-from runshape.loops.parallel.variables import NamedUse, WrittenLoop
+from runshape.loops.parallel.variables import NamedUse, WrittenLoop, declare_inside
+from runshape.loops.parallel.wording import is_companion
 from runshape.loops.result.loops import Assumption, Clause, Obstacle
 from runshape.loops.scalar.names import Variable, is_own, type_of, variable_of
-from runshape.loops.scalar.symbolic import all_of, at_least
 
 
 @dataclass
@@ -20,13 +21,10 @@ class Sharing:
     clauses: list[Clause] = field(default_factory=list)
     changes: list[str] = field(default_factory=list)
     """What must be rewritten before the clauses will do."""
+    replaced: set[str] = field(default_factory=set)
+    """The variables that need no clause after those changes."""
     obstacles: list[Obstacle] = field(default_factory=list)
     assumptions: list[Assumption] = field(default_factory=list)
-
-
-def is_companion(clause: Clause) -> bool:
-    """Whether it is noted along with a minimum or maximum, as its position is."""
-    return clause.operator in ("argmin", "argmax")
 
 
 class ClauseFinder:
@@ -45,7 +43,7 @@ class ClauseFinder:
                 parts.setdefault(variable_of(scalar.binding, self._debug), []).append(scalar)
             elif scalar is not counter and (clause := self._clause_for(scalar)):
                 sharing.clauses.append(clause)
-                sharing.changes += [_change_for(clause)] if written else []
+                self._add_changes([clause] if written else [])
         for variable, own in parts.items():
             named = written.named.get(variable) if written else None
             if own == [counter]:
@@ -54,8 +52,15 @@ class ClauseFinder:
                 self._add_variable(variable, named, assigned.get(variable), own)
         for remedy in dict.fromkeys(each.remedy for each in self._use.carried if each.remedy):
             clause, change = memory_clause(remedy, self._use, written, self._context)
-            sharing.clauses.append(clause)
+            sharing.clauses += [
+                clause,
+                *([replace(clause, kind="firstprivate")] if remedy.is_partial else []),
+            ]
             sharing.changes += [change] if change else []
+            sharing.replaced |= {clause.variable} if change and not remedy.reduction else set()
+            sharing.obstacles += copy_obstacles(remedy, self._use, self._context)
+            sharing.assumptions += remedy_assumptions(remedy, None if change else clause, self._use)
+        self._check_kept_pointers(assigned)
         if written and written.may_write_a_temporary(self._loop.function):
             sharing.changes.append("give a name to the temporary object that it uses")
 
@@ -69,9 +74,25 @@ class ClauseFinder:
 
     @cached_property
     def _may_not_run(self) -> bool:
-        guards = self._use.tester.guards
-        test, outside = guards.test(self._loop), guards.guard(self._loop.header).formula
-        return test is None or is_satisfiable(all_of(outside, at_least(-test.start, 1)))
+        return may_not_run(self._use)
+
+    def _add_changes(self, clauses: list[Clause]) -> None:
+        self._sharing.changes += map(_change_for, clauses)
+        self._sharing.replaced |= {each.variable for each in clauses if each.kind == "linear"}
+
+    def _check_kept_pointers(self, assigned: dict[Variable, Binding | None]) -> None:
+        """After `p = &t`, promotion may leave no sign that `p` would point to a thread's copy of `t`."""
+        sharing, named = self._sharing, self._written.named if self._written else {}
+        kept = {each.variable for each in sharing.clauses if each.kind == "lastprivate"}
+        types = (
+            type_of(named[each].binding, named[each].loop.function.module.debug)
+            for each in named
+            if each.name in kept
+        )
+        for variable in assigned if any(each.tag == "pointer_type" for each in types) else ():
+            if variable in named and named[variable].is_pointed_to_inside:
+                text = f"each thread needs its own `{variable.name}`, and a pointer may keep its address"
+                sharing.obstacles.append(Obstacle("address", text, certain=False, variable=variable.name))
 
     @cached_property
     def _in_memory(self) -> set[Variable]:
@@ -139,7 +160,7 @@ class ClauseFinder:
         elif any(each.kind != "last" for each in scalars):
             sharing.clauses += clauses
             if not (is_by_name and len(scalars) == 1 and self._can_name(clauses[0], scalars[0], name)):
-                sharing.changes += map(_change_for, clauses)
+                self._add_changes(clauses)
         else:
             is_kept = bool(scalars) or (named is not None and named.is_read_afterwards)
             if named and named.is_whole:
@@ -151,7 +172,9 @@ class ClauseFinder:
                     sharing.clauses.append(Clause("lastprivate", name))
                 is_by_name &= binding is not None and has_trivial_copies(type_of(binding, self._debug))
             if not is_by_name or variable in self._in_memory:
-                sharing.changes.append(f"declare `{name}` inside the loop")
+                is_first = not (named and named.is_whole)
+                sharing.changes.append(declare_inside(name, named, is_first=is_first, is_last=is_kept))
+                sharing.replaced.add(name)
 
     def _can_name(self, clause: Clause, scalar: Scalar, variable_name: str) -> bool:
         if clause.variable != variable_name or is_companion(clause) or not scalar.binding:
@@ -176,4 +199,7 @@ def _change_for(clause: Clause) -> str:
         return f"set `{clause.variable}` in a second loop, where the value equals the {extreme}"
     if clause.kind == "linear":
         return f"compute `{clause.variable}` from the loop's counter"
-    return f"keep `{clause.variable}` in a plain local variable that only the loop's own text uses"
+    return (
+        f"keep `{clause.variable}` in a plain local variable that only the loop's own text uses, "
+        "and which takes its place in the clause"
+    )

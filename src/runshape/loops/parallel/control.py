@@ -1,21 +1,19 @@
 """Obstacles other than dependences: ways out of the loop, and code that cannot be seen into."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
 from runshape.loops.context import Context
 from runshape.loops.ir.instructions import CALLS, Instruction
-from runshape.loops.ir.library import Effect, effect_of, never_returns
+from runshape.loops.ir.library import Effect, effect_of, never_returns, stream_of
 from runshape.loops.ir.module import Function
 from runshape.loops.ir.nests import IrLoop, reachable
+from runshape.loops.ir.values import is_ordered, root_of, thread_local_in
+from runshape.loops.memory.dependences import MemoryUse
 from runshape.loops.parallel.variables import is_in_statement
 from runshape.loops.result.loops import Obstacle
-from runshape.loops.scalar.guards import Guards
 from runshape.loops.scalar.names import line_of
-
-_SYMBOL = re.compile(r"@[-\w.$]+")
-_ORDERED = re.compile(r" = load (?:atomic|volatile) |^  store (?:atomic|volatile) ")
+from runshape.loops.scalar.symbolic import Base, all_of
 
 
 def aborting_exits(loop: IrLoop) -> dict[int, int]:
@@ -34,7 +32,8 @@ def aborting_exits(loop: IrLoop) -> dict[int, int]:
     return found
 
 
-def exit_obstacles(loop: IrLoop, guards: Guards) -> Iterator[Obstacle]:
+def exit_obstacles(loop: IrLoop, use: MemoryUse) -> Iterator[Obstacle]:
+    guards = use.tester.guards
     function, test, exits = loop.function, guards.test(loop), guards.exits(loop)
     others = [edge for edge in exits if not test or edge[0] != test.block]
     if test is None:
@@ -47,23 +46,60 @@ def exit_obstacles(loop: IrLoop, guards: Guards) -> Iterator[Obstacle]:
             text = f"it may throw or stop the program at line {line}"
             yield Obstacle("exit", text, certain=False, lines=(line,))
         else:
-            stays = [each for each in function.graph.successors[edge[0]] if each in loop.blocks]
-            is_sure = function.blocks[edge[0]].terminator.operands[0].integer is None and bool(stays)
-            yield Obstacle("exit", f"it can end early, at line {line}", is_sure, lines=(line,))
+            yield Obstacle(
+                "exit", f"it can end early, at line {line}", _can_cut_short(edge, use), lines=(line,)
+            )
 
 
-def instruction_obstacles(loop: IrLoop, context: Context) -> Iterator[Obstacle]:
+def _can_cut_short(edge: tuple[int, int], use: MemoryUse) -> bool:
+    """Whether an exit can be taken while iterations remain."""
+    evolution, iterations = use.tester.evolution, use.iterations
+    function, (source, target) = evolution.function, edge
+    branch, arms = function.blocks[source].terminator, function.graph.successors[source]
+    if branch.operands[0].integer is not None or evolution.loop.blocks.isdisjoint(arms):
+        return False
+    ways = [iterations.guard(source)]
+    choice = function.definitions.get(branch.operands[0].text)
+    if branch.opcode == "br":
+        condition = evolution.condition(branch.operands[0])
+        ways = [all_of(ways[0], condition if target == arms[0] else condition.negated())]
+    elif choice and choice.opcode == "phi" and choice.result.startswith("%cleanup.dest"):
+        # The body's variables end their lives first. 0 is clang's number for going on.
+        pairs = zip(choice.operands, choice.parts.incoming, strict=True)
+        ways = [
+            iterations.guard(function.block_numbers[label]) for value, label in pairs if value.integer != 0
+        ]
+    return any(iterations.can_follow(each, iterations.runs) for each in ways)
+
+
+def instruction_obstacles(loop: IrLoop, context: Context, use: MemoryUse | None = None) -> Iterator[Obstacle]:
+    """Without `use`, what needs the analysis to be certain is not."""
     function = loop.function
     for instruction in loop.instructions():
         found = _instruction_obstacle(instruction, function, context)
-        if not found and (name := _thread_local(instruction, function)):
+        if not found and (name := thread_local_in(instruction, function)):
             found = _doubt("synchronization", f"it uses the thread-local `{name}`", name)
         if found:
             line = line_of(instruction, function)
-            # What stands behind an `if` may be an error message that never appears.
-            always = loop.runs_every_iteration(_unconditional_block(instruction.block, loop, context))
-            text = f"{found.text} at line {line}"
-            yield replace(found, text=text, certain=found.certain and always, lines=(line,))
+            is_certain = found.certain and use is not None and _is_repeated(instruction, use, context)
+            yield replace(found, text=f"{found.text} at line {line}", certain=is_certain, lines=(line,))
+
+
+def _is_repeated(call: Instruction, use: MemoryUse, context: Context) -> bool:
+    """Whether two iterations can make a call, and with the same stream if it takes one."""
+    loop, iterations = use.tester.evolution.loop, use.iterations
+    # What stands behind an `if` may be an error message that never appears.
+    if not loop.runs_every_iteration(_unconditional_block(call.block, loop, context)):
+        return False
+    if stream := stream_of(call):
+        root = loop.function.definitions.get(root_of(stream, loop.function))
+        if root and root.opcode == "alloca":
+            is_own = use.tester.aliasing.is_local(Base(root.result, frozenset()))
+        else:
+            is_own = use.tester.evolution.varies(use.tester.evolution.integer(stream))
+        if is_own:
+            return False
+    return iterations.can_follow(iterations.guard(call.block), iterations.guard(call.block))
 
 
 def _unconditional_block(block: int, loop: IrLoop, context: Context) -> int:
@@ -88,14 +124,6 @@ def _throws(edge: tuple[int, int], function: Function) -> bool:
     )
 
 
-def _thread_local(instruction: Instruction, function: Function) -> str | None:
-    for symbol in _SYMBOL.findall(instruction.text) if "@" in instruction.text else ():
-        variable = function.module.global_variable(symbol)
-        if variable and "thread_local" in variable.keywords:
-            return variable.declaration.text("name") or symbol[1:]
-    return None
-
-
 def _doubt(kind: str, text: str, variable: str | None = None) -> Obstacle:
     return Obstacle(kind, text, certain=False, variable=variable)
 
@@ -104,7 +132,7 @@ def _instruction_obstacle(instruction: Instruction, function: Function, context:
     """Its text lacks the line."""
     if instruction.opcode in CALLS:
         return _call_obstacle(instruction, function, context)
-    if instruction.opcode in ("atomicrmw", "cmpxchg", "fence") or _ORDERED.search(instruction.text):
+    if is_ordered(instruction):
         return _doubt("synchronization", "it has an atomic or volatile access")
     construct = {"va_arg": "va_arg", "indirectbr": "a computed goto"}.get(instruction.opcode)
     return _doubt("call", f"it uses {construct}") if construct else None

@@ -7,33 +7,23 @@ from runshape.loops.context import Context
 from runshape.loops.ir.instructions import Instruction
 from runshape.loops.ir.library import Effect, effect_of
 from runshape.loops.ir.nests import IrLoop
-from runshape.loops.memory.accesses import accesses_of
+from runshape.loops.memory.accesses import accesses_of, is_opaque_call
 from runshape.loops.memory.dependences import MemoryUse
-from runshape.loops.parallel.clauses import is_companion
 from runshape.loops.parallel.scalars import Scalar
 from runshape.loops.parallel.variables import is_in_statement
+from runshape.loops.parallel.wording import clause_texts
 from runshape.loops.result.loops import Clause
+from runshape.loops.scalar.names import type_of
 from runshape.loops.source_text import ForHeader, for_header, pragma_lines, text_between
 
 _INNER_DIRECTIVE = re.compile(r'(?:#\s*pragma\s+|_Pragma\s*\(\s*")omp\s+(?!parallel|simd|atomic)(\w+)')
 _SHARES_A_TEAM = re.compile(r"omp\s+(?:for|distribute|loop)\b")
 _COUNTED_FORM = "write it as `for (i = start; i < end; i += step)`"
 _REPEATABLE = (Effect.NO_CALL, Effect.MARKER, Effect.PURE, Effect.MATH, Effect.READS_ARGUMENTS)
-_ORDER = ("private", "firstprivate", "lastprivate", "linear", "reduction")
 
 
 def pragma_text(clauses: Sequence[Clause]) -> str:
-    lists: dict[tuple[str, str, str], list[str]] = {}
-    for clause in sorted(clauses, key=lambda each: (_ORDER.index(each.kind), each.variable)):
-        if (clause.kind != "linear" or clause.step is not None) and not is_companion(clause):
-            before = f"{clause.operator}:" if clause.operator else ""
-            after = f":{clause.step}" if clause.step not in (None, 1) else ""
-            lists.setdefault((clause.kind, before, after), []).append(clause.variable)
-    texts = (
-        f"{kind}({before}{', '.join(dict.fromkeys(names))}{after})"
-        for (kind, before, after), names in lists.items()
-    )
-    return " ".join(["#pragma omp parallel for", *texts])
+    return " ".join(["#pragma omp parallel for", *clause_texts(clauses)])
 
 
 def form_changes(
@@ -50,20 +40,43 @@ def form_changes(
     if header is None or counter is None or not _is_counter_of(header, counter.name):
         yield _COUNTED_FORM if lines else "analyse it where its source file can be read"
         return
-    stride = counter.step.constant if counter.step else None
-    if header.tests_inequality and counter.phi.parts.type != "ptr" and stride not in (1, -1):
+    if header.needs_an_order:
         yield _COUNTED_FORM
     elif header.counter and not _advances_only_in_header(counter, loop):
         yield f"change `{name}` only in the loop's header"
+    if _crashes_gcc(counter, loop):
+        yield f"make `{name}` an integer, or a pointer to a complete type"
     for clause in clauses:
         if clause.variable != name and clause.variable.partition("[")[0] in header.words:
             yield f"keep `{clause.variable}` out of the loop's header"
     if not _is_safe_to_repeat(_header_instructions(loop, use), use):
         yield "compute its start and bound before the loop"
+    elif header.counter and _may_start_from_callees_memory(use):
+        yield "compute its start before the loop, as a callee may change what it is read from"
     if any(map(_SHARES_A_TEAM.match, pragma_lines(lines, loop.location.line).values())):
         yield "take it out of its `omp parallel` region, where every thread would run all of it"
     if directive := _INNER_DIRECTIVE.search(text_between(lines, loop.location, loop.span[1].line)):
         yield f"remove the `omp {directive[1]}` inside it"
+
+
+def _may_start_from_callees_memory(use: MemoryUse) -> bool:
+    """Whether a callee may write what its start is read from, while another thread has yet to read it."""
+    evolution = use.tester.evolution
+    if not any(is_opaque_call(each, evolution.function) for each in evolution.loop.instructions()):
+        return False
+    start, _ = _header_instructions(evolution.loop, use)
+    accesses = (access for each in start for access in accesses_of(each, evolution))
+    return any(use.tester.aliasing.escapes(each.pointer.base) for each in accesses)
+
+
+def _crashes_gcc(counter: Scalar, loop: IrLoop) -> bool:
+    """GCC 12 has an internal error for a counter that is an enum or a `void *`."""
+    assert counter.binding
+    declared = type_of(counter.binding, loop.function.module.debug)
+    points_to_void = (
+        declared.tag == "pointer_type" and not loop.function.module.debug.plain_type(declared).kind
+    )
+    return declared.tag == "enumeration_type" or points_to_void
 
 
 def _is_counter_of(header: ForHeader, name: str) -> bool:

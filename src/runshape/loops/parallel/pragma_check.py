@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from runshape.loops.parallel.wording import clause_texts
 from runshape.loops.result.loops import Loop
 from runshape.loops.source_text import SourceLines, pragma_lines
 
@@ -15,7 +16,10 @@ def texts_with_pragmas(rows: Sequence[Loop], source_lines: SourceLines) -> dict[
     places: dict[str, dict[tuple[int, int], str]] = {}
     for row in rows:
         if row.parallel._pragma:
-            places.setdefault(row.file, {})[row.line, row.column] = row.parallel._pragma
+            optional = clause_texts([each.clause for each in row.parallel._options if each.clause])
+            places.setdefault(row.file, {})[row.line, row.column] = " ".join(
+                [row.parallel._pragma, *optional]
+            )
     texts = {}
     for file, pragmas in places.items():
         lines = list(source_lines(file))

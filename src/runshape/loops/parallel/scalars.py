@@ -4,13 +4,13 @@ import re
 from typing import NamedTuple
 
 from runshape.loops.ir.instructions import Instruction
-from runshape.loops.ir.layout import integer_bits
 from runshape.loops.ir.module import Binding
 from runshape.loops.ir.nests import IrLoop
 from runshape.loops.ir.tokens import unquoted
+from runshape.loops.memory.dependences import MemoryUse
+from runshape.loops.parallel.recurrences import certain_reader
 from runshape.loops.parallel.variables import WrittenLoop
-from runshape.loops.scalar.evolution import Evolution
-from runshape.loops.scalar.names import Names
+from runshape.loops.scalar.names import Names, type_of
 from runshape.loops.scalar.reductions import Reduction, companion_chain, register_reduction
 from runshape.loops.scalar.symbolic import ZERO, Polynomial
 
@@ -31,7 +31,8 @@ class Scalar(NamedTuple):
     """Of a recurrence: what uses the earlier iteration's value."""
 
 
-def classify_scalars(evolution: Evolution, names: Names, written: WrittenLoop | None) -> list[Scalar]:
+def classify_scalars(use: MemoryUse, names: Names, written: WrittenLoop | None) -> list[Scalar]:
+    evolution = use.tester.evolution
     loop = evolution.loop
     header = loop.function.blocks[loop.header]
     bindings = {each.value: each for each in reversed(header.bindings) if not each.is_address}
@@ -49,10 +50,10 @@ def classify_scalars(evolution: Evolution, names: Names, written: WrittenLoop | 
             scalars.append(Scalar(phi, "reduction", name, binding, reduction=reduction))
         else:
             kind, reader = _other_kind(phi, loop)
-            if kind == "recurrence" and (
-                step == ZERO or _is_narrow_counter(phi, loop) or _may_be_folded(reader, loop)
-            ):
-                kind = "maybe-recurrence"
+            if kind == "recurrence":
+                is_unclear = step == ZERO or _is_complex(binding, loop) or _may_be_folded(reader, loop)
+                certain = None if is_unclear else certain_reader(phi, evolution, use.iterations)
+                kind, reader = (kind, certain) if certain else ("maybe-recurrence", reader)
             scalars.append(Scalar(phi, kind, name, binding, reader=reader))
     return scalars
 
@@ -100,9 +101,7 @@ def _may_be_folded(reader: Instruction | None, loop: IrLoop) -> bool:
     return is_truth_test or (reader.opcode == "trunc" and reader.parts.type == "i1")
 
 
-def _is_narrow_counter(phi: Instruction, loop: IrLoop) -> bool:
-    """A `char` or `short` that counts is not solved, as it soon wraps around."""
-    latest = [loop.function.definitions.get(each.text) for each in phi.operands]
-    return (integer_bits(phi.parts.type) or 32) < 32 and any(
-        each and each.opcode == "add" and each.operands[1].integer is not None for each in latest
-    )
+def _is_complex(binding: Binding | None, loop: IrLoop) -> bool:
+    """A product of complex numbers is a reduction that mixes two phis."""
+    declared = type_of(binding, loop.function.module.debug) if binding else None
+    return declared is not None and "complex" in declared.fields.get("encoding", "")

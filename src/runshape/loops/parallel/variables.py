@@ -12,7 +12,9 @@ from runshape.loops.ir.instructions import Instruction
 from runshape.loops.ir.library import Effect, effect_of
 from runshape.loops.ir.module import Binding, Function
 from runshape.loops.ir.nests import IrLoop, reachable
+from runshape.loops.ir.values import root_of
 from runshape.loops.memory.aliasing import address_uses
+from runshape.loops.parallel.wording import quoted
 from runshape.loops.scalar.names import Variable, variable_of
 
 
@@ -67,6 +69,35 @@ class NamedUse:
         if not self.is_whole:
             return any(each.block in later - self.loop.blocks for each in self.uses)
         return self._search([target for _, target in self.loop.exits], stay_inside=False)[0]
+
+    @cached_property
+    def is_set_before(self) -> bool:
+        earlier = reachable(self.loop.function.graph.predecessors, [self.loop.header]) - self.loop.blocks
+        uses = address_uses(self.loop.function, self.binding.value)
+        return any(
+            use.block in earlier
+            and not _is_marker(use, self.loop)
+            and not (captures and use.opcode == "store")
+            for use, captures in uses
+        )
+
+    @cached_property
+    def is_pointed_to_inside(self) -> bool:
+        """Whether the loop puts its address somewhere, or passes it on."""
+        uses = address_uses(self.loop.function, self.binding.value)
+        return any(captures and use.block in self.loop.blocks for use, captures in uses)
+
+    @cached_property
+    def other_names(self) -> list[str]:
+        """The variables that are given its address before the loop, as far as they are seen."""
+        function = self.loop.function
+        uses = address_uses(function, self.binding.value)
+        stores = (use for use, captures in uses if captures and use.opcode == "store")
+        holders = {
+            root_of(each.operands[1], function) for each in stores if each.block not in self.loop.blocks
+        }
+        bindings = (each for each in function.bindings() if each.is_address and each.value in holders)
+        return sorted({variable_of(each, function.module.debug).name for each in bindings})
 
     @cached_property
     def has_other_names(self) -> bool:
@@ -135,6 +166,16 @@ class WrittenLoop:
             if each.result not in inlined.definitions
             for use, captures in address_uses(function, each.result)
         )
+
+
+def declare_inside(name: str, named: NamedUse | None, *, is_first: bool, is_last: bool) -> str:
+    """The change that does a clause's job where something else than the name leads to the variable."""
+    text = f"declare {quoted([name, *named.other_names] if named else [name])} inside the loop"
+    if named is None or (named.has_other_names and not named.other_names):
+        text += ", and let all that uses it there use that one"
+    if is_first and (named is None or named.is_set_before):
+        text += f", with the values that `{name}` has before it"
+    return text + (f", and copy `{name}` out in the last iteration if it is used later" if is_last else "")
 
 
 def is_in_statement(place: Location | None, loop: IrLoop) -> bool:

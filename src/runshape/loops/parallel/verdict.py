@@ -1,23 +1,27 @@
 """Whether a loop can run on several threads, and in SIMD lanes."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from runshape.base.wording import plural
 from runshape.loops.context import Context
 from runshape.loops.ir.nests import IrLoop
+from runshape.loops.memory.certainty import find_possible_clauses
 from runshape.loops.memory.dependences import Carried, MemoryUse, find_carried, settle_accesses
 from runshape.loops.memory.privatization import can_precede
+from runshape.loops.memory.remedies import find_remedies
 from runshape.loops.memory.solver import TooHardError, limited_work
-from runshape.loops.parallel.assumptions import assumptions_of
+from runshape.loops.parallel.assumptions import assumptions_of, range_assumption
 from runshape.loops.parallel.clauses import ClauseFinder, Sharing
 from runshape.loops.parallel.control import aborting_exits, exit_obstacles, instruction_obstacles
+from runshape.loops.parallel.copies import alloca_obstacles, stack_assumptions
+from runshape.loops.parallel.options import add_array_reductions, advice_for, options_of
 from runshape.loops.parallel.pragma import form_changes, pragma_text
+from runshape.loops.parallel.recurrences import has_narrow_counter
 from runshape.loops.parallel.scalars import Scalar, classify_scalars
 from runshape.loops.parallel.variables import WrittenLoop
 from runshape.loops.parallel.wording import ACCESS_VERBS
-from runshape.loops.result.loops import Dependence, Obstacle, Parallel
+from runshape.loops.result.loops import Dependence, Obstacle, Option, Parallel
 from runshape.loops.scalar.names import line_of
 
 MAX_INSTRUCTIONS = 30_000
@@ -35,18 +39,19 @@ class Judgement:
 def judge(loop: IrLoop, context: Context) -> Judgement:
     """`loop` is in the inlined view."""
     function = loop.function
-    obstacles = list(instruction_obstacles(loop, context))
     if loop.is_irreducible or any(set(edge) <= loop.blocks for edge in function.graph.irreducible_edges):
         text = "a `goto` or `case` jumps into the middle of it, or of a loop inside it"
-        return _unanalysed(Obstacle("irreducible", text, certain=False), obstacles)
+        return _unanalysed(Obstacle("irreducible", text, certain=False), loop, context)
     try:
         size = sum(len(function.blocks[block].instructions) for block in loop.blocks)
         if size > MAX_INSTRUCTIONS:
             raise TooHardError(f"it has {size:,} instructions")
         with limited_work():
-            return _analyse(loop, obstacles, context)
+            return _analyse(loop, context)
     except TooHardError as error:
-        return _unanalysed(Obstacle("too-hard", f"the analysis gave up: {error}", certain=False), obstacles)
+        return _unanalysed(
+            Obstacle("too-hard", f"the analysis gave up: {error}", certain=False), loop, context
+        )
 
 
 def _verdict(obstacles: Sequence[Obstacle]) -> str:
@@ -55,63 +60,93 @@ def _verdict(obstacles: Sequence[Obstacle]) -> str:
     return "unknown" if obstacles else "proven"
 
 
-def _unanalysed(reason: Obstacle, others: list[Obstacle]) -> Judgement:
-    obstacles = _distinct([reason, *others])
-    verdict = _verdict(obstacles)
-    return Judgement(Parallel(verdict, obstacles=obstacles, simd=verdict))
+def _unanalysed(reason: Obstacle, loop: IrLoop, context: Context) -> Judgement:
+    return Judgement(
+        Parallel("unknown", obstacles=_distinct([reason, *instruction_obstacles(loop, context)]))
+    )
 
 
-def _analyse(loop: IrLoop, obstacles: list[Obstacle], context: Context) -> Judgement:
+def _analyse(loop: IrLoop, context: Context) -> Judgement:
     aborts = aborting_exits(loop)
-    use = settle_accesses(loop, context.innermost(loop.function), set(aborts), context.origins)
-    find_carried(use)
-    evolution = use.tester.evolution
-    if evolution.trusted_loads and any(each.kind in ("call", "assembly") for each in obstacles):
-        # The call may change what the subscripts were read from.
-        for carried in use.carried:
-            carried.is_certain = False
     original = context.views.written.functions.get(loop.function.symbol)
     counterpart = None if context.is_optimized else context.counterpart(loop, original)
     written = WrittenLoop(counterpart) if counterpart else None
-    scalars = classify_scalars(evolution, context.names(loop.function), written)
+    use = settle_accesses(loop, context.innermost(loop.function), set(aborts), context.origins)
+    has_trusted_loads = bool(use.tester.evolution.trusted_loads)
+    find_carried(use)
+    obstacles = list(instruction_obstacles(loop, context, use))
+    is_vague = has_narrow_counter(use.tester.evolution)
+    # A call may change what the subscripts were read from.
+    if is_vague or (has_trusted_loads and any(each.kind in ("call", "assembly") for each in obstacles)):
+        for carried in use.carried:
+            carried.is_certain = False
+    find_remedies(use, context.liveness)
+    find_possible_clauses(use, context.liveness)
+    add_array_reductions(use, written, context)
+    scalars = classify_scalars(use, context.names(loop.function), written)
     counter = _counter(scalars, use)
     sharing = ClauseFinder(use, written, context).find(scalars, counter)
-    obstacles += [*exit_obstacles(loop, use.tester.guards), *_scalar_obstacles(scalars, loop)]
-    obstacles += [*sharing.obstacles, *_threadprivate_obstacles(use, context)]
+    obstacles += [*exit_obstacles(loop, use), *_scalar_obstacles(scalars, loop), *sharing.obstacles]
+    obstacles += [*_threadprivate_obstacles(use, context), *alloca_obstacles(use)]
+    obstacles = [replace(each, certain=False) for each in obstacles] if is_vague else obstacles
 
     dependences = {each: _described(each, loop, context) for each in use.carried}
     remaining = [each for each in use.carried if not each.remedy]
     simd, lanes = _simd_verdict(loop, obstacles, remaining)
-    obstacles += _dependence_obstacles(_merged(dependences[each] for each in remaining))
+    obstacles += _dependence_obstacles({each: dependences[each] for each in remaining}, use, context)
     verdict = _verdict(obstacles)
 
     # A trace may clear these doubts, so the pragma is worked out for them too.
     may_be_parallel = verdict != "no" and all(each.kind in ("dependence", "call", "io") for each in obstacles)
-    pragma, rewrite = _pragma_or_rewrite(use, counter, sharing, context) if may_be_parallel else (None, None)
-    assumptions = list(assumptions_of(use, scalars, sorted(set(aborts.values())), context))
-    assumptions += sharing.assumptions
+    pragma = rewrite = None
+    options = list(options_of(use, written, context, with_clauses=may_be_parallel)) if verdict != "no" else []
+    if may_be_parallel:
+        _add_pragma_assumptions(sharing, counter, use, written, context)
+        pragma, rewrite = _pragma_or_rewrite(use, counter, sharing, context)
+        options = [_if_it_fits(each, use, counter, context) for each in options]
+    assumptions = [*assumptions_of(use, scalars, sorted(set(aborts.values())), context), *sharing.assumptions]
     is_proven = verdict == "proven"
     parallel = Parallel(
         verdict,
         pragma=pragma if is_proven else None,
         rewrite=rewrite if is_proven else None,
         clauses=tuple(sharing.clauses) if verdict != "no" else (),
-        assumptions=tuple(assumptions) if verdict != "no" or simd == "proven" else (),
+        assumptions=tuple(dict.fromkeys(assumptions)) if verdict != "no" or simd == "proven" else (),
         obstacles=_distinct(obstacles),
         simd=simd,
         simd_max_lanes=lanes,
         _pragma=pragma,
         _rewrite=rewrite,
+        _options=tuple(options),
     )
     return Judgement(parallel, _merged(dependences.values()), use, tuple(scalars))
+
+
+def _add_pragma_assumptions(
+    sharing: Sharing, counter: Scalar | None, use: MemoryUse, written: WrittenLoop | None, context: Context
+) -> None:
+    sharing.assumptions += stack_assumptions(sharing.clauses, use, written, context)
+    if counter and (found := range_assumption(counter, use)):
+        assumption, is_false = found
+        sharing.assumptions.append(assumption)
+        if is_false:
+            sharing.changes.append(f"give `{counter.name}` a wider type, as end - start does not fit its own")
 
 
 def _pragma_or_rewrite(
     use: MemoryUse, counter: Scalar | None, sharing: Sharing, context: Context
 ) -> tuple[str | None, str | None]:
-    pragma = pragma_text(sharing.clauses)
+    pragma = pragma_text([each for each in sharing.clauses if each.variable not in sharing.replaced])
     changes = dict.fromkeys([*form_changes(use, counter, sharing.clauses, context), *sharing.changes])
     return (None, f"{'; '.join(changes)}; then: {pragma}") if changes else (pragma, None)
+
+
+def _if_it_fits(option: Option, use: MemoryUse, counter: Scalar | None, context: Context) -> Option:
+    """Without its clause, if that needs the loop's header to change."""
+    if option.clause is None:
+        return option
+    without, along = (list(form_changes(use, counter, each, context)) for each in ([], [option.clause]))
+    return option if without == along else option._replace(clause=None)
 
 
 def _counter(scalars: list[Scalar], use: MemoryUse) -> Scalar | None:
@@ -155,8 +190,7 @@ def _threadprivate_obstacles(use: MemoryUse, context: Context) -> Iterator[Obsta
     for symbol in sorted(roots):
         if variable := module.global_variable(symbol):
             name = variable.declaration.text("name") or symbol[1:]
-            is_listed = any(name in re.findall(r"\w+", names) for names in context.threadprivate_lists)
-            if is_listed or "thread_local" in variable.keywords:
+            if name in context.threadprivate or "thread_local" in variable.keywords:
                 text = f"it uses `{name}`, of which each thread has its own"
                 yield Obstacle("synchronization", text, certain=False, variable=name)
 
@@ -191,15 +225,22 @@ def _merged(dependences: Iterable[Dependence]) -> tuple[Dependence, ...]:
     return tuple(merged)
 
 
-def _dependence_obstacles(dependences: tuple[Dependence, ...]) -> Iterator[Obstacle]:
-    """One for each variable, in the words of its first dependence."""
-    groups: dict[frozenset[str], list[Dependence]] = {}
-    for each in dependences:
-        groups.setdefault(frozenset(each.variable.split(" or ")), []).append(each)
-    for first, *others in groups.values():
+def _dependence_obstacles(
+    dependences: dict[Carried, Dependence], use: MemoryUse, context: Context
+) -> Iterator[Obstacle]:
+    """One for each variable, in the words of a dependence that no clause may remove if there is one."""
+    by_advice: dict[str, list[Dependence]] = {"": []}
+    for carried, described in dependences.items():
+        by_advice.setdefault(advice_for(carried, context, use), []).append(described)
+    groups: dict[frozenset[str], list[tuple[Dependence, str]]] = {}
+    for advice, group in by_advice.items():
+        for each in _merged(group):
+            groups.setdefault(frozenset(each.variable.split(" or ")), []).append((each, advice))
+    for (first, advice), *others in groups.values():
         more = f", with {len(others):,} more like it" if others else ""
+        text = _in_words(first) + more + (f"; {advice}" if advice else "")
         lines = (first.source_line, first.sink_line)
-        yield Obstacle("dependence", _in_words(first) + more, first.certain, first.variable, lines)
+        yield Obstacle("dependence", text, first.certain and not advice, first.variable, lines)
 
 
 def _in_words(dependence: Dependence) -> str:
@@ -228,7 +269,7 @@ def _simd_verdict(loop: IrLoop, obstacles: list[Obstacle], carried: list[Carried
 def _distinct(obstacles: list[Obstacle]) -> tuple[Obstacle, ...]:
     """The certain ones first, and one for each function that is called."""
     kept: dict[tuple[str, str], Obstacle] = {}
-    for each in obstacles:
+    for each in sorted(obstacles, key=lambda each: not each.certain):
         subject = each.variable if each.kind in ("call", "io") and each.variable else each.text
         kept.setdefault((each.kind, subject), each)
-    return tuple(sorted(kept.values(), key=lambda each: not each.certain))
+    return tuple(kept.values())

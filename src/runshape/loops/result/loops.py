@@ -42,7 +42,7 @@ class Dependence:
     distance: int | None = None
     """In iterations of this loop, if it is always the same."""
     removed_by: str | None = None
-    """`reduction`, `private` or `lastprivate`, if that makes it harmless."""
+    """`reduction`, `private`, `firstprivate` or `lastprivate`, if that makes it harmless."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class Assumption:
 
     kind: str
     """`no-overlap`, `separate-rows`, `in-bounds`, `row-length`, `no-wrap`, `reordering`, `no-abort`,
-    `errno`, `runs-once` or `optimized`; from a trace, `input` or `untraced`."""
+    `errno`, `runs-once`, `range`, `section`, `stack` or `optimized`; from a trace, `input` or `schedule`."""
     text: str
     variables: tuple[str, ...] = ()
     lines: tuple[int, ...] = ()
@@ -82,13 +82,28 @@ class Obstacle:
 
     kind: str
     """`dependence` (in memory), `recurrence` (in a variable), `call`, `io`, `exit`, `trip-count`,
-    `synchronization`, `assembly`, `irreducible` or `too-hard`; from a trace, `assumption` or `trace`."""
+    `synchronization`, `assembly`, `address`, `irreducible` or `too-hard`; from a trace, `assumption` or
+    `trace`."""
     text: str
     certain: bool
     """True makes the verdict `no`, and false `unknown`."""
     variable: str | None = None
     """Or the function that is called."""
     lines: tuple[int, ...] = ()
+
+
+class Option(NamedTuple):
+    """A clause that may remove the dependences of a variable, so that they are no reason for `no`."""
+
+    kind: str
+    """`reduction`, `linear` or `private`."""
+    variable: str
+    lines: tuple[int, ...]
+    """Of its accesses. 0 stands for those in callees."""
+    advice: str
+    clause: Clause | None = None
+    """If it is known to be right: a reduction always, and a private copy if a run shows no RAW."""
+    assumptions: tuple[Assumption, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -111,6 +126,7 @@ class Parallel:
     _pragma: str | None = field(default=None, repr=False, compare=False)
     _rewrite: str | None = field(default=None, repr=False, compare=False)
     """`pragma` and `rewrite` as they would be without uncertain `dependence`, `call` or `io` obstacles."""
+    _options: tuple[Option, ...] = field(default=(), repr=False, compare=False)
 
     @property
     def assumes(self) -> tuple[str, ...]:

@@ -87,6 +87,8 @@ class Evolution:
         if value.type == "ptr":
             pointer = self.pointer(value)
             return pointer.offset + self._symbol(pointer.base, pointer.base.scope)
+        if value.expression and value.expression.opcode == "ptrtoint" and value.type == "i64":
+            return self.integer(value.expression.operands[0])
         if value.text not in self._integers:
             instruction = self.function.definitions.get(value.text)
             # A cycle of phis that comes back here finds the value's own symbol.

@@ -21,6 +21,8 @@ class ExitTest(NamedTuple):
     comparison: Instruction
     start: Polynomial
     step: Polynomial
+    premise: Formula = TRUE
+    """What holds if it does not step over its bound, or read a negative number as unsigned."""
 
 
 class Guard(NamedTuple):
@@ -28,6 +30,8 @@ class Guard(NamedTuple):
     """Holds whenever the block runs."""
     loose_blocks: tuple[int, ...]
     """Where on the way it may fail to run although the formula holds."""
+    premises: Formula = TRUE
+    """Of the exit tests around it. A case that shows a dependence must meet them too."""
 
 
 class Guards:
@@ -65,11 +69,12 @@ class Guards:
 
     def _collect(self, block: int) -> Guard:
         graph, evolution = self._function.graph, self._evolution
-        conditions, loose = [], []
+        conditions, loose, premises = [], [], []
         around = evolution.innermost.get(block)
         for loop in around.nest if around else ():
             count, test = Polynomial.of(evolution.counter(loop)), self.test(loop)
             conditions.append(at_least(count, 0))
+            premises += [test.premise] if test else []
             if test and not (
                 graph.predecessors[test.stay] == (test.block,) and graph.dominates(test.stay, block)
             ):
@@ -87,7 +92,7 @@ class Guards:
             if condition != TRUE and not (is_inside and len(inner) == _MAX_INNER_CONDITIONS):
                 (inner if is_inside else outer).append(condition)
             step = graph.immediate_dominators[step]
-        return Guard(all_of(*conditions, *inner, *outer), tuple(loose))
+        return Guard(all_of(*conditions, *inner, *outer), tuple(loose), all_of(*premises))
 
     def _entry(self, block: int, is_inside: bool) -> tuple[Formula, bool]:
         """What it takes to get to `block` from its dominator, and whether that is all."""
@@ -161,7 +166,12 @@ class Guards:
         if loop.header in start.scope | step.scope or (step.constant is not None and step.constant >= 0):
             return None
         evolution.may_wrap |= predicate[0] == "u" and comparison.operands[0].type == "i32"
-        return ExitTest(block, stay, comparison, start, step)
+        premise = TRUE
+        if predicate[0] == "u":
+            premise = all_of(*(at_least(each.divided_by(counter)[1], 0) for each in (left, right)))
+        elif predicate in ("eq", "ne") and step.constant and step.constant < -1 and start.symbols:
+            premise = Formula("divisible", start + 1, divisor=-step.constant)
+        return ExitTest(block, stay, comparison, start, step, premise)
 
 
 def _margin_until_zero(step: Polynomial, start: Polynomial) -> tuple[Polynomial, Polynomial] | None:

@@ -9,9 +9,11 @@ from runshape.loops.ir.demangling import readable_name
 from runshape.loops.ir.instructions import Instruction
 from runshape.loops.ir.module import Binding, Function
 from runshape.loops.ir.tokens import unquoted
+from runshape.loops.ir.values import source_of
 from runshape.loops.scalar.symbolic import Base, Pointer, Symbol
 
 _FRAGMENT = re.compile(r"DW_OP_LLVM_fragment, (\d+)")
+_MAX_STEPS = 64
 _POINTER_TAGS = ("pointer_type", "reference_type", "rvalue_reference_type")
 
 
@@ -59,6 +61,7 @@ class Names:
         self._debug = function.module.debug
         self._field_lists: dict[str | None, list[tuple[str, Node, range]]] = {}
         self._texts: dict[Pointer, str] = {}
+        self._being_named: set[str] = set()
 
     def of_binding(self, binding: Binding) -> str:
         return self._bound(binding).text
@@ -95,9 +98,27 @@ class Names:
         elif binding and not debug.node(binding.variable).text("name").startswith("__"):
             holder = self._bound(binding)
         else:
-            holder = self._loaded(base.value) or Described(self._plain(base.value), NO_NODE)
+            holder = self._loaded(base.value) or self._derived(base.value)
         target = debug.plain_type(holder.type) if holder.type.tag in _POINTER_TAGS else NO_NODE
         return Described(holder.text, target, holder.type.tag == "pointer_type")
+
+    def _derived(self, value: str) -> Described:
+        """A pointer without a name, as one inside an iterator, goes by that of what it came from."""
+        definitions, origin = self._function.definitions, value
+        for _ in range(_MAX_STEPS):
+            source = source_of(definitions[origin], self._function) if origin in definitions else None
+            if source is None or source.text[0] not in "%@":
+                return Described(self._plain(value) if origin == value else self._root_name(origin), NO_NODE)
+            origin = source.text
+        return Described(self._plain(value), NO_NODE)
+
+    def _root_name(self, value: str) -> str:
+        if value in self._being_named:
+            return self._plain(value)
+        self._being_named.add(value)  # A list's node is loaded from the node before.
+        name = self.of_base(Base(value, frozenset()))
+        self._being_named.remove(value)
+        return name
 
     def _loaded(self, value: str) -> Described | None:
         """A pointer that was read, before the loop or in it, from something with a name."""

@@ -12,7 +12,7 @@ from runshape.loops.ir.tokens import unquoted
 from runshape.loops.scalar.min_max import chosen_extreme
 
 _OPERATORS = {"add": "+", "fadd": "+", "sub": "+", "fsub": "+", "mul": "*", "fmul": "*"}
-_OPERATORS |= {"and": "&", "or": "|", "xor": "^"}
+_OPERATORS |= {"fdiv": "*", "and": "&", "or": "|", "xor": "^"}
 _EXTREMES = {"smin": "min", "umin": "min", "minnum": "min", "fmin": "min", "fminf": "min", "fminl": "min"}
 _EXTREMES |= {name.replace("min", "max"): "max" for name in _EXTREMES}
 
@@ -113,7 +113,7 @@ def _follow(start: Instruction, loop: IrLoop, ends: Set[Instruction]) -> Reducti
                 return None
             if is_float(value_type) and member.parts.type not in (value_type, "double", "x86_fp80", "fp128"):
                 return None
-        elif sum(held) == 1 and (kind := _operation(member, held.index(True), function)):
+        elif sum(held) == 1 and (kind := operation_of(member, held.index(True), function)):
             kinds.add(kind)
         else:
             return None
@@ -127,11 +127,11 @@ def _follow(start: Instruction, loop: IrLoop, ends: Set[Instruction]) -> Reducti
     )
 
 
-def _operation(instruction: Instruction, place: int, function: Function) -> tuple[str, bool | None] | None:
+def operation_of(instruction: Instruction, place: int, function: Function) -> tuple[str, bool | None] | None:
     """The reduction that this is a step of, if the running value is its operand at `place`."""
     if instruction.opcode in _OPERATORS:
-        is_subtrahend = instruction.opcode.endswith("sub") and place == 1
-        return None if is_subtrahend else (_OPERATORS[instruction.opcode], None)
+        is_inverted = instruction.opcode.endswith(("sub", "div")) and place == 1
+        return None if is_inverted else (_OPERATORS[instruction.opcode], None)
     if instruction.opcode != "call" or not is_pure_call(instruction, function.module):
         return None
     name = unquoted(instruction.callee or "").removeprefix("llvm.").partition(".")[0]

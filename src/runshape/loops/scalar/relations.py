@@ -58,6 +58,8 @@ def relation_of(instruction: Instruction, operands: list[Polynomial]) -> Relatio
         return None
     if opcode in ("ashr", "lshr") and amount < bits:
         return _quotient(left, 1 << amount, "floor" if opcode == "ashr" else "unsigned")
+    if opcode == "sdiv" and "exact" in instruction.parts.flags:
+        return Relation(lambda result: equal(result * amount, left), is_function=True)
     if opcode in ("sdiv", "udiv"):
         return _quotient(left, amount, "truncated" if opcode == "sdiv" else "unsigned")
     if opcode == "and" and amount & (amount + 1) == 0:

@@ -112,7 +112,7 @@ class Formula(NamedTuple):
     operator: str
     """`>=` or `=` compares the polynomial with 0; `and` or `or` joins the parts.
 
-    `divisible` occurs only in a symbol's facts, which are never negated.
+    `divisible` occurs only in a symbol's facts and a test's premise, which are never negated.
     """
     polynomial: Polynomial = ZERO
     parts: "tuple[Formula, ...]" = ()

@@ -11,10 +11,11 @@ from collections.abc import Callable, Sequence
 import llvmlite.binding as llvm
 
 from runshape.loops.ir.calls import CallGraph
-from runshape.loops.ir.module import Function, Module
+from runshape.loops.ir.module import Module
 from runshape.loops.ir.passes import Pipeline
 from runshape.loops.ir.tokens import unquoted
-from runshape.loops.tracing.instrument import Instrumenter
+from runshape.loops.source_text import read_source_lines, threadprivate_names
+from runshape.loops.tracing.instrument import Instrumenter, can_be_traced
 from runshape.loops.tracing.probes import DECLARATIONS
 from runshape.loops.tracing.trace import Point
 
@@ -63,9 +64,10 @@ def _inlined_symbols(calls: CallGraph) -> set[str]:
 def _instrumented(module: Module, describe: Describe) -> str:
     lines = [_without_conflicts(line) for line in module.lines]
     added = list(DECLARATIONS)
-    for number, function in enumerate(filter(_can_be_traced, module.defined_functions)):
+    threadprivate = threadprivate_names(map(read_source_lines, module.debug.files()))
+    for number, function in enumerate(filter(can_be_traced, module.defined_functions)):
         descriptor = f"@rs.function.{number}"
-        instrumenter = Instrumenter(function, descriptor)
+        instrumenter = Instrumenter(function, descriptor, threadprivate)
         for position, probes in instrumenter.probes.lines.items():
             lines[position] = "\n".join([*probes, lines[position]])
         description = describe(instrumenter.points)
@@ -78,15 +80,6 @@ def _instrumented(module: Module, describe: Describe) -> str:
         ]
     text = "\n".join([*map(_with_startup_sections, lines), *added])
     return _SERIAL_ROUTINES.sub("@runshape_omp_", text)
-
-
-def _can_be_traced(function: Function) -> bool:
-    """A coroutine may resume on another thread, and a resolver runs before threads have their storage."""
-    return not (
-        "available_externally" in function.keywords
-        or {"naked", "presplitcoroutine"} & set(function.attributes.split())
-        or function.symbol.endswith(".resolver")
-    )
 
 
 def _without_conflicts(line: str) -> str:

@@ -41,11 +41,18 @@ class CodeWriter:
                 own = Place(point.id.file, point.id.line)
                 return ["loop", places([own, *point.callers]), *point.id[2:]]
             if isinstance(point, Site):
-                return ["site", places(point.places), point.names, point.size_bytes, point.effect]
+                return [
+                    "site",
+                    places(point.places),
+                    point.names,
+                    point.size_bytes,
+                    point.effect,
+                    *point.traits,
+                ]
             return ["run", *point]
 
         rows = [row(point) for point in points]
-        document = {"points": rows, "files": [(file, self._digest(file)) for file in files]}
+        document = {"points": rows, "files": [(file, self._digest(file)) for file in files], "hazards": True}
         return zlib.compress(json.dumps(document, separators=(",", ":")).encode())
 
 
@@ -61,7 +68,7 @@ def read_code(description: bytes) -> FunctionCode:
                 _check_accesses(point, points)
     except (zlib.error, LookupError, TypeError, RecursionError, OverflowError) as error:
         raise ValueError("a function's description is malformed") from error
-    return FunctionCode(points, dict(files))
+    return FunctionCode(points, dict(files), notes_hazards="hazards" in document)
 
 
 def _point(row: list[Any], files: list[tuple[str, str]]) -> Point:
@@ -72,7 +79,13 @@ def _point(row: list[Any], files: list[tuple[str, str]]) -> Point:
         )
     places = tuple(Place(files[file][0], int(line)) for file, line in row[1])
     if row[0] == "site":
-        return Site((str(row[2][0]), *map(str, row[2][1:])), places, int(row[3]), str(row[4]))
+        return Site(
+            (str(row[2][0]), *map(str, row[2][1:])),
+            places,
+            int(row[3]),
+            str(row[4]),
+            tuple(map(str, row[5:])),
+        )
     return LoopSite(LoopId(*places[0], int(row[2]), str(row[3]), int(row[4])), places[1:])
 
 

@@ -1,19 +1,21 @@
 """Puts probes into one function, and describes the points at which they stand."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from runshape.loops.ir.debug import Location
 from runshape.loops.ir.instructions import CALLS, Instruction, Value
-from runshape.loops.ir.library import Effect, effect_of
+from runshape.loops.ir.library import Effect, effect_of, outputs_of
 from runshape.loops.ir.module import Function
 from runshape.loops.ir.nests import IrLoop, find_loops
 from runshape.loops.ir.tokens import unquoted
+from runshape.loops.memory.aliasing import TEMPORARY, address_uses
 from runshape.loops.tracing.names import Names
 from runshape.loops.tracing.operations import Translator
 from runshape.loops.tracing.probes import Probes
 from runshape.loops.tracing.redundancy import Redundancy
-from runshape.loops.tracing.trace import Kind, LoopSite, Operation, Place, Point, Site
+from runshape.loops.tracing.trace import FOLLOWED, HAZARD, Kind, LoopSite, Operation, Place, Point, Site
+from runshape.loops.tracing.traits import Traits
 
 _BY_VALUE = re.compile(r'\bbyval\((.*?)\)[^%]*(%(?:"[^"]*"|[-\w.$]+))')
 _SKIPS_DESTRUCTORS = re.compile(r"_[eE]xit|quick_exit|f?exec[lv]p?e?")
@@ -21,10 +23,21 @@ _HARMLESS_INTRINSICS = ("llvm.va_", "llvm.threadlocal.", "llvm.eh.", "llvm.ptrma
 # Variadic arguments lie in stack memory that no traced store has written.
 _VARIADIC_AREAS = ("%vaarg", "%overflow_arg_area")
 _NO_FUNCTION = "inttoptr (i64 1 to ptr)"
+# How many strings each reads, up to their end or first difference. A further argument is a limit.
+_STRING_READERS = {"strlen": 1, "strnlen": 1, "strdup": 1, "strndup": 1, "strcmp": 2, "strncmp": 2}
+
+
+def can_be_traced(function: Function) -> bool:
+    """A coroutine may resume on another thread, and a resolver runs before threads have their storage."""
+    return not (
+        "available_externally" in function.keywords
+        or {"naked", "presplitcoroutine"} & set(function.attributes.split())
+        or function.symbol.endswith(".resolver")
+    )
 
 
 class Instrumenter:
-    def __init__(self, function: Function, descriptor: str) -> None:
+    def __init__(self, function: Function, descriptor: str, threadprivate: Collection[str]) -> None:
         self.probes = Probes()
         self.points: list[Point] = []
         self._function = function
@@ -39,6 +52,8 @@ class Instrumenter:
         self._translator = Translator(function, self._loops)
         self._redundancy = Redundancy(function, self._nests)
         self._names = Names(function)
+        self._traits = Traits(function, self._nests, threadprivate)
+        self._unmarked = self._unmarked_variables()
         self._run: list[Operation] = []
         self._run_point = self._run_position = 0
         self._after_invoke: dict[int, Callable[[], None]] = {}
@@ -59,6 +74,25 @@ class Instrumenter:
                     return block
         return loop.header
 
+    def _unmarked_variables(self) -> dict[IrLoop, list[Instruction]]:
+        """Those of each loop's body whose lives clang does not mark, such as compound literals."""
+        function, found = self._function, dict[IrLoop, list[Instruction]]()
+        blocks = enumerate(function.blocks)
+        declared = {
+            each.value: number for number, block in blocks for each in block.bindings if each.is_address
+        }
+        for each in function.blocks[0].instructions if self._loops else ():
+            if each.opcode == "alloca" and not function.lifetime_starts(each.result):
+                homes = [declared[each.result]] if each.result in declared else []
+                if not homes and TEMPORARY.match(each.result):
+                    homes = [use.block for use, _ in address_uses(function, each.result)]
+                around = (
+                    [loop for loop in self._nests[homes[0]] if loop.blocks.issuperset(homes)] if homes else []
+                )
+                if around:
+                    found.setdefault(around[-1], []).append(each)
+        return found
+
     def _take_block(self, number: int) -> None:
         probes, block, nest = self.probes, self._function.blocks[number], self._nests[number]
         body = [each for each in block.instructions if each.opcode not in ("phi", "landingpad")]
@@ -70,6 +104,8 @@ class Instrumenter:
         if nest and nest[-1].header == number:
             site = LoopSite(nest[-1].id, callers=_places(nest[-1].location)[1:])
             probes.pass_header(self._add(site), depth=len(nest))
+            for variable in self._unmarked.get(nest[-1], ()):
+                self._renew_variable(variable)
         elif block.is_landing_pad or any(self._nests[source] != nest for source in sources):
             probes.leave_to(len(nest))
         if number in self._bodies:
@@ -106,6 +142,8 @@ class Instrumenter:
     def _take(self, instruction: Instruction) -> Callable[[], None] | None:
         """Returns what is to be done right after it."""
         opcode, layout = instruction.opcode, self._function.module.layout
+        if hazard := self._traits.hazard(instruction):
+            self.probes.note(self._call_site(instruction, hazard, HAZARD))
         if opcode in CALLS:
             return self._take_call(instruction)
         if opcode == "alloca":
@@ -151,6 +189,8 @@ class Instrumenter:
             pass
         elif is_pure or (name.startswith("llvm.") and all("ptr" not in each.type for each in call.operands)):
             self._run += self._translator.computation(call)
+            if not is_pure:
+                self.probes.note(self._call_site(call, name, effect.name))
         else:
             return self._take_real_call(call, effect, name)
         return None
@@ -160,8 +200,12 @@ class Instrumenter:
         self._run.append(Operation(Kind.CALL, -1, self._translator.numbers(call.operands)))
         shown = "inline assembly" if effect is Effect.ASSEMBLY else "a function pointer"
         shown = function.name if function else name or shown
-        site = self._add(Site((shown,), _places(self._function.location(call)), effect=effect.name))
-        may_be_untraced = not (function and function.is_defined and "internal" in function.keywords)
+        is_followed = self._follow(call, effect, name)
+        site = self._call_site(call, shown, FOLLOWED if is_followed else effect.name)
+        is_local = function and function.is_defined and "internal" in function.keywords
+        may_be_untraced = not (function and is_local and can_be_traced(function))
+        if effect is Effect.ABORTS:
+            probes.note(site)  # It will not return to say so.
         if _SKIPS_DESTRUCTORS.fullmatch(name):
             probes.finish()
         if effect is Effect.FREES:
@@ -187,6 +231,31 @@ class Instrumenter:
 
         return after
 
+    def _follow(self, call: Instruction, effect: Effect, name: str) -> bool:
+        """Traces the accesses of a library function, if they are all known."""
+        probes, operands, types = self.probes, call.operands, [each.type for each in call.operands]
+        if effect is Effect.OUTPUTS:
+            for position, size_bytes, is_read_first in outputs_of(call):
+                site = self._access_site(call, operands[position], size_bytes)
+                for is_write in (False, True) if is_read_first else (True,):
+                    probes.touch(operands[position], site, Value("i64", str(size_bytes)), is_write=is_write)
+            return True
+        if effect is Effect.READS_ARGUMENTS and name in ("memcmp", "bcmp") and types[:2] == ["ptr"] * 2:
+            for each in operands[:2]:
+                probes.touch(each, self._access_site(call, each, 1), operands[-1], is_write=False)
+            return True
+        count = _STRING_READERS.get(name) if effect is not Effect.DEFINED else None
+        if not count or types[:count] != ["ptr"] * count:
+            return False
+        for place, text in enumerate(operands[:count]):
+            other, limit = operands[1 - place] if count == 2 else None, next(iter(operands[count:]), None)
+            probes.read_string(text, other, self._access_site(call, text, 1), limit)
+        return True
+
+    def _call_site(self, call: Instruction, shown: str, effect: str) -> int:
+        traits = self._traits.of_call(call) if effect == Effect.INPUT_OUTPUT.name else ()
+        return self._add(Site((shown,), _places(self._function.location(call)), 0, effect, traits))
+
     def _bulk(self, call: Instruction, kind: Kind, pointer: Value) -> None:
         site = self._access_site(call, pointer, 8)
         self.probes.bulk(pointer, site, call.operands[2], is_write=kind is Kind.BULK_STORE)
@@ -198,7 +267,8 @@ class Instrumenter:
 
     def _access_site(self, access: Instruction, pointer: Value, size_bytes: int) -> int:
         place = self._function.location(access)
-        return self._add(Site(self._names.of(pointer, place), _places(place), size_bytes))
+        traits = self._traits.of_access(access, pointer)
+        return self._add(Site(self._names.of(pointer, place), _places(place), size_bytes, traits=traits))
 
     def _add(self, point: Point) -> int:
         self.points.append(point)

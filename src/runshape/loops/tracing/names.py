@@ -6,6 +6,7 @@ from runshape.loops.ir.debug import Location
 from runshape.loops.ir.instructions import Value
 from runshape.loops.ir.module import Function
 from runshape.loops.ir.tokens import unquoted
+from runshape.loops.ir.values import source_of
 
 _MAX_STEPS = 32
 # What clang and the inliner add to a name: `.addr`, `.i12`, `.0`, or digits that make it unique.
@@ -44,6 +45,13 @@ class Names:
             is_step = parts is not None and parts.opcode == "getelementptr"
             if name := variables.get(pointer.text.replace(" ", "")):
                 return ".".join([name, *fields]), True
+            if (
+                definition
+                and definition.opcode == "extractvalue"
+                and (packed := source_of(definition, function))
+            ):
+                pointer = packed
+                continue
             if parts is None or parts.opcode not in ("getelementptr", "load", "phi", "select"):
                 break
             if is_step and definition and parts.element_type[0] == "%" and parts.operands[1].text == "0":

@@ -15,6 +15,7 @@ DECLARATIONS = [
             *("read(ptr, i64, i32, i64)", "write(ptr, i64, i32, i64)", "bulk(ptr, i64, i32, i64, i32)"),
             *("renew(ptr, i64, i64)", "freeing(ptr, i32)", "pass(ptr, i32, i64)", "leave(ptr, i64)"),
             *("call(ptr, ptr, i32)", "returned(ptr)", "log(ptr, i64)", "finish()"),
+            *("note(ptr, i32)", "touch(ptr, i64, i32, i64, i32)", "read_string(ptr, ptr, ptr, i32, i64)"),
         )
     ),
 ]
@@ -68,6 +69,20 @@ class Probes:
     def bulk(self, pointer: Value, point: int, size: Value, *, is_write: bool) -> None:
         where = f"i64 {self._word(pointer)}", f"i32 {self._point(point)}"
         self._call("bulk", *where, f"i64 {self._word(size)}", f"i32 {is_write:d}")
+
+    def touch(self, pointer: Value, point: int, size: Value, *, is_write: bool) -> None:
+        """For a library's access, which is no operation of the models'."""
+        where = f"i64 {self._word(pointer)}", f"i32 {self._point(point)}"
+        self._call("touch", *where, f"i64 {self._word(size)}", f"i32 {is_write:d}")
+
+    def read_string(self, text: Value, other: Value | None, point: int, limit: Value | None) -> None:
+        strings = f"ptr {text.text}", f"ptr {other.text if other else 'null'}"
+        self._call(
+            "read_string", *strings, f"i32 {self._point(point)}", f"i64 {self._word(limit) if limit else -1}"
+        )
+
+    def note(self, point: int) -> None:
+        self._call("note", f"i32 {self._point(point)}")
 
     def renew(self, pointer: Value, factors: list[Value], element_bytes: int = 1) -> None:
         size = str(element_bytes)

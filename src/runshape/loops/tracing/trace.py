@@ -52,6 +52,11 @@ RUN_EVENT, PASS_EVENT, NESTED_EVENT, UNTRACED_EVENT = (tag << 56 for tag in (0xF
 """The tags of a sample's events. Any smaller event is an address, or the size of a bulk access."""
 DEPENDENCE_KINDS = ("RAW", "WAR", "WAW")
 
+ATOMIC, PER_THREAD, GLOBAL, FOLD = "atomic", "per-thread", "global", "fold"
+"""Traits of a site. `GLOBAL` is a variable or stream that it names itself; `FOLD` comes with an operator."""
+FOLLOWED, HAZARD = "FOLLOWED", "HAZARD"
+"""In place of an effect: a call whose reads and writes were all traced, and what `Traits.hazard` found."""
+
 
 class Operation(NamedTuple):
     kind: int
@@ -78,6 +83,7 @@ class Site(NamedTuple):
     size_bytes: int = 0
     effect: str = ""
     """Of a call: the name of its `Effect`."""
+    traits: tuple[str, ...] = ()
 
     @property
     def name(self) -> str:
@@ -102,6 +108,8 @@ class FunctionCode:
     points: tuple[Point, ...]
     digests: dict[str, str]
     """Of each source file that it names, when it was compiled."""
+    notes_hazards: bool
+    """False if it was built by a release whose traces do not show all that callees did."""
 
 
 @dataclass(frozen=True)
@@ -129,10 +137,14 @@ class LoopRecord:
     bytes_out: int = 0
     is_too_deep: bool = False
     """It ran so deep in recursion that a write after a read may have been missed."""
+    may_hide_hazards: bool = False
+    """Some of its process's code does not note them."""
     instructions: Counter[str] = field(default_factory=Counter)
     dependences: set[tuple[str, Site, Site]] = field(default_factory=set)
     """The kind, the access in the earlier iteration, and that in the later."""
     untraced_calls: set[Site] = field(default_factory=set)
+    repeated_calls: set[Site] = field(default_factory=set)
+    """Those of `untraced_calls` that two iterations of one entry made."""
     inner_cpu_cycles: Counter[LoopSite] = field(default_factory=Counter)
     """Of each loop that ran directly inside it."""
     windows: list[tuple[int, tuple[Sample, ...]]] = field(default_factory=list)

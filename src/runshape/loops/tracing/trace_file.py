@@ -32,7 +32,7 @@ TRACE = FileKind("a loop trace", b"RSLOOPS\n", 1)
 FOLDER_SETTING = "RUNSHAPE_TRACE"
 
 _LOOP = struct.Struct(f"<{8 + COUNTED_KINDS + 1}Q")
-_NESTED, _UNTRACED, _UNTRACED_NS = 3, 4, 5
+_NESTED, _UNTRACED, _UNTRACED_NS, _REPEATED = 3, 4, 5, 6
 _EXITED, _SIGNALLED = 0, 1
 _SAMPLE_HEADER_WORDS = 3
 _KEPT_WINDOWS = 2
@@ -73,6 +73,7 @@ class _Merger:
         self.problems: list[str] = []
         self._read_code = cache(read_code)
         self._code: dict[int, tuple[FunctionCode, int]] = {}
+        self._notes_hazards = True
 
     def add(self, path: Path) -> None:
         reader = ChunkReader(path, TRACE)
@@ -85,7 +86,7 @@ class _Merger:
                 "or ran out of disk space. Run the program to its end."
             )
             return
-        self._code = {}
+        self._code, self._notes_hazards = {}, True
         try:
             for chunk in chunks:
                 if chunk.tag == b"FUNC":
@@ -115,6 +116,7 @@ class _Merger:
     def _add_function(self, first_point: int, description: bytes) -> None:
         code = self._read_code(description)
         self._code.update((first_point + place, (code, place)) for place in range(len(code.points)))
+        self._notes_hazards &= code.notes_hazards
         for file, digest in code.digests.items():
             self.trace.digests.setdefault(file, set()).add(digest)
 
@@ -130,6 +132,7 @@ class _Merger:
         record.bytes_in += bytes_in
         record.bytes_out += bytes_out
         record.is_too_deep |= bool(is_too_deep)
+        record.may_hide_hazards |= not self._notes_hazards
         record.instructions.update(dict(zip(KIND_NAMES, counts, strict=True)))
 
         words, samples = np.frombuffer(payload, "<u8", offset=_LOOP.size), []
@@ -149,6 +152,8 @@ class _Merger:
             self._record(loop).inner_cpu_cycles[self._point(sink, LoopSite)] += amount
         elif kind == _UNTRACED:
             self._record(loop).untraced_calls.add(self._point(sink, Site))
+        elif kind == _REPEATED:
+            self._record(loop).repeated_calls.add(self._point(sink, Site))
         elif kind == _UNTRACED_NS:
             self.trace.untraced_ns[self._point(sink, Site).name] += amount
 

@@ -1,90 +1,76 @@
 """What a run adds to a static verdict. It can show a dependence, but never prove that there is none."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from pathlib import PurePath
-from typing import NamedTuple
 
 from runshape.loops.ir.library import Effect
-from runshape.loops.parallel.wording import ACCESS_VERBS, quoted
+from runshape.loops.parallel.wording import ACCESS_VERBS
 from runshape.loops.result.loops import Assumption, Dependence, Loop, Obstacle, Parallel
-from runshape.loops.tracing.trace import DEPENDENCE_KINDS, LoopRecord, Place, Site
+from runshape.loops.tracing.sightings import (
+    ObservedDependence,
+    all_seen,
+    are_alike,
+    is_excused,
+    mistakable,
+    spot_of,
+    why_removable,
+    with_needed_clauses,
+)
+from runshape.loops.tracing.trace import FOLLOWED, GLOBAL, HAZARD, LoopRecord, Site
 
 _ORDERED_CALLS = {
     Effect.INPUT_OUTPUT.name: "did input or output, whose order matters, with `{}`",
     Effect.HIDDEN_STATE.name: "called `{}`, which keeps a state from call to call,",
 }
-_UNDERSTOOD_CALLS = (Effect.ALLOCATES.name, Effect.FREES.name, Effect.ABORTS.name)
+_UNSEEN_CALLS = {
+    HAZARD: "used {}",
+    Effect.ASSEMBLY.name: "ran {}",
+    Effect.PER_THREAD.name: "used `{}`, which may differ between threads,",
+    Effect.ABORTS.name: "ended the program with `{}`",
+}
+_HARMLESS_CALLS = (Effect.ALLOCATES.name, Effect.FREES.name, FOLLOWED)
 _ABOUT_ADDRESSES = ("no-overlap", "separate-rows", "in-bounds", "row-length", "no-wrap")
 _MAX_OBSTACLES = 12
 
 
-class Spot(NamedTuple):
-    """An access or call, seen from a loop."""
-
-    line: int
-    """In the loop's text: for inlined code, that of the call. 0 in a function that was not inlined."""
-    text: str
-    name: str
-
-
-class ObservedDependence(NamedTuple):
-    """A dependence that the run showed."""
-
-    kind: str
-    source: Spot
-    sink: Spot
-
-    @property
-    def lines(self) -> tuple[int, int]:
-        return self.source.line, self.sink.line
-
-    @property
-    def variables(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys((self.source.name, self.sink.name)))
-
-
 def with_observations(loop: Loop, records: Sequence[LoopRecord], paths: Mapping[str, str]) -> Loop:
-    parallel = loop.parallel
-    seen = unexcused_dependences(loop, records, paths)
-    calls = sorted({site for record in records for site in record.untraced_calls})
+    parallel, seen = loop.parallel, all_seen(loop, records, paths)
+    helped = with_needed_clauses(loop, seen)
+    left = {each: why_removable(each, loop) for each in seen if not is_excused(each, helped)}
+    certain = [each for each, reason in left.items() if not reason]
     obstacles = [
-        *_false_assumptions(parallel, seen),
-        *map(_obstacle, seen[:_MAX_OBSTACLES]),
-        *_ordered_calls(loop, calls, paths, records),
+        *_false_assumptions(parallel, certain),
+        *map(_obstacle, certain[:_MAX_OBSTACLES]),
+        *_ordered_calls(loop, records, paths),
     ]
     if obstacles:
         parallel = _refuted(parallel, obstacles)
-    elif parallel.verdict == "unknown" and (parallel._pragma or parallel._rewrite):
-        parallel = _without_doubts(loop, records, calls, paths)
-    return replace(loop, parallel=parallel, dependences=_confirmed(loop.dependences, seen[:_MAX_OBSTACLES]))
+    elif left and parallel.verdict != "no":
+        parallel = _doubted(parallel, left)
+    elif parallel.verdict == "unknown" and (helped.parallel._pragma or helped.parallel._rewrite):
+        if reasons := list(_doubts(helped, seen, records, paths)):
+            parallel = replace(parallel, obstacles=(*reasons[:_MAX_OBSTACLES], *parallel.obstacles))
+        else:
+            return replace(helped, parallel=_observed(helped.parallel))
+    shown = (certain or list(left))[:_MAX_OBSTACLES]
+    return replace(loop, parallel=parallel, dependences=_confirmed(loop.dependences, shown))
 
 
 def unexcused_dependences(
     loop: Loop, records: Sequence[LoopRecord], paths: Mapping[str, str]
 ) -> list[ObservedDependence]:
     """Those that were seen, but for the ones that a clause of the loop's pragma makes harmless."""
-    seen = [each for each in _all_seen(records, loop, paths) if not _is_excused(each, loop)]
-    return sorted(seen, key=lambda each: (DEPENDENCE_KINDS.index(each.kind), 0 in each.lines, each))
+    return [each for each in all_seen(loop, records, paths) if not is_excused(each, loop)]
 
 
-def _all_seen(records: Sequence[LoopRecord], loop: Loop, paths: Mapping[str, str]) -> set[ObservedDependence]:
-    return {
-        ObservedDependence(kind, spot_of(source, loop, paths), spot_of(sink, loop, paths))
-        for record in records
-        for kind, source, sink in record.dependences
-    }
-
-
-def _mistakable(loop: Loop, seen: set[ObservedDependence]) -> str | None:
-    """A variable with an uncertain dependence, if the run showed one under a like name on the same lines."""
-    for doubt in loop.dependences:
-        for each in () if doubt.removed_by else seen:
-            is_there = each.lines == (doubt.source_line, doubt.sink_line)
-            if is_there and any(_are_alike(name, doubt.variable) for name in each.variables):
-                return doubt.variable
-    return None
+def _doubted(parallel: Parallel, reasons: Mapping[ObservedDependence, str | None]) -> Parallel:
+    """After dependences that a clause may remove."""
+    firsts = {each.variables: each for each in reversed(list(reasons))}
+    added = [replace(each, certain=False) for each in _false_assumptions(parallel, list(reasons))]
+    for seen in list(reversed(firsts.values()))[:_MAX_OBSTACLES]:
+        obstacle = _obstacle(seen)
+        added.append(replace(obstacle, text=f"{obstacle.text}; {reasons[seen]}", certain=False))
+    return replace(_refuted(parallel, added), verdict="unknown")
 
 
 def _refuted(parallel: Parallel, obstacles: list[Obstacle]) -> Parallel:
@@ -118,49 +104,6 @@ def _confirmed(static: Sequence[Dependence], seen: Sequence[ObservedDependence])
     return (*added.values(), *kept)
 
 
-def _is_excused(seen: ObservedDependence, loop: Loop) -> bool:
-    """Whether a clause of the loop's pragma makes it harmless."""
-    remedies = [
-        *((each.kind, each.variable, set(each.lines)) for each in loop.parallel.clauses if each.in_memory),
-        *(
-            (each.removed_by, each.variable, {each.source_line, each.sink_line})
-            for each in loop.dependences
-            if each.removed_by
-        ),
-    ]
-    # A line may hold the clause's variable and others too. Names are read off the IR in two ways, so only one
-    # that the analysis knows as another variable's counts against the clause.
-    others = [
-        name for each in loop.dependences if not each.removed_by for name in each.variable.split(" or ")
-    ]
-    others += [name for each in loop.parallel.assumptions for name in each.variables]
-    of_others = [name for name in seen.variables if any(_are_alike(name, each) for each in others)]
-    return any(
-        covered.issuperset(seen.lines)
-        and (kind == "reduction" or seen.kind != "RAW")
-        and all(_are_alike(name, variable) for name in of_others)
-        for kind, variable, covered in remedies
-    )
-
-
-def _are_alike(one: str, other: str) -> bool:
-    """As `mesh.x` is like `mesh->x[i]` and `x`, and unlike `mesh.y`."""
-    first, second = (set(re.findall(r"[^\W\d]\w*", each)) for each in (one, other))
-    return first <= second or second <= first
-
-
-def spot_of(site: Site, loop: Loop, paths: Mapping[str, str]) -> Spot:
-    places = [Place(paths.get(file, file), line) for file, line in site.places]
-    if not places:
-        return Spot(0, "an unknown line", site.name)
-    in_file = [level for level, each in enumerate(places) if each.file == loop.file]
-    inside = [level for level in in_file if loop.line <= places[level].line <= loop.end_line]
-    level = inside[-1] if inside else next(iter(in_file), len(places) - 1)
-    file, line = places[level]
-    text = f"line {line}" if file == loop.file else f"{PurePath(file).name}:{line}"
-    return Spot(line if inside else 0, text, site.names[min(level, len(site.names) - 1)])
-
-
 def _obstacle(seen: ObservedDependence) -> Obstacle:
     first, second = ACCESS_VERBS[seen.kind]
     alias = f", as `{seen.variables[1]}`," if seen.variables[1:] else ""
@@ -176,7 +119,7 @@ def _false_assumptions(parallel: Parallel, seen: Sequence[ObservedDependence]) -
     for assumption in parallel.assumptions:
         for each in seen if assumption.kind in _ABOUT_ADDRESSES else ():
             is_about_it = assumption.kind != "no-overlap" or (
-                all(any(_are_alike(name, other) for other in assumption.variables) for name in each.variables)
+                all(any(are_alike(name, other) for other in assumption.variables) for name in each.variables)
                 and (len(each.variables) == 2 or parallel.verdict == "proven")
             )
             is_only_way = assumption.kind == "no-overlap" or parallel.verdict == "proven"
@@ -186,39 +129,58 @@ def _false_assumptions(parallel: Parallel, seen: Sequence[ObservedDependence]) -
                 break
 
 
-def _ordered_calls(
-    loop: Loop, calls: Sequence[Site], paths: Mapping[str, str], records: Sequence[LoopRecord]
-) -> Iterator[Obstacle]:
-    is_known = any(each.kind == "io" for each in loop.parallel.obstacles)
-    if is_known or all(each.most_iterations < 2 for each in records):
+def _ordered_calls(loop: Loop, records: Sequence[LoopRecord], paths: Mapping[str, str]) -> Iterator[Obstacle]:
+    """Those that two iterations made, on the same stream if they take one."""
+    if any(each.kind == "io" and each.certain for each in loop.parallel.obstacles):
         return
-    for site in {each.name: each for each in calls if each.effect in _ORDERED_CALLS}.values():
+    calls = sorted({site for record in records for site in record.repeated_calls})
+    for site in {each.name: each for each in calls if _is_ordered(each)}.values():
         spot = spot_of(site, loop, paths)
         text = f"in the traced run it {_ORDERED_CALLS[site.effect].format(site.name)} at {spot.text}"
         yield Obstacle("io", text, certain=True, variable=site.name, lines=(spot.line,) if spot.line else ())
 
 
-def _without_doubts(
-    loop: Loop, records: Sequence[LoopRecord], calls: Sequence[Site], paths: Mapping[str, str]
-) -> Parallel:
-    parallel, reason = loop.parallel, None
-    per_thread = {
-        each.name for each in calls if each.effect in (Effect.PER_THREAD.name, Effect.ASSEMBLY.name)
-    }
+def _is_ordered(call: Site) -> bool:
+    return call.effect in _ORDERED_CALLS and (
+        call.effect != Effect.INPUT_OUTPUT.name or GLOBAL in call.traits
+    )
+
+
+def _doubts(
+    loop: Loop, seen: Sequence[ObservedDependence], records: Sequence[LoopRecord], paths: Mapping[str, str]
+) -> Iterator[Obstacle]:
+    """Why a run that showed no dependence does not make the loop `observed`."""
+    reason = None
     if all(each.most_iterations < 2 for each in records):
         reason = "the traced run never took it through two iterations"
     elif any(each.is_too_deep for each in records):
         reason = "it ran inside more than 30 other loops, where a trace may miss a dependence"
-    elif doubted := _mistakable(loop, _all_seen(records, loop, paths)):
+    elif doubted := mistakable(loop, seen):
         reason = f"the trace cannot tell `{doubted}` from a clause's variable: give each a line of its own"
-    elif per_thread:
-        reason = f"in the traced run it used {quoted(sorted(per_thread))}, which may differ between threads"
+    elif _has_calls(loop.parallel) and any(each.may_hide_hazards for each in records):
+        reason = "its trace is from an older build, which does not show all that calls do: build it again"
     if reason:
-        return replace(parallel, obstacles=(*parallel.obstacles, Obstacle("trace", reason, certain=False)))
+        yield Obstacle("trace", reason, certain=False)
+    calls = sorted({site for record in records for site in record.untraced_calls})
+    for site in {each.name: each for each in calls if each.effect not in _HARMLESS_CALLS}.values():
+        spot = spot_of(site, loop, paths)
+        callee = site.name if " " in site.name and "operator" not in site.name else f"`{site.name}`"
+        unseen = f"called {callee}, whose effects the tracer cannot see,"
+        what = _UNSEEN_CALLS[site.effect].format(site.name) if site.effect in _UNSEEN_CALLS else unseen
+        text = f"in the traced run it {what} at {spot.text}"
+        yield Obstacle(
+            "trace", text, certain=False, variable=site.name, lines=(spot.line,) if spot.line else ()
+        )
+
+
+def _has_calls(parallel: Parallel) -> bool:
+    return any(each.kind == "call" for each in parallel.obstacles)
+
+
+def _observed(parallel: Parallel) -> Parallel:
     added = [Assumption("input", "other inputs, like the traced one, bring no dependence between iterations")]
-    if names := sorted({each.name for each in calls if each.effect not in _UNDERSTOOD_CALLS}):
-        text = f"the untraced code of {quoted(names)} carries nothing from one iteration to another"
-        added.append(Assumption("untraced", text, tuple(names)))
+    if _has_calls(parallel):
+        added.append(Assumption("errno", "nothing reads an errno that its callees may set"))
     return replace(
         parallel,
         verdict="observed",
