@@ -124,7 +124,11 @@ class Case:
         draw = self._random.randint
         n, m, w = (draw(*self._random.choice([(0, 4), (0, most), (most // 2, most)])) for _ in range(3))
         return Input(
-            n, m, draw(*self._random.choice([(-2, 3), (-min(most // 2, 14), most // 2)])), w + 1, draw(0, 200)
+            n,
+            m,
+            draw(*self._random.choice([(-2, 3), (-most, 0), (-most // 2, most // 2)])),
+            w + 1,
+            draw(0, 200),
         )
 
     def _runs(self, inputs, *, in_bounds: bool = True) -> Iterator[Run]:

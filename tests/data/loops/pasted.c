@@ -27,7 +27,11 @@ void stacks(int n) {
   double t[n];
   for (int i = 0; i < N; i++) { t[0] = a[i]; t[1] = i; out[i] += t[0] * t[1]; }  // proven; private(t); stack
   for (int i = 0; i < N; i++) { int *cell = alloca(4); *cell = i; a[i] = *cell; }  // proven; ; stack
-  show("stacks", 0);
+  double u[n], square[n][n];
+  u[0] = 5;
+  for (int i = 0; i < N; i++) { u[1] = i; out[i] += u[0] * u[1]; }  // proven; firstprivate(u) lastprivate(u); stack
+  for (int i = 0; i < N; i++) { square[1][1] = i; out[i] += square[1][1]; }  // proven; private(square); no-wrap stack
+  show("stacks", u[0] + u[1]);
 }
 
 void addresses(int n) {

@@ -148,7 +148,11 @@ class _Variable:
     def _leaves_results(self) -> bool:
         """Whether later code needs what other iterations than the last have written, as no copy has it."""
         coverage, iterations = self._coverage, self._use.iterations
-        if self._is_scalar or not self._liveness.is_surely_read_after(self._base, self._use):
+        if (
+            self._is_scalar
+            or iterations.is_vague
+            or not self._liveness.is_surely_read_after(self._base, self._use)
+        ):
             return False
         reads = [each for each in coverage.reads if each in self._use.partners]
         if reads and all(map(self._may_be_covered, reads[:_MAX_TRIED])):

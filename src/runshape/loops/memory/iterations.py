@@ -1,10 +1,11 @@
 """Which iterations run a block, and whether they all do the same there. `no` needs a case that can occur."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, cached_property
 
 from runshape.loops.ir.instructions import Instruction, Value
 from runshape.loops.ir.library import is_pure_call
+from runshape.loops.ir.nests import IrLoop
 from runshape.loops.memory.dependence_test import PairTester
 from runshape.loops.memory.solver import is_satisfiable
 from runshape.loops.scalar.symbolic import (
@@ -32,6 +33,29 @@ class Iterations:
         """That the iteration takes place."""
         self.is_later = at_least(Polynomial.of(tester.primed(self._counter)) - self._counter, 1)
         """That the primed iteration comes after the other."""
+
+    @cached_property
+    def is_vague(self) -> bool:
+        """Whether it, or a loop around or inside it, counts in a way that is not solved.
+
+        A `char` or `short` soon wraps around, and a loop with other exits may step over its `!=`.
+        """
+        loops = {*self._loop.nest, *(self._evolution.innermost[block] for block in self._loop.blocks)}
+        ordered = sorted(loops, key=lambda each: each.header)
+        return any(not self._tester.guards.test(each) and self._tests_a_counter(each) for each in ordered)
+
+    def _tests_a_counter(self, loop: IrLoop) -> bool:
+        definitions, header = self._function.definitions, self._function.blocks[loop.header]
+        comparison = (
+            definitions.get(header.terminator.operands[0].text) if header.terminator.operands else None
+        )
+        for value in comparison.operands if comparison and comparison.opcode == "icmp" else ():
+            phi = definitions.get(value.text)
+            while phi and phi.opcode in _PASSING:
+                phi = definitions.get(phi.operands[0].text)
+            if phi in header.phis and (phi.parts.type in ("i8", "i16") or self._evolution.step(phi)):
+                return True
+        return False
 
     def guard(self, block: int) -> Formula:
         guard = self._tester.guards.guard(block)

@@ -9,7 +9,7 @@ from runshape.loops.ir.module import Function
 from runshape.loops.ir.nests import IrLoop
 from runshape.loops.memory.accesses import Access
 from runshape.loops.memory.dependence_test import PairTester
-from runshape.loops.memory.solver import as_outputs, is_solved_exactly, solutions
+from runshape.loops.memory.solver import as_outputs, has_few_cases, is_solved_exactly, solutions
 from runshape.loops.scalar.symbolic import (
     TRUE,
     Base,
@@ -102,7 +102,7 @@ class Coverage:
         """Whether `read` is sure to get, in some run, a byte from an earlier iteration that `write` wrote."""
         meeting = all_of(self.touches(read), self._primed(write), at_least(self._own, self._other + 1))
         supplies = [each for write in self.writes if (each := self._supply(write, read, is_sure=False))]
-        return is_solved_exactly(meeting) and not _difference(meeting, supplies).is_empty()
+        return self._is_exact(meeting) and not self._difference(meeting, supplies).is_empty()
 
     def touches(self, access: Access) -> Formula:
         """That it runs, and touches `BYTE`."""
@@ -121,7 +121,7 @@ class Coverage:
 
     def _is_supplied(self, wanted: Formula, read: Access) -> bool:
         sure = (self._supply(each, read, is_sure=True) for each in self.writes if self._tester.is_exact(each))
-        return bool(_difference(wanted, [each for each in sure if each]).is_empty())
+        return bool(self._difference(wanted, [each for each in sure if each]).is_empty())
 
     def _supply(self, write: Access, read: Access, *, is_sure: bool) -> Formula | None:
         """When `write` is sure to have written the byte earlier in the same iteration, or else may have."""
@@ -145,21 +145,29 @@ class Coverage:
         if not orders:
             return None
         supply = all_of(all_of(guard.formula, _spans(write)).renamed(tester.primed), any_of(*orders))
-        return supply if not is_sure or is_solved_exactly(supply) else None
+        return supply if not is_sure or self._is_exact(supply) else None
+
+    def _is_exact(self, formula: Formula) -> bool:
+        """A product of invariants is as good as one more invariant."""
+        varies = self._tester.evolution.varies
+        return not any(varies(symbol) for each in formula.products for symbol in each) and has_few_cases(
+            formula
+        )
+
+    def _difference(self, wanted: Formula, supplies: list[Formula]) -> Any:
+        """Over the symbols that are not primed."""
+        whole, varies = all_of(wanted, *supplies), self._tester.evolution.varies
+        outputs = as_outputs([each for each in with_antecedents(whole.symbols) if each.number >= 0])
+        invariant = (each for each in dict.fromkeys(whole.products) if not any(map(varies, each)))
+        outputs += [Polynomial([(each, 1)]) for each in invariant]
+        missing = solutions(wanted, outputs)
+        for supply in supplies:
+            if missing.is_empty():
+                break
+            missing = missing.subtract(solutions(supply, outputs))
+        return missing
 
 
 def _spans(access: Access) -> Formula:
     byte, start = Polynomial.of(BYTE), access.pointer.offset
     return within(byte, start, start + access.size) if access.size else at_least(byte, start)
-
-
-def _difference(wanted: Formula, supplies: list[Formula]) -> Any:
-    """Over the symbols that are not primed."""
-    symbols = with_antecedents(all_of(wanted, *supplies).symbols)
-    outputs = as_outputs([each for each in symbols if each.number >= 0])
-    missing = solutions(wanted, outputs)
-    for supply in supplies:
-        if missing.is_empty():
-            break
-        missing = missing.subtract(solutions(supply, outputs))
-    return missing

@@ -25,22 +25,6 @@ def certain_reader(phi: Instruction, evolution: Evolution, iterations: Iteration
     return None if iterations.may_step_evenly(latest, lambda each: each is phi) else reader
 
 
-def has_narrow_counter(evolution: Evolution) -> bool:
-    """Whether it, or a loop around or inside it, counts with a `char` or `short`.
-
-    Those are not solved, as they soon wrap around. So it is not known which iterations take place.
-    """
-    loop, function = evolution.loop, evolution.function
-    for header in {evolution.innermost[block].header for block in loop.blocks} | {
-        each.header for each in loop.nest
-    }:
-        narrow = (each for each in function.blocks[header].phis if each.parts.type in ("i8", "i16"))
-        widened = (use for phi in narrow for use in function.users.get(phi.result, ()) if use.block == header)
-        if any(use.opcode == "icmp" for each in widened for use in function.users.get(each.result, ())):
-            return True
-    return False
-
-
 def _setting_blocks(phi: Instruction, evolution: Evolution) -> list[int]:
     """Those from which another value than its own is on the way to the next iteration."""
     loop, function = evolution.loop, evolution.function

@@ -17,7 +17,6 @@ from runshape.loops.parallel.control import aborting_exits, exit_obstacles, inst
 from runshape.loops.parallel.copies import alloca_obstacles, stack_assumptions
 from runshape.loops.parallel.options import add_array_reductions, advice_for, options_of
 from runshape.loops.parallel.pragma import form_changes, pragma_text
-from runshape.loops.parallel.recurrences import has_narrow_counter
 from runshape.loops.parallel.scalars import Scalar, classify_scalars
 from runshape.loops.parallel.variables import WrittenLoop
 from runshape.loops.parallel.wording import ACCESS_VERBS
@@ -75,7 +74,7 @@ def _analyse(loop: IrLoop, context: Context) -> Judgement:
     has_trusted_loads = bool(use.tester.evolution.trusted_loads)
     find_carried(use)
     obstacles = list(instruction_obstacles(loop, context, use))
-    is_vague = has_narrow_counter(use.tester.evolution)
+    is_vague = use.iterations.is_vague
     # A call may change what the subscripts were read from.
     if is_vague or (has_trusted_loads and any(each.kind in ("call", "assembly") for each in obstacles)):
         for carried in use.carried:

@@ -9,7 +9,6 @@ from collections.abc import Callable, Sequence
 from runshape.loops.ir.instructions import CALLS, Instruction, Value
 from runshape.loops.ir.library import Effect, effect_of
 from runshape.loops.ir.module import Function
-from runshape.loops.ir.nests import reachable
 from runshape.loops.ir.values import resembles, root_of
 from runshape.loops.scalar.reductions import operation_of
 from runshape.loops.scalar.relations import predicate_of
@@ -47,7 +46,7 @@ def may_be_register_fold(phi: Instruction, function: Function, counts: Counts) -
 def memory_folds(instructions: Sequence[Instruction], function: Function) -> dict[Instruction, str]:
     """The loads and stores of updates such as `a[i] += x` and `if (x > m) m = x`, with their operators."""
     blocks = {each.block for each in instructions}
-    stores: dict[str, list[Instruction]] = {}
+    stores: dict[tuple[str, int | None], list[Instruction]] = {}
     for each in instructions:
         if each.opcode == "store":
             stores.setdefault(_family(each.operands[1], function), []).append(each)
@@ -66,10 +65,14 @@ def memory_folds(instructions: Sequence[Instruction], function: Function) -> dic
     }
 
 
-def _family(address: Value, function: Function) -> str:
+def _family(address: Value, function: Function) -> tuple[str, int | None]:
     """The same for addresses that resemble one another."""
-    root = function.definitions.get(name := root_of(address, function))
-    return root.opcode if root and root.opcode != "alloca" else name
+    root, last = (
+        function.definitions.get(name := root_of(address, function)),
+        function.definitions.get(address.text),
+    )
+    field = last.operands[-1].integer if last and last.opcode == "getelementptr" else None
+    return root.opcode if root and root.opcode != "alloca" else name, field
 
 
 def _update(
@@ -147,9 +150,14 @@ def _branches(comparison: Instruction, function: Function) -> tuple[set[int], li
     if len(graph.successors[fork]) < 2:
         return set(), []
     heads = [each for each in graph.successors[fork] if graph.predecessors[each] == (fork,)]
-    after = reachable(graph.successors, heads, fork)
-    arms = {block for block in after if any(graph.dominates(head, block) for head in heads)}
-    return arms, [each for each in after - arms if graph.immediate_dominators[each] == fork]
+    arms, beyond, pending = set(), set(), [*graph.successors[fork]]
+    while pending:
+        if (block := pending.pop()) not in arms and any(graph.dominates(head, block) for head in heads):
+            arms.add(block)
+            pending += graph.successors[block]
+        elif block not in arms:
+            beyond.add(block)
+    return arms, [each for each in beyond if graph.immediate_dominators[each] == fork]
 
 
 def _writes(blocks: set[int], function: Function) -> set[Instruction]:

@@ -107,8 +107,7 @@ def why_removable(seen: ObservedDependence, loop: Loop) -> str | None:
         return None  # No clause reaches into a callee.
     for option in loop.parallel._options:
         others = [each for each in _other_variables(loop) if not are_alike(each, option.variable)]
-        is_fold = option.kind == "reduction" and bool(seen.source.traits or seen.sink.traits)
-        if not is_fold and _applies(option.kind, option.variable, set(option.lines), seen, others):
+        if _applies(option.kind, option.variable, set(option.lines), seen, others):
             return option.advice
     if any(each.startswith(FOLD) for each in shared):
         return f"a reduction over `{seen.variables[0]}`, or over a section of it, may remove that"
