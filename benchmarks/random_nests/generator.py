@@ -62,7 +62,7 @@ def _changed(place: Place, *, is_in_callee: bool) -> tuple[Effect, ...]:
 class Generator:
     def __init__(self, seed: int) -> None:
         self._seed, self._random = seed, random.Random(seed)
-        self._pick = self._random.choice
+        self._pick, self._flags = self._random.choice, 0
         # A nest that does a little of everything is never parallel.
         self._call_share, self._data_share = self._pick([0, 0, 0.2, 0.5]), self._pick([0, 0, 0.15, 0.5])
 
@@ -91,7 +91,7 @@ class Generator:
         body = [node for _ in range(pick([1, 1, 1, 2, 2, 3])) for node in self._nodes(counters)]
         if self._chance(0.05):
             is_inner = not any(isinstance(each, Loop | Branch) for each in body) and not outer
-            condition = self._condition(counters) if is_inner else f"flag[16 + {value}]"
+            condition = self._condition(counters) if is_inner else self._flag(value)
             body.insert(pick([0, len(body)]), Jump(pick(["break", "continue"]), condition))
         if self._chance(0.2):
             return Loop(name, kind, high, pick([">", ">", ">=", "!="]), low, pick([-1, -1, -2]), body)
@@ -110,9 +110,14 @@ class Generator:
     def _condition(self, counters: list[Counter]) -> str:
         pick, values = self._pick, [each.value for each in counters]
         if self._chance(0.15 + self._data_share):
-            return f"flag[16 + {pick(values)}]"
+            return self._flag(pick(values))
         left = pick(["{}", "{}", "REMAINDER({}, 2)", "{} + 1"]).format(pick(values))
         return f"{left} {pick(['<', '==', '!=', '>='])} {pick(['0', '1', '3', 'n', *values])}"
+
+    def _flag(self, value: str) -> str:
+        """Each reads elements of its own, as the analysis takes conditions on data to be independent."""
+        self._flags += 1
+        return f"flag[{16 + self._flags % 24} + {value}]"
 
     def _idiom(self, counters: list[Counter]) -> list:
         pick, value, inner = self._pick, self._pick(counters).value, [*counters, Counter("q")]

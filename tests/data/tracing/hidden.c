@@ -69,6 +69,8 @@ static void untraced(int (*pointer)(int))
     FILE *files[2] = {tmpfile(), tmpfile()};
     for (int i = 0; i < 2; i++) // unknown: `fputs`
         far_print(files[i]);
+    for (int i = 0; i < N; i++) // unknown: a clause on `line`
+        sprintf(line, "%d", i), a[i] += line[0], line[0] = 0;
     printf("%d\n", total);
 }
 
@@ -101,7 +103,7 @@ static void callees(int (*pointer)(int))
         shared += i, a[i] += far_shared();
     for (int i = 0; i < N; i++) // observed: reduction(+:mine)
         mine += far_square(i);
-    for (int i = 0; i < N; i++) // unknown: a private `cells` may remove
+    for (int i = 0; i < N; i++) // unknown: a clause on `cells` may remove
         far_fill(cells, i), out[i] += cells[1];
     for (int i = 0; i < N; i++) // unknown: a reduction over
         far_add(&total, i);

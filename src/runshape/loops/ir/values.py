@@ -53,6 +53,17 @@ def root_of(pointer: Value, function: Function) -> str:
         pointer = parts.operands[0]
 
 
+def roots_of(pointer: Value, function: Function) -> list[str]:
+    """As `root_of`, for a pointer that may also be chosen among several, or moved along by a loop."""
+    roots = [root_of(pointer, function)]
+    for root in roots:
+        merge = function.definitions.get(root)
+        if merge and merge.opcode in ("phi", "select"):
+            found = dict.fromkeys(root_of(each, function) for each in merge.operands if each.type == "ptr")
+            roots += [each for each in found if each not in roots]
+    return roots
+
+
 def resembles(one: Value, other: Value, function: Function, depth: int = 0) -> bool:
     """Whether both are computed in the same way, casts apart. Memory may have changed in between."""
     one, other = _without_casts(one, function), _without_casts(other, function)

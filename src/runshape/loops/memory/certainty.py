@@ -1,7 +1,7 @@
 """`no` needs a dependence that can occur and that no clause removes. This finds those that fall short."""
 
 from runshape.loops.ir.instructions import Instruction
-from runshape.loops.ir.values import is_atomic, resembles, root_of
+from runshape.loops.ir.values import is_atomic, resembles, roots_of
 from runshape.loops.memory.accesses import Access, is_opaque_call
 from runshape.loops.memory.dependences import Carried, MemoryUse
 from runshape.loops.memory.liveness import Liveness
@@ -49,7 +49,8 @@ def lent_variables(use: MemoryUse) -> list[str]:
     loop, aliasing = use.tester.evolution.loop, use.tester.aliasing
     function = loop.function
     calls = (each for each in loop.instructions() if is_opaque_call(each, function))
-    roots = (root_of(each, function) for call in calls for each in call.operands if each.type == "ptr")
+    pointers = (each for call in calls for each in call.operands if each.type == "ptr")
+    roots = (root for each in pointers for root in roots_of(each, function))
     return [
         root
         for root in dict.fromkeys(roots)

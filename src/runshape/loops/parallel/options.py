@@ -59,7 +59,7 @@ def options_of(
     for value in lent_variables(use):
         name = names.of_base(Base(value, frozenset()))
         group = [each for each in use.accesses if each.pointer.base.value == value]
-        yield Option("private", name, (0, *_lines(group, use)), _ADVICE["private"].format(name))
+        yield Option("private", name, (0, *_lines(group, use)), f"a clause on `{name}` may remove that")
 
 
 def _possible(use: MemoryUse) -> dict[tuple[str, Base], list[Carried]]:

@@ -96,7 +96,7 @@ def with_needed_clauses(loop: Loop, seen: Sequence[ObservedDependence]) -> Loop:
     return loop
 
 
-def why_removable(seen: ObservedDependence, loop: Loop) -> str | None:
+def why_removable(seen: ObservedDependence, loop: Loop, *, has_unseen_calls: bool) -> str | None:
     """Why it may not keep the loop from running in parallel, though the loop's pragma does not remove it."""
     shared = set(seen.source.traits) & set(seen.sink.traits)
     if ATOMIC in shared:
@@ -107,7 +107,10 @@ def why_removable(seen: ObservedDependence, loop: Loop) -> str | None:
         return None  # No clause reaches into a callee.
     for option in loop.parallel._options:
         others = [each for each in _other_variables(loop) if not are_alike(each, option.variable)]
-        if _applies(option.kind, option.variable, set(option.lines), seen, others):
+        # Where callees are given the variable, one may have overwritten it unseen, or it may be a counter.
+        is_any_kind = 0 in option.lines and (has_unseen_calls or f"{FOLD} +" in seen.source.traits)
+        kind = "linear" if is_any_kind and not any(each.startswith(FOLD) for each in shared) else option.kind
+        if _applies(kind, option.variable, set(option.lines), seen, others):
             return option.advice
     if any(each.startswith(FOLD) for each in shared):
         return f"a reduction over `{seen.variables[0]}`, or over a section of it, may remove that"

@@ -36,7 +36,9 @@ _MAX_OBSTACLES = 12
 def with_observations(loop: Loop, records: Sequence[LoopRecord], paths: Mapping[str, str]) -> Loop:
     parallel, seen = loop.parallel, all_seen(loop, records, paths)
     helped = with_needed_clauses(loop, seen)
-    left = {each: why_removable(each, loop) for each in seen if not is_excused(each, helped)}
+    is_blind = any(each.effect == Effect.UNKNOWN.name for record in records for each in record.untraced_calls)
+    unexcused = (each for each in seen if not is_excused(each, helped))
+    left = {each: why_removable(each, loop, has_unseen_calls=is_blind) for each in unexcused}
     certain = [each for each, reason in left.items() if not reason]
     obstacles = [
         *_false_assumptions(parallel, certain),
