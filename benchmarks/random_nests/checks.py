@@ -145,12 +145,12 @@ def check(seed: int, loops: int, folder: Path, *, progress=lambda outcome: None)
         batch: list[Case] = []
         while sum(len(each.loops) for each in batch) < min(missing, _LOOPS_PER_FILE):
             batch.append(next(cases))
-        _check_file(batch, builder, outcome)
+        check_file(batch, builder, outcome)
         progress(outcome)
     return outcome
 
 
-def _check_file(cases: list[Case], builder: Builder, outcome: Outcome) -> None:
+def check_file(cases: list[Case], builder: Builder, outcome: Outcome) -> None:
     builder.write([each.nest for each in cases])
     found = analyse(gather_inputs([builder.source], None, builder.flags), Tools(None, 1, no_progress))
     assert not found.failures, found.failures

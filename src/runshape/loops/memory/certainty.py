@@ -40,7 +40,7 @@ def find_possible_clauses(use: MemoryUse, liveness: Liveness) -> None:
         others = [each for each in carried if not each.possible_clause]
         if others and is_variable(base.value, function):
             clause = _Variable(base, carried, use, liveness).possible_clause()
-            for each in others:
+            for each in carried if clause == "linear" else others:
                 each.possible_clause = clause
 
 
