@@ -1,4 +1,4 @@
-"""Runs a nest in Python, notes every access, and works out from the notes what each loop's iterations share."""
+"""Runs a nest in Python, notes every access, and works out what each loop's iterations share."""
 
 import random
 from bisect import bisect_left

@@ -1,4 +1,4 @@
-"""Holds each verdict, from the source alone and with a trace, against brute force and against real threads."""
+"""Holds each verdict, from the source alone and with a trace, against brute force and real threads."""
 
 import random
 import re
@@ -53,9 +53,9 @@ class Outcome:
 class Case:
     """A nest, with its runs on those inputs that are valid for it."""
 
-    def __init__(self, seed: int) -> None:
+    def __init__(self, seed: int, nest: Nest | None = None) -> None:
         generator, self._random = Generator(seed), random.Random(seed)
-        self.nest = generator.nest()
+        self.nest = nest or generator.nest()
         self.loops = [each for each in walk(self.nest.body) if isinstance(each, Loop)]
         self.traced = list(self._runs(generator.inputs()))
         self.extra = list(self._runs([self._input(9) for _ in range(_EXTRA_INPUTS)]))
@@ -172,7 +172,8 @@ def check_file(cases: list[Case], builder: Builder, outcome: Outcome) -> None:
                 is_no = parallel.verdict == "no"
                 reason = case.wrong_no(loop) if is_no else case.wrong_parallel(loop, parallel)
                 if reason:
-                    note = f"// {parallel.verdict}: {parallel.pragma or parallel.rewrite or parallel.blockers}\n// but {reason}"
+                    said = parallel.pragma or parallel.rewrite or parallel.blockers
+                    note = f"// {parallel.verdict}: {said}\n// but {reason}"
                     outcome.wrong.append((parallel.verdict, builder.text_of(case.nest, loop.line, note)))
                 elif parallel.pragma:
                     runs = [run for run in case.fitting(loop, parallel, case.traced) if run.entries[loop]]

@@ -64,7 +64,7 @@ class Builder:
         return next(self.folder.glob("traces/*"))
 
     def failures(self, trials: Sequence[Trial]) -> list[tuple[int, str]]:
-        """The line of each pragma that fails, and how. Each has a copy of its nest, so that none is nested."""
+        """The line of each pragma that fails, and how. Each gets a copy of its nest to itself."""
         parts = [
             '#include "nests.h"',
             *("\n".join(self._texts[nest][1]) for nest in {each.nest: 0 for each in trials}),

@@ -1,11 +1,9 @@
 """A small share of benchmarks/loop_verdicts.py: generated loops, against brute force and real threads."""
 
-import re
-
 from random_nests.checks import Case, Outcome, check, check_file
 from random_nests.faults import FAULTS
-from random_nests.generator import Generator
 from random_nests.programs import Builder
+from random_nests.syntax import Effect, Loop, Nest, Place, Statement
 
 
 def test_no_verdict_or_pragma_is_wrong(tmp_path):
@@ -15,16 +13,21 @@ def test_no_verdict_or_pragma_is_wrong(tmp_path):
     assert min(outcome.pragmas[each] for each in ("run", "private", "lastprivate", "reduction")) >= 2
 
 
-def first_case(pattern):
-    """Of a plain loop over `n` with one statement."""
-    texts = ((seed, "".join(Generator(seed).nest().text(0)[2:-1])) for seed in range(100_000))
-    whole = re.compile(rf"for \(int i = \(.\); i < \(n\); i\+\+\) {{{pattern}[^;]*;}}")
-    return Case(next(seed for seed, text in texts if whole.fullmatch(text)))
+def case_of(name, text, variable, kinds):
+    """A loop of one statement, which does `kinds` to one variable."""
+    statement = Statement(text, tuple(Effect(kind, Place(variable, variable)) for kind in kinds))
+    return Case(0, Nest(name, [Loop("i", "int", "0", "<", "4", 1, [statement])], ["s"]))
 
 
 def test_planted_faults_are_found(tmp_path):
-    cases = [first_case(each) for each in (r"g = \(g ", r"library_put\(&[st],", r"bins\[")]
+    cases = [
+        case_of("first", "g = 1 + i, g = (g + i) * 3;", "g", ["write", "read", "write"]),
+        case_of("second", "if (i > 9) g = 0; g = (g + i) * 3;", "g", ["read", "write"]),
+        case_of("third", "library_put(&s, i);", "s", ["write"]),
+        case_of("fourth", "p[i / 8 + n] += i;", "p", ["+"]),
+    ]
     outcome = Outcome()
     with FAULTS["proven"](), FAULTS["observed"](), FAULTS["no"]():
         check_file(cases, Builder(tmp_path, ["gcc"]), outcome)
-    assert [kind for kind, _ in outcome.wrong] == ["proven", "observed", "no"]
+    found = [(kind, text.split("(")[0].split()[1]) for kind, text in outcome.wrong]
+    assert found == [("proven", "second"), ("observed", "third"), ("no", "fourth")]
