@@ -1,7 +1,5 @@
 """`runshape train`."""
 
-from pathlib import Path
-
 from goldens import cases
 
 
@@ -16,9 +14,6 @@ def test_train(commands, transcript, golden):
 
 
 def test_labels(transcript, golden):
-    """Labels are matched with the end of a full path, which the stored IR cannot have."""
-    stored = Path("plate.ll").read_text()
-    Path("plate.ll").write_text(stored.replace('directory: "."', f'directory: "{Path.cwd()}"'))
     transcript.run(
         "train plate.ll --labels labels.csv -o model.json", "loops plate.ll --model model.json -o loops.csv"
     )

@@ -129,7 +129,7 @@ def _labelled(loops: Sequence[Loop], nests: dict[LoopId, Nest], labels: Sequence
     examples = []
     for label in labels:
         ending = "/" + os.path.normpath(label.file).lstrip("/")
-        named = [each for each in by_line.get(label.line, ()) if each.file.endswith(ending)]
+        named = [each for each in by_line.get(label.line, ()) if ("/" + each.file).endswith(ending)]
         place = f"{label.where}: {label.file}:{label.line}"
         if not named:
             raise RunshapeError(f"{place} is no loop. Give the line of its keyword.")

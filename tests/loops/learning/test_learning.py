@@ -1,6 +1,7 @@
 """The LADTree, the corpus that it learns from, and training on a user's labels."""
 
 import json
+import subprocess
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from support import TESTS, cli
 
 import runshape
 from runshape.base.errors import RunshapeError
+from runshape.loops.clang.driver import find_clang
 from runshape.loops.learning import ladtree, training
 from runshape.loops.learning.model import Rule, Tree
 from runshape.loops.learning.prediction import predict
@@ -115,6 +117,20 @@ def test_a_users_own_labels(tmp_path):
         labels.write_text(text)
         with pytest.raises(RunshapeError, match=words):
             runshape.train_model(model, source, labels=labels)
+
+
+def test_a_label_names_whole_parts_of_a_path(tmp_path):
+    """IR that was built with a relative folder has files with no slash before them."""
+    (tmp_path / "data.c").write_text("void f(float *a) { for (int i = 0; i < 9; i++) a[i] = 0; }")
+    flags = ["-g", "-S", "-emit-llvm", "-fdebug-compilation-dir=."]
+    subprocess.run([find_clang().path, *flags, "data.c"], cwd=tmp_path, check=True)
+    labels, model, source = tmp_path / "labels.csv", tmp_path / "model.json", tmp_path / "data.ll"
+    assert [each.file for each in runshape.find_loops(source).loops] == ["data.c"]
+    labels.write_text("file,line,class\ndata.c,1,good")
+    assert runshape.train_model(model, source, labels=labels, evaluate=False).labels == "labels.csv"
+    labels.write_text("file,line,class\na.c,1,good")
+    with pytest.raises(RunshapeError, match=r"a\.c:1 is no loop"):
+        runshape.train_model(model, source, labels=labels)
 
 
 def test_model_schema_1(tmp_path):
