@@ -66,7 +66,7 @@ def test_presets_ranking_and_groups(saved):
     assert simd == threads | {"shift"} and fixed == gpu | {"scan", "shift"}
     assert len(PRESETS) == 4
     loops = runshape.load_loops(saved).loops
-    assert [loop.parallel.verdict for loop in loops] == ["proven"] * 4 + ["no"] * 4
+    assert [loop.parallel.verdict for loop in loops] == ["proven"] * 5 + ["no"] * 3
     assert chosen(saved).index("copy_back") < chosen(saved).index("copy")
     assert chosen(saved, {"order-by": [{"trip-count": False}], "limit": 2}) == ["copy", "copy_back"]
     groups = {loop.function: loop.group for loop in loops}

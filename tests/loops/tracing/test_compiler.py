@@ -46,7 +46,7 @@ def test_make_with_gcc_flags_and_dependency_files(project):
     assert (project / "scale.d").read_text().split() == ["scale.o:", "scale.c", "scale.h"]
     loops = runshape.find_loops(["main.c", "scale.c"], trace="runshape-trace").loops
     assert {each.function: (each.iterations, each.parallel.verdict) for each in loops} == {
-        "main": (3, "no"),
+        "main": (3, "unknown"),  # A reduction with `*` may remove its dependence.
         "scale": (12, "proven"),
     }
 
@@ -87,8 +87,8 @@ def test_a_static_program_with_an_untraced_object(project):
     runshape.compile_traced(["@flags", "-omain"])
     assert output_of("./main") == "main.c 32\n"
     (loop,) = runshape.find_loops("main.c", trace="runshape-trace").loops
-    assert loop.parallel.verdict == "observed"
-    assert any("untraced code of `scale`" in each for each in loop.parallel.assumes)
+    assert (loop.iterations, loop.parallel.verdict) == (3, "unknown")
+    assert "`scale`, whose effects the tracer cannot see" in loop.parallel.blockers[0]
 
 
 def test_questions_and_errors_are_the_compilers(project):

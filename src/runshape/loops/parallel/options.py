@@ -45,7 +45,12 @@ def options_of(
     names = context.names(function)
     for (kind, base), carried in _possible(use).items():
         name, group = names.of_base(base), [access for each in carried for access in (each.source, each.sink)]
-        option = Option(kind, name, _lines(group, use), _ADVICE[kind].format(name))
+        is_partial = any(
+            base in (each.source.pointer.base, each.sink.pointer.base)
+            for each in use.carried
+            if not (each.remedy or each.possible_clause)
+        )
+        option = Option(kind, name, _lines(group, use), _ADVICE[kind].format(name), is_partial=is_partial)
         is_unique = with_clauses and [names.of_base(each) for each in use.objects].count(name) == 1
         remedy = _remedy(kind, base, use, written, context) if is_unique else None
         if remedy and not any(copy_obstacles(remedy, use, context)):

@@ -104,6 +104,8 @@ class Option(NamedTuple):
     clause: Clause | None = None
     """If it is known to be right: a reduction always, and a private copy if a run shows no RAW."""
     assumptions: tuple[Assumption, ...] = ()
+    is_partial: bool = False
+    """Whether the variable may have other dependences, which the clause would leave."""
 
 
 @dataclass(frozen=True)

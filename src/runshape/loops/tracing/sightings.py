@@ -105,7 +105,10 @@ def why_removable(seen: ObservedDependence, loop: Loop, *, has_unseen_calls: boo
         return "each thread has its own, which may be enough"
     if any(not each.line and GLOBAL in each.traits for each in (seen.source, seen.sink)):
         return None  # No clause reaches into a callee.
+    folds = [any(trait.startswith(FOLD) for trait in each.traits) for each in (seen.source, seen.sink)]
     for option in loop.parallel._options:
+        if option.kind == "reduction" and option.is_partial and folds.count(True) == 1:
+            continue  # The line holds an update and a plain access, and the run showed that they meet.
         others = [each for each in _other_variables(loop) if not are_alike(each, option.variable)]
         # Where callees are given the variable, one may have overwritten it unseen, or it may be a counter.
         is_any_kind = 0 in option.lines and (has_unseen_calls or f"{FOLD} +" in seen.source.traits)
