@@ -13,7 +13,7 @@ CPI = 0.25 * 1.25 + 0.5 * 2.4003 + 0.25 * 0.812531
 
 
 @pytest.fixture(autouse=True)
-def points(tmp_path, monkeypatch):
+def in_a_folder_with_points(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write("p", "3 0\n11 1\n20 2\n")
     write("w", "0.25 0\n0.5 1\n0.25 2\n")
