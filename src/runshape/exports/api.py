@@ -28,6 +28,7 @@ def export(
     rep: str | None = None,
     simulator_instructions: int | None = None,
     weights: StrPath | None = None,
+    cache_bytes: int | None = None,
     progress: Progress = no_progress,
 ) -> Exported:
     """Write a recording, a BBV file, samples or phases in another tool's format.
@@ -35,15 +36,16 @@ def export(
     A format that holds points takes them from phases; from any other source it finds them with the defaults.
     `structure` is as for `find_phases`. Samples go only to `csv` and to the viewers `pprof`, `callgrind` and
     `perfetto`; their `interval` and `binary` are as for `find_sampled_phases`.
-    For `gem5`, `champsim` and `pinpoints`: `warmup` is in instructions (one interval); `rep` says whether the
-    simulator counts a rep instruction "once" or at "each" iteration; and `simulator_instructions`, its count
-    of the whole run, is compared with ours. Those three and `simpoint` also take SimPoint's file of points,
-    with that of their `weights` and their `interval`.
+    For `gem5`, `champsim` and `pinpoints`: `warmup` is in instructions. By default it is modelled to be
+    enough for a last-level cache of `cache_bytes` (the recorded machine's), or without memory detail is one
+    interval. `rep` says whether the simulator counts a rep instruction "once" or at "each" iteration; and
+    `simulator_instructions`, its count of the whole run, is compared with ours. Those three and `simpoint`
+    also take SimPoint's file of points, with that of their `weights` and their `interval`.
     """
     if format not in FORMATS:
         raise RunshapeError(f"There is no format called {format}. Choose from {', '.join(FORMATS)}.")
     writer = importlib.import_module(f"{formats.__name__}.{format}")
-    simulator = SimulatorOptions(warmup, rep, simulator_instructions)
+    simulator = SimulatorOptions(warmup, rep, simulator_instructions, cache_bytes)
     if simulator != SimulatorOptions() and not hasattr(writer, "REP"):
         raise RunshapeError(
             f"{format} has no warm-up or instruction counts. Use a simulator's format, such as gem5."

@@ -38,6 +38,7 @@ class SimulatorOptions(NamedTuple):
     warmup: int | None = None
     rep: str | None = None
     instructions: int | None = None
+    cache_bytes: int | None = None
 
 
 def opened(source: StrPath | Phases | SampledPhases, wanted: Sequence[Kind], progress: Progress) -> Source:

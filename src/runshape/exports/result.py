@@ -6,26 +6,41 @@ from runshape.base.summary import Summary
 
 
 @dataclass(frozen=True)
+class ExportedWarmups:
+    basis: str
+    """`given`; `modelled` from the recording's reuse distances; or `assumed`, which is one interval."""
+    cache_bytes: int | None
+    """What they were modelled for, or checked against."""
+    lengths: tuple[int, ...]
+    """Each point's own, by start. gem5 and Pin give all points the longest."""
+    simulated_instructions: int
+    """Of all points with their warm-ups."""
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Exported:
     files: tuple[str, ...]
     interval_length: int | None
     """In instructions. None for samples, which are cut by time."""
     warnings: tuple[str, ...]
     warmup: int | None = None
-    """Only for a simulator, like `comparison`."""
+    """The longest. Only for a simulator, like `comparison`."""
     command: str | None = None
     """How to give the files to the simulator or viewer."""
     comparison: str | None = None
     """Of its instruction total with ours."""
     contents: str | None = None
     """In words, where that is not intervals of instructions."""
+    warmups: ExportedWarmups | None = None
 
     def summary(self) -> Summary:
-        warmup = "" if self.warmup is None else f", after a warm-up of {self.warmup:,}"
+        most = "up to " if self.warmups and self.warmups.basis == "modelled" else ""
+        warmup = "" if self.warmup is None else f", after a warm-up of {most}{self.warmup:,}"
         contents = self.contents or f"intervals of {self.interval_length:,} instructions{warmup}"
         lines = [f"Wrote {', '.join(self.files)}: {contents}."]
-        if self.comparison and self.comparison not in self.warnings:
-            lines.append(self.comparison)
+        remarks = (*(self.warmups.notes if self.warmups else ()), self.comparison)
+        lines += [each for each in remarks if each and each not in self.warnings]
         if self.command:
             lines.append(f"Next: {self.command}")
         return Summary(lines)

@@ -11,4 +11,4 @@ REP = "each"
 
 
 def write(request: Request) -> Exported:
-    return write_regions(request, champsim_files, REP)
+    return write_regions(request, champsim_files, REP, one_warmup=False)

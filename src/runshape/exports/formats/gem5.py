@@ -11,4 +11,4 @@ REP = "once"
 
 
 def write(request: Request) -> Exported:
-    return write_regions(request, gem5_files, REP)
+    return write_regions(request, gem5_files, REP, one_warmup=True)

@@ -75,6 +75,18 @@ class StreamMemory:
         rows = np.concatenate([depths @ deep_enough for depths in self._dense("depths")])
         return dict(zip(_CURVE, rows.T, strict=True))
 
+    def misses_by_size(self) -> tuple[Floats, Floats]:
+        """Each size in bytes that the stacks tell apart, and by interval the misses at each."""
+        steps = [([0, 1], ways, ways << 13) for ways in range(1, 5)]
+        steps += [([2], ways, ways << 16) for ways in range(1, _DEPTHS)]
+        steps += [([3], ways, ways << 20) for ways in range(3, _DEPTHS)]
+        deep_enough = np.zeros((_SECTIONS["depths"], len(steps)))
+        for column, (stacks, ways, _) in enumerate(steps):
+            for stack in stacks:
+                deep_enough[stack * _DEPTHS + ways : (stack + 1) * _DEPTHS, column] = 1
+        rows = np.concatenate([depths @ deep_enough for depths in self._dense("depths")])
+        return np.array([size for _, _, size in steps], np.float64), rows
+
     def samples(self, interval_length: int, span: slice) -> Iterator[Floats]:
         """By SERIES, interval and sample. All are counts: `code` is the signature times the instructions."""
         for batch in self.vectors("series", span):

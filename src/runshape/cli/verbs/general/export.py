@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 import runshape
-from runshape.cli.options import Count, json_option, sample_options, structure_option
+from runshape.cli.options import Count, Size, json_option, sample_options, structure_option
 from runshape.cli.terminal import print_result, progress_bar
 from runshape.exports.formats import FORMATS
 
@@ -14,7 +14,17 @@ from runshape.exports.formats import FORMATS
 @click.argument("source", metavar="INPUT")
 @click.option("--format", required=True, type=click.Choice(FORMATS), help="What to write.")
 @click.option("-o", "--output", required=True, metavar="PATH", help="The file, prefix or folder.")
-@click.option("--warmup", type=Count(0), help="Instructions before each point.  [default: one interval]")
+@click.option(
+    "--warmup",
+    type=Count(0),
+    help="Instructions before each point.  [default: what the cache needs; else one interval]",
+)
+@click.option(
+    "--cache-size",
+    "cache_bytes",
+    type=Size(),
+    help="The last-level cache that the warm-up must fill.  [default: the recorded machine's, 2MiB]",
+)
 @click.option(
     "--rep",
     type=click.Choice(["once", "each"]),
