@@ -1,6 +1,13 @@
 """`runshape estimate`."""
 
+import shutil
+from pathlib import Path
+
 from goldens import cases
+from simulators import write_champsim, write_regions
+from support import TESTS
+
+import runshape
 
 
 @cases(
@@ -40,6 +47,9 @@ from goldens import cases
             "estimate three.simpoints --weights three.weights champsim-0.json champsim-1.json "
             "champsim-2.json --json",
         ],
+        "clock": [
+            "estimate three.simpoints --weights three.weights metrics.csv --instructions 4.7M --clock 3GHz"
+        ],
         "other_length": [
             "estimate three.simpoints --weights three.weights gem5-0.txt gem5-1.txt gem5-2.txt --interval"
             " 50k --any-length"
@@ -48,4 +58,25 @@ from goldens import cases
 )
 def test_estimate(commands, transcript, golden):
     transcript.run(*commands)
+    golden(transcript.text())
+
+
+def test_regions(transcript, golden):
+    write_regions(Path("regions"))
+    for name, sets in (("base", 8), ("large", 12)):
+        runshape.simulate("regions", name, champsim=write_champsim(Path("bin", name), sets))
+    shutil.copytree(TESTS / "data/regions-v1", "one")
+    shutil.copytree(TESTS / "data/results-v1", "counted")
+    transcript.run(
+        "estimate regions base --versus large",
+        "estimate one counted --clock 1MHz",
+        "estimate one counted --clock 1MHz --json",
+    )
+    golden(transcript.text())
+
+
+def test_cold(transcript, golden):
+    shutil.copytree(TESTS / "data/champsim", "perl")
+    results = " ".join(map(str, sorted(Path("perl/short").iterdir())))
+    transcript.run(f"estimate perl/regions {results} --cache-size 2MiB --clock 4GHz")
     golden(transcript.text())

@@ -60,6 +60,19 @@ class Size(click.ParamType):  # type: ignore[type-arg, unused-ignore]
         return round(float(found[1]) * _BYTES[found[2].lower()])
 
 
+class Clock(click.ParamType):  # type: ignore[type-arg, unused-ignore]
+    """In hertz, typed as 3GHz, 3200MHz or 3e9."""
+
+    name = "HZ"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        text = re.sub(r"(?i) ?hz$", "", str(value).strip())
+        try:
+            return float(parse_count(text, 1000))
+        except ValueError:
+            self.fail(f"{value!r} is not a clock. Write it like 3GHz, 3200MHz or 3e9.", param, ctx)
+
+
 class Share(click.ParamType):  # type: ignore[type-arg, unused-ignore]
     """From 0 to 1, typed as 5% or 0.05."""
 
@@ -174,6 +187,24 @@ def point_options(callback: Callback) -> Callback:
         ),
         click.option("--error-bars", is_flag=True, help="Draw 40 points, or N, at random, to get bounds."),
         seed_option,
+    )(callback)
+
+
+def result_options(callback: Callback) -> Callback:
+    """For a verb that reads the results of simulated points."""
+    return options(
+        click.option("--clock", type=Clock(), help="Turn cycles into seconds at this rate, such as 3GHz."),
+        click.option(
+            "--cache-size",
+            "cache_bytes",
+            type=Size(),
+            help="The simulated last level, to check the warm-up.  [default: from gem5's config.ini]",
+        ),
+        click.option(
+            "--any-length",
+            is_flag=True,
+            help="Only warn of a region that is not whole, or not of its length.",
+        ),
     )(callback)
 
 

@@ -46,7 +46,7 @@ class Table:
     """Each row's line in the file, from 1. Blank rows and comments are not rows."""
     _blocks: Mapping[str, Sequence[str]]
     """By column. A block has a cell on each line, which takes far less memory than a string for each."""
-    _separator: str
+    separator: str
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -122,7 +122,7 @@ class Table:
         if self._is_whole(column):
             return _OTHER_MARK[written], None if self._proven_marks == {_OTHER_MARK[written]} else row
         marks = self._proven_marks or self._implied_marks
-        if (written, self._separator) == (".", ",") and marks != {","}:
+        if (written, self.separator) == (".", ",") and marks != {","}:
             return written, None
         if meaning in _NEVER_THOUSANDS:
             return written, None if marks == {written} else row
@@ -131,7 +131,7 @@ class Table:
             return next(iter(marks)), None
         # Among cells without a mark, the wrong reading would change more than the column's scale.
         is_mixed = meaning is not Heading.RATE and self.find(column, r"-?[1-9]\d*") is not None
-        if (written == ",") == (self._separator == ";") and not (is_count or is_mixed):
+        if (written == ",") == (self.separator == ";") and not (is_count or is_mixed):
             return written, row
         raise self.error(
             row, column, "could have decimals or thousands. Save it without separators, or with 4 decimals"

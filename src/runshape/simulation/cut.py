@@ -20,6 +20,7 @@ from runshape.simulation.cutting.result import FORMATS, Region, Regions
 from runshape.simulation.cutting.source import Source, open_source, private_part
 from runshape.simulation.cutting.verdict import SecondRun, accepted
 from runshape.simulation.cutting.writers import Outcome, RegionWriters, Settings
+from runshape.simulation.repeats import repeat_correction
 
 DEFAULT_CACHE_BYTES = 32 << 20
 _SHORTEST_WARMUP, _LONGEST_WARMUP = 100_000, 2_000_000
@@ -114,7 +115,9 @@ def _default_warmup(source: Source) -> int:
 def _weighted(source: Source, outcomes: Sequence[Outcome], folder: Path) -> tuple[Region, ...]:
     """A region that `rep` stretches stands for as many more of the simulator's instructions."""
     pairs = list(zip(source.spans, outcomes, strict=True))
-    stretched = [span.weight * each.written.length / each.instructions for span, each in pairs]
+    correction = repeat_correction(source.phases) if source.phases else 1
+    gains = [correction * (each.written.length / each.instructions - 1) for each in outcomes]
+    stretched = [span.weight * (1 + gain) for span, gain in zip(source.spans, gains, strict=True)]
     return tuple(
         Region(
             interval=span.interval,

@@ -1,6 +1,6 @@
 """The result of simulating one point, whichever simulator or table it comes from."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -10,6 +10,14 @@ from runshape.io.table_columns import ColumnKind
 class Core(NamedTuple):
     instructions: float
     cycles: float
+
+
+class LastLevel(NamedTuple):
+    """The cache before memory."""
+
+    misses: float
+    """Per instruction: the lines that the program needed from memory, without idle prefetches."""
+    size_bytes: int | None = None
 
 
 @dataclass(frozen=True)
@@ -29,6 +37,7 @@ class Origin:
     trace: str | None = None
     trace_ended: bool = False
     """Once, at a moment that the file does not tell from the region's end."""
+    ticks_per_second: float | None = None
 
 
 @dataclass(frozen=True)
@@ -49,6 +58,9 @@ class Result:
     """None for a table."""
     faults: tuple[str, ...] = ()
     """Why this is not a whole, measured region. Each is a sentence without its fix."""
+    last_level: LastLevel | None = None
+    timings: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    """Natively, each repeat's value of the rates that measure time. `rates` has their medians."""
 
 
 def simulated_result(
@@ -57,10 +69,12 @@ def simulated_result(
     counts: Mapping[str, float],
     origin: Origin,
     faults: tuple[str, ...],
+    needed_lines: float | None = None,
 ) -> Result:
     """The system's CPI is the cycles of the core that ran longest, over the instructions of all."""
     instructions = sum(core.instructions for core in cores.values())
     cpi = max(core.cycles for core in cores.values()) / instructions
     rates = {"cpi": cpi} | {name: count / instructions for name, count in counts.items()}
     kinds = {"cpi": ColumnKind.RATE} | dict.fromkeys(counts, ColumnKind.COUNT)
-    return Result(where, instructions, rates, kinds, cores, origin, faults)
+    last_level = None if needed_lines is None else LastLevel(needed_lines / instructions)
+    return Result(where, instructions, rates, kinds, cores, origin, faults, last_level)

@@ -14,8 +14,13 @@ def repeat_stretches(phases: Phases) -> dict[int, float]:
     A point that `rep` lengthens gains as much weight, since the intervals like it are longer too. The gains
     are scaled so that they add up to the run's own iterations, if they come near that.
     """
-    correction = _correction(phases) or 1
+    correction = repeat_correction(phases)
     return {point.interval: 1 + correction * point.repeats / point.length for point in phases.points}
+
+
+def repeat_correction(phases: Phases) -> float:
+    """The factor on each point's iterations with which they add up to the run's."""
+    return _correction(phases) or 1
 
 
 def unrepresented_repeats(phases: Phases) -> tuple[str, ...]:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 
 from runshape.base.errors import RunshapeError
 from runshape.base.wording import printable, shortened
+from runshape.simulation.champsim.traffic import needed_lines, printed_traffic, saved_traffic
 from runshape.simulation.point_result import Core, Origin, Result, simulated_result
 
 READ_AHEAD = 4096
@@ -58,7 +59,7 @@ def parse_output(text: str, name: str) -> Result:
     faults = tuple(f"{name}: {fault}" for fault in _faults(log, asked, warmup, cores))
     traces = ", ".join(each.strip() for each in _RUNS.findall(log)) or None
     origin = Origin("ChampSim", warmup, trace=traces, trace_ended=_TRACE_END in log and not faults)
-    return simulated_result(name, cores, counts, origin, faults)
+    return simulated_result(name, cores, counts, origin, faults, needed_lines(printed_traffic(region)))
 
 
 def _require_figures(cores: Mapping[str, Core], name: str) -> None:
@@ -123,11 +124,12 @@ def _from_json(text: str, name: str) -> Result:
         counts["mispredictions"] = float(sum(sum(core["mispredict"].values()) for core in region["cores"]))
         if not all(0 <= count < 1e19 for count in counts.values()):
             raise ValueError
+        lines = needed_lines(saved_traffic(region))
         traces = ", ".join(phase.get("traces", ())) or None
     except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError) as error:
         raise RunshapeError(f"{name} is not whole JSON from ChampSim. Let it finish.") from error
     _require_figures(cores, name)
-    return simulated_result(name, cores, counts, Origin("ChampSim", None, trace=traces), ())
+    return simulated_result(name, cores, counts, Origin("ChampSim", None, trace=traces), (), lines)
 
 
 def _cache(name: str) -> str:

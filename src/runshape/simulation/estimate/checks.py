@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from runshape.base.errors import RunshapeError
 from runshape.base.wording import plural
 from runshape.phases.metrics_table import LENGTH_TOLERANCE, intervals_text
-from runshape.simulation.estimate.pairing import is_exported_trace
+from runshape.simulation.cutting.result import Region
+from runshape.simulation.estimate.pairing import cut_interval, is_exported_trace
 from runshape.simulation.estimate.points import Points
 from runshape.simulation.point_result import Result
 from runshape.simulation.repeats import repeat_stretches
@@ -16,6 +17,9 @@ _WIDEST_UNEVEN_RATIO = 4
 _LONGEST_USUAL_WARMUP = 100
 """Times the region."""
 _NEGLIGIBLE_REPEATS = 0.01
+_MISPLACED = 0.01
+_OVERSHOOT = 256
+"""ChampSim ends its warm-up with a whole cycle."""
 
 Lengths = Mapping[int, float]
 """By interval, the instructions that a result has of its point. A table need not say."""
@@ -35,13 +39,15 @@ def check_results(results: Mapping[int, Result], points: Points, any_length: boo
     """With `any_length`, a region that is not whole or not of its point's length is only a warning."""
     lengths = _lengths(results, points)
     _require_region_dumps(results)
+    _require_own_traces(results, points)
+    _require_run_length(points, lengths)
     warnings = []
     for problem, is_tolerable in _problems(results, points, lengths):
         if not (any_length or is_tolerable):
             raise RunshapeError(f"{problem} Simulate it again, or accept it with --any-length.")
         warnings.append(problem)
     warnings += _remarks(results, points, lengths)
-    by_repeats = dict.fromkeys(results, 1.0) | _repeat_stretches(points, lengths)
+    by_repeats = points.stretches or dict.fromkeys(results, 1.0) | _repeat_stretches(points, lengths)
     by_cores = {number: (results[number].instructions or 0) / length for number, length in lengths.items()}
     stretches = {number: stretch * by_cores.get(number, 1) for number, stretch in by_repeats.items()}
     counts_repeats = max(by_repeats.values()) > 1 + _NEGLIGIBLE_REPEATS
@@ -81,13 +87,37 @@ def _require_region_dumps(results: Mapping[int, Result]) -> None:
             )
 
 
+def _require_own_traces(results: Mapping[int, Result], points: Points) -> None:
+    for number, region in points.cut.items():
+        if (ran := cut_interval(results[number])) not in (None, number):
+            raise RunshapeError(
+                f"{results[number].where} ran the trace of interval {ran}, not {region.file}. "
+                "Give the results of these regions."
+            )
+
+
+def _require_run_length(points: Points, lengths: Lengths) -> None:
+    """A total that the user gives may be in the wrong unit, or of another run."""
+    if points.phases or points.regions or not points.instructions:
+        return
+    known = [*lengths.values(), *(own[0] for own in points.lengths.values() if own)]
+    last, shortest = max(points.weights), min(known, default=1)
+    if points.instructions < last * shortest / _WIDEST_UNEVEN_RATIO or points.instructions < shortest:
+        raise RunshapeError(
+            f"A run of {points.instructions:,} instructions is too short to have interval {last}. "
+            "Give --instructions the whole run's count, such as 2.5e12."
+        )
+
+
 def _problems(results: Mapping[int, Result], points: Points, lengths: Lengths) -> Iterator[tuple[str, bool]]:
     """Each with whether it may be as the user meant."""
     usual = statistics.median(lengths.values()) if lengths else 0
+    cut = points.cut
     unstretched = statistics.median_low(lengths.values()) if lengths else 0
     for number, length in lengths.items():
         result, known = results[number], points.lengths[number]
         yield from ((fault, False) for fault in result.faults)
+        yield from ((fault, False) for fault in _misplacement(result, cut.get(number)))
         fits = _gap(length, known or (usual,)) <= LENGTH_TOLERANCE
         if result.origin and result.origin.is_cumulative and not (known and fits):
             problem = "the statistics were not reset after an earlier dump, so they may include the warm-up."
@@ -103,6 +133,18 @@ def _problems(results: Mapping[int, Result], points: Points, lengths: Lengths) -
             f"{result.where}: the region of interval {number} has a length of {length:,.0f} instructions, "
             f"far from {whose}.",
             not known and (is_uneven or is_stretched),
+        )
+
+
+def _misplacement(result: Result, region: Region | None) -> Iterator[str]:
+    """ChampSim measures whatever follows the warm-up that it is given."""
+    if not region or not result.origin or result.origin.simulator != "ChampSim":
+        return
+    warmup = result.origin.warmup
+    if warmup is not None and abs(warmup - region.warmup) > _OVERSHOOT + _MISPLACED * region.length:
+        yield (
+            f"{result.where}: ChampSim warmed up for {warmup:,.0f} instructions, but the region of "
+            f"{region.file} starts after {region.warmup:,}."
         )
 
 
@@ -122,6 +164,8 @@ def _remarks(results: Mapping[int, Result], points: Points, lengths: Lengths) ->
             )
             break
     for number, warmup in warmups.items():
+        if points.regions or cut_interval(results[number]) == number:
+            continue  # Its warm-up has a replay, which the run does not.
         point = points.recorded.get(number)
         start = point.start + point.repeats_before if point else number * lengths[number]
         if (point or not number) and warmup > start + lengths[number] / 2:
@@ -130,7 +174,7 @@ def _remarks(results: Mapping[int, Result], points: Points, lengths: Lengths) ->
                 f"{number} starts after {start:,.0f}. Is it that point's result?"
             )
             break
-    unsaid = [number for number in results if number not in lengths]
+    unsaid = [number for number in results if number not in lengths and not points.regions]
     if stretched := [number for number in unsaid if _repeat_share(points, number) > _NEGLIGIBLE_REPEATS]:
         yield (
             f"The results are assumed to count a rep instruction once, which matters in "

@@ -18,6 +18,9 @@ from runshape.simulation.estimate.result import Figure
 from runshape.simulation.gem5.stats import TICKS
 from runshape.simulation.point_result import Core, Result
 
+SECONDS = "seconds"
+WHOLE_RUN = "in the whole run"
+
 Figures = dict[str, Figure | None]
 
 
@@ -32,6 +35,11 @@ class Design:
     @cached_property
     def kinds(self) -> dict[str, ColumnKind]:
         return {name: kind for each in self.results for name, kind in each.kinds.items()}
+
+    @property
+    def is_timed(self) -> bool:
+        """Whether the regions ran natively."""
+        return bool(self.results[0].timings)
 
     def amounts(self, name: str) -> Floats:
         """At each point, for one instruction as the weights count them. A simulator may leave out a zero."""
@@ -51,7 +59,7 @@ def whole_run(
         figures["cpi"] = estimator.ratio(cycles, design.stretches, "cycles per instruction")
         figures["ipc"] = estimator.ratio(design.stretches, cycles, "instructions per cycle")
         if instructions:
-            figures["cycles"] = estimator.ratio(cycles, 1, "in the whole run", instructions)
+            figures["cycles"] = estimator.ratio(cycles, 1, WHOLE_RUN, instructions)
     figures |= _of_cores(estimator, design)
     for name in sorted(design.kinds.keys() - {"cpi"}, key=lambda name: (name.lower(), name)):
         figures |= _of_column(estimator, design, name, instructions)
@@ -64,7 +72,9 @@ def speedup(estimator: Estimator, first: Design, second: Design) -> Figure:
     """The first design's time over the second's."""
     times = [name for name, kind in first.kinds.items() if kind is second.kinds.get(name) is ColumnKind.TIME]
     clocks = {TICKS: "by simulated time", "cpi": "by cycles"}
-    if len(times) == 1:
+    if first.is_timed and second.is_timed:
+        clocks = {SECONDS: "by measured time"}
+    elif len(times) == 1:
         clocks[times[0]] = f"by {times[0]}"
     for clock, unit in clocks.items():
         is_shared = clock in first.kinds and clock in second.kinds
@@ -83,7 +93,7 @@ def _of_column(estimator: Estimator, design: Design, name: str, instructions: in
         return {name: estimator.ratio(amounts, design.amounts("cpi"), "mean, by cycles")}
     figures: Figures = {}
     if instructions:
-        figures[name] = estimator.ratio(amounts, 1, "in the whole run", instructions)
+        figures[name] = estimator.ratio(amounts, 1, WHOLE_RUN, instructions)
     elif kind is ColumnKind.TIME:
         lengths = np.array([each.instructions for each in design.results])
         figures[name] = estimator.ratio(amounts * lengths, counted, "of a region, on average")

@@ -11,6 +11,7 @@ from runshape.phases.metrics_table import intervals_text
 from runshape.simulation.point_result import Origin, Result
 
 _EXPORTED_TRACE = re.compile(r"(?:.*/)?point(\d{1,9})\.champsimtrace(?:\.\w+)?")
+_CUT_TRACE = re.compile(r"(?:.*/)?interval-(\d{1,18})\.champsimtrace(?:\.\w+)?")
 _MOST_IN_TEXT_ORDER = 100
 """gem5's -r N counts up to so many checkpoints by start."""
 
@@ -47,6 +48,12 @@ def pair_files(files: Sequence[Result], intervals: list[int]) -> tuple[dict[int,
 def is_exported_trace(result: Result) -> bool:
     """Whether ChampSim ran a trace that `runshape export` named."""
     return bool(result.origin and _EXPORTED_TRACE.fullmatch(result.origin.trace or ""))
+
+
+def cut_interval(result: Result) -> int | None:
+    """If ChampSim ran a trace that `runshape cut` named."""
+    found = _CUT_TRACE.fullmatch(result.origin.trace or "") if result.origin else None
+    return int(found[1]) if found else None
 
 
 def _origin(result: Result) -> Origin:

@@ -23,6 +23,8 @@ class Figure:
     more_points: int | None
     """About how many more would narrow the bounds to the wanted precision."""
     unit: str
+    noise: float | None = None
+    """Of a native timing: the half-width at 95% that its repeats give. It is apart from the bounds."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,8 @@ class Simulated:
     """The most that were busy. A table does not say."""
     counts_repeats: bool
     """Whether the simulator counts each iteration of `rep`, and that matters."""
+    timings: int | None = None
+    """The fewest times that a region was timed natively."""
 
     def lines(self) -> list[str]:
         warmup = f", after a warm-up of {_range_text(*self.warmups)}" if self.warmups else ""
@@ -51,6 +55,10 @@ class Simulated:
             lines.append(
                 f"{self.cores} cores ran. cpi is the slowest one's cycles over the instructions of all."
             )
+        if self.timings == 1:
+            lines.append("Each was timed once, so the noise is unknown. Simulate with more --repeats.")
+        elif self.timings:
+            lines.append(f"Each is the median of {self.timings} timings, whose spread gives the noise.")
         return lines
 
 
@@ -64,7 +72,7 @@ class Estimate(Shown):
     """The second design's."""
     points: int
     instructions: int | None
-    """Of the whole run, measured. SimPoint's files do not say."""
+    """Of the whole run, measured. SimPoint's files do not say, so there it is as the user gave it."""
     precision: float
     """The wanted half-width of the bounds, as a share of the estimate."""
     warnings: tuple[str, ...]
@@ -72,11 +80,16 @@ class Estimate(Shown):
     """What each column of a table was taken for."""
     regions: Simulated | None = None
     """None if a table has no instructions."""
+    is_stretch: bool = False
+    """Whether one stretch was cut, and the figures are of that alone."""
 
     def summary(self) -> Summary:
         of_run = f" of a run of {self.instructions:,} instructions" if self.instructions else ""
         first = {name: each for name, each in self.metrics.items() if name != "speedup"}
-        parts: list[Part] = [f"Estimated from {plural(self.points, 'simulated point')}{of_run}."]
+        noun = "timed point" if self.regions and self.regions.timings else "simulated point"
+        parts: list[Part] = [f"Estimated from {plural(self.points, noun)}{of_run}."]
+        if self.is_stretch:
+            parts = [f"The figures are of one stretch of {self.instructions:,} instructions, not of the run."]
         parts += self.regions.lines() if self.regions else []
         parts.append(_figures_table("Metric", first))
         if self.versus:
@@ -84,16 +97,18 @@ class Estimate(Shown):
             parts += ["", _figures_table("Second design", second)]
         if self.columns:
             parts += ["", _columns_table(self.columns)]
-        return Summary([*parts, "", *self._precision_lines()])
+        return Summary(parts if self.is_stretch else [*parts, "", *self._precision_lines()])
 
     def _precision_lines(self) -> list[str]:
-        name = next(name for name in ("speedup", "cpi", *self.metrics) if name in self.metrics)
+        name = next(name for name in ("speedup", "cpi", "seconds", *self.metrics) if name in self.metrics)
         figure = self.metrics[name]
         if figure.high is None:
             return [
                 "These points give no bounds. For bounds, choose them with `runshape phases --error-bars`."
             ]
         caveat = "The bounds cover sampling alone, not the simulator's own error or its warm-up bias."
+        if self.regions and self.regions.timings:
+            caveat = "The bounds cover sampling alone, not the timings' noise or their warm-up bias."
         if figure.more_points is None:
             return [caveat]
         known = f"{name} is known to ±{percent_text((figure.high - figure.estimate) / abs(figure.estimate))}"
@@ -120,18 +135,27 @@ def _figures_table(title: str, figures: Mapping[str, Figure]) -> Table:
     rows = [
         {
             title: Cell(name),
-            "Estimate": _figure_cell(each.estimate),
-            "95% from": _figure_cell(each.low),
-            "to": _figure_cell(each.high),
+            "Estimate": figure_cell(each.estimate),
+            "95% from": figure_cell(each.low),
+            "to": figure_cell(each.high),
+            "Timing noise": noise_cell(each),
             "Unit": Cell(each.unit),
         }
         for name, each in figures.items()
     ]
     bounds = ["95% from", "to"] if any(each.low is not None for each in figures.values()) else []
-    return Table(title, rows, [title, "Estimate", *bounds, "Unit"])
+    noise = ["Timing noise"] if any(each.noise is not None for each in figures.values()) else []
+    return Table(title, rows, [title, "Estimate", *bounds, *noise, "Unit"])
 
 
-def _figure_cell(value: float | None) -> Cell:
+def noise_cell(figure: Figure) -> Cell:
+    if figure.noise is None or not figure.estimate:
+        return NO_NUMBER
+    share = figure.noise / figure.estimate
+    return Cell(f"±{percent_text(share)}", share)
+
+
+def figure_cell(value: float | None) -> Cell:
     if value is None:
         return NO_NUMBER
     return number(value, ",.0f" if 1e4 <= abs(value) < 1e18 else ".5g")

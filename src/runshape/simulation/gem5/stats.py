@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 
 from runshape.base.errors import RunshapeError
 from runshape.base.wording import shortened
+from runshape.simulation.gem5.caches import needed_lines
 from runshape.simulation.gem5.dumps import Dump, split_dumps
 from runshape.simulation.point_result import Core, Origin, Result, simulated_result
 
@@ -39,7 +40,8 @@ def parse_stats(text: str, name: str, wanted: Sequence[str]) -> Result:
         position -= 1
     cores = _busy_cores(region)
     origin = _origin(region, dumps[:position])
-    return simulated_result(name, cores, _counts(region, wanted), origin, _faults(region, last))
+    counts, faults = _counts(region, wanted), _faults(region, last)
+    return simulated_result(name, cores, counts, origin, faults, needed_lines(region))
 
 
 def _span(dump: Dump) -> tuple[float | None, float | None]:
@@ -113,6 +115,7 @@ def _origin(region: Dump, earlier: Sequence[Dump]) -> Origin:
         first_tick=first.first_tick,
         unseen_ticks=_SLOWEST_WARMUP * pace * unseen if unseen > _ALIKE * region.instructions else 0,
         is_cumulative=is_cumulative,
+        ticks_per_second=region.count("simFreq", "sim_freq"),
     )
 
 
