@@ -52,6 +52,8 @@ _COPIES = {
     "phases.json": "data/phases-v1-sample.json",
     "regions.json": "data/regions-v1/regions.json",
     "interval-0.champsimtrace.xz": "data/regions-v1/interval-0.champsimtrace.xz",
+    "results.json": "data/results-v1/results.json",
+    "interval-0": "data/results-v1/interval-0",
     "graphs.json": "data/graphs.json",
     "model.json": "../src/runshape/loops/learning/model.json",
     "machine.toml": "../src/runshape/runs/default_machine.toml",
@@ -79,6 +81,7 @@ _TEXTS = {
         f'{{"interval" : {i + 1}.0001, "counter-value" : "{900 + i * i % 7}.0", "event" : "cycles"}}\n'
         for i in range(16)
     ),
+    "scores.csv": "workload,points,results,reference\na,phases.json,results.csv,2.5\n",
     "points": "3 0\n",
     "weights": "1.0 0\n",
     "gem5.txt": "---------- Begin Simulation Statistics ----------\nsimTicks 9000 # (Tick)\nsimInsts 100\n"

@@ -46,6 +46,8 @@ if TYPE_CHECKING:
     from runshape.simulation.estimate.result import Estimate as Estimate
     from runshape.simulation.running.api import simulate as simulate
     from runshape.simulation.running.result import Simulation as Simulation
+    from runshape.simulation.scores.api import score as score
+    from runshape.simulation.scores.result import Score as Score
     from runshape.suite.api import run_suite as run_suite
     from runshape.suite.result import Suite as Suite
 
@@ -63,6 +65,7 @@ _HOMES = {
     "RunshapeError": "base.errors",
     "SampledPhases": "sampled_phases.result",
     "SamplesInfo": "runs.samples.data",
+    "Score": "simulation.scores.result",
     "Simulation": "simulation.running.result",
     "StructureComparison": "phases.structures.result",
     "Suite": "suite.result",
@@ -85,6 +88,7 @@ _HOMES = {
     "sample": "engines.sample",
     "save_loops": "loops.saved",
     "save_phases": "phases.saved",
+    "score": "simulation.scores.api",
     "simulate": "simulation.running.api",
     "train_model": "loops.train",
     "save_sampled_phases": "sampled_phases.saved",

@@ -18,6 +18,7 @@ _VERBS = [
     "report",
     "run",
     "sample",
+    "score",
     "simpoint",
     "simulate",
     "structures",

@@ -40,6 +40,10 @@ INPUTS = [
     "estimate points --weights [weights] gem5.txt",
     "estimate points --weights weights [gem5.txt]",
     "estimate points --weights weights [champsim.json]",
+    "estimate [regions.json] results.json",
+    "estimate regions.json [results.json]",
+    "estimate regions.json results.json --versus [results.json]",
+    "score [scores.csv] --clock 1GHz",
     f"{SIMPOINT} -loadFVFile [run.bb]",
     f"{SIMPOINT} -loadVectorsTxtFmt [vectors.txt]",
     f"{SIMPOINT} -loadVectorsBinFmt [vectors.bin]",
@@ -102,7 +106,7 @@ CODECS = {
     "zstd": zstandard.compress,
 }
 STORED = ("recording", "truth", "samples", "tiny.trace")
-VERSIONED = ("phases.json", "regions.json", "loops.json", "graphs.json", "model.json")
+VERSIONED = ("phases.json", "regions.json", "results.json", "loops.json", "graphs.json", "model.json")
 OPEN_WHEN_CUT = ("recording", "truth", "samples")
 CANNOT_TELL_A_CUT = ("run.bb", "series.csv", "script.txt", "points", "weights", "machine.toml")
 """Half of one of these may be a whole file. Its compressed form still shows the cut."""

@@ -48,6 +48,10 @@ TARGETS = [
     ("gem5.txt", mutate_text, 12, [f"{ESTIMATE} gem5.txt --json"]),
     ("champsim.txt", mutate_text, 12, [f"{ESTIMATE} champsim.txt --json"]),
     ("champsim.json", mutate_json, 12, [f"{ESTIMATE} champsim.json --json"]),
+    ("regions.json", mutate_json, 8, ["estimate regions.json results.json --clock 1GHz --json"]),
+    ("results.json", mutate_json, 8, ["estimate regions.json results.json --json"]),
+    ("interval-0/out/counts.json", mutate_json, 8, ["estimate regions.json results.json --json"]),
+    ("scores.csv", mutate_text, 8, ["score scores.csv --clock 1GHz --json"]),
     (
         "phases.json",
         mutate_json,

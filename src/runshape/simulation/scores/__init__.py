@@ -1,0 +1,1 @@
+"""A suite's score: each workload's reference time over its estimated time, and their geometric mean."""
