@@ -17,10 +17,9 @@ from runshape.inference.graphs_json import GivenGraphs, graphs_from
 from runshape.inference.methods.dispatch import infer_counts
 from runshape.inference.methods.network import Network
 from runshape.inference.result import Accuracy, Profile
-from runshape.inference.saved import given_functions, machine_functions, profile_document
+from runshape.inference.saved import given_functions, machine_functions, profile_text
 from runshape.inputs import Kind, open_input
-from runshape.io.files import atomic_output, write_text
-from runshape.io.plain_json import json_text
+from runshape.io.files import atomic_output
 from runshape.outputs import check_outputs
 
 if TYPE_CHECKING:
@@ -86,7 +85,8 @@ def infer(
     if costs and profile.method != "profi" and not truth:
         profile = replace(profile, warnings=(*profile.warnings, "Costs only change the method profi."))
     if output is not None and format == "json":
-        write_text(output, json_text(profile_document(profile)))
+        with atomic_output(output) as file:
+            file.writelines(piece.encode() for piece in profile_text(profile))
     return profile
 
 

@@ -1,6 +1,6 @@
 """An inferred profile, as users get it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -70,7 +70,7 @@ class Profile(Shown):
     method: str
     evidence: str
     """One of "timer samples", "branch stacks", "exact counts" or "given weights"."""
-    _functions: Callable[[], list[dict[str, Any]]] = field(repr=False, compare=False)
+    _functions: Callable[[], Iterable[dict[str, Any]]] = field(repr=False, compare=False)
     """In JSON's shapes. Made on demand, as a compiler's profile does not need them."""
     function_count: int
     binary: str | None = None
