@@ -90,16 +90,15 @@ def test_the_hpc_developers_tutorial(shell, tmp_path):
 @pytest.mark.parametrize(
     ("command", "extra"),
     [
-        (f"infer {TESTS}/data/graphs.json -o out.json", "pgo"),
         ("loops one.c", "loops"),
         ("cc -c one.c", "loops"),
         ("train -o model.json", "loops"),
         ("suite suite.toml -o out --scheduler tcp://127.0.0.1:1", "cluster"),
     ],
-    ids=["infer", "loops", "cc", "train", "suite"],
+    ids=["loops", "cc", "train", "suite"],
 )
 def test_without_an_extra_its_verbs_say_what_to_install(shell, tmp_path, command, extra):
-    modules = ["ortools", "llvmlite", "islpy", "dask", "distributed", "dask_jobqueue"]
+    modules = ["llvmlite", "islpy", "dask", "distributed", "dask_jobqueue"]
     (tmp_path / "sitecustomize.py").write_text(f"import sys\nsys.modules.update(dict.fromkeys({modules}))")
     (tmp_path / "one.c").write_text("void f(int *a) { for (int i = 0; i < 9; i++) a[i] = 0; }")
     (tmp_path / "suite.toml").write_text('[[workload]]\nname = "a"\ncommand = ["true"]')

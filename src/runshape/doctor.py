@@ -74,11 +74,10 @@ def _loops() -> str:
 
 
 def _inference() -> str:
-    require_extra("pgo")
-    from runshape.inference.methods.circulation import flow_solver
+    from runshape.binary.debug_info.libdw import library
 
-    flow_solver()
-    return "OR-Tools loads"
+    library()
+    return "libdw loads"
 
 
 def _cluster() -> str:

@@ -171,3 +171,11 @@ def test_a_terminal_shows_progress(tmp_path):
 
 def test_every_public_name_resolves():
     assert all(getattr(runshape, name).__doc__ for name in runshape.__all__)
+
+
+def test_a_closed_standard_error_changes_nothing():
+    recording = TESTS / "data/recording-v1"
+    closed = subprocess.run(
+        ["sh", "-c", '"$@" 2>&-', "sh", *RUNSHAPE, "info", recording], stdout=subprocess.PIPE, text=True
+    )
+    assert (closed.returncode, closed.stdout) == (0, cli("info", recording).stdout)

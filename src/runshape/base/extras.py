@@ -18,7 +18,7 @@ REQUIRED = {
 }
 """By the name that is imported: the name that is installed, and its lower bound."""
 EXTRAS = {
-    "pgo": {"ortools": ("ortools", "9.10.4067")},
+    "pgo": {},
     "loops": {"llvmlite": ("llvmlite", "0.48"), "islpy": ("islpy", "2024.2"), "yaml": ("PyYAML", "6.0.1")},
     "cluster": {
         "distributed": ("distributed", "2024.8"),
@@ -26,7 +26,7 @@ EXTRAS = {
         "cryptography": ("cryptography", "42"),
     },
 }
-_PURPOSES = {"pgo": "Inference", "loops": "Analysing loops", "cluster": "A cluster"}
+_PURPOSES = {"loops": "Analysing loops", "cluster": "A cluster"}
 
 
 def require_extra(extra: str, *only: str) -> None:

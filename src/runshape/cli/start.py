@@ -9,6 +9,8 @@ import sys
 def start() -> None:
     try:
         _use_utf8()
+        if sys.stderr is None:  # The user closed it.
+            sys.stderr = open(os.devnull, "w")  # noqa: PTH123, SIM115
         from runshape.cli import interrupt
 
         with interrupt.exiting_if_interrupted():

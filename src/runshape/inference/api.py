@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 from runshape.base.arguments import StrPath, path_list
 from runshape.base.errors import RunshapeError
-from runshape.base.extras import require_extra
 from runshape.base.flow import Counts
 from runshape.base.progress import Progress, no_progress
 from runshape.base.wording import plural
@@ -55,7 +54,6 @@ def infer(
     scored. `gcc_version` is the major version of the GCC that will read the profile, by default that of the
     one that built the binary.
     """
-    require_extra("pgo")
     format = format or _FORMAT_BY_SUFFIX.get(Path(output or "").suffix, "json")
     for kind, name, choices in (("format", format, FORMATS), ("method", method or "profi", METHODS)):
         if name not in choices:

@@ -8,13 +8,11 @@ import ctypes
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
 from runshape.base.arrays import Integers, offsets_of, ranges
 from runshape.base.errors import RunshapeError
-from runshape.base.extras import missing_extra
 from runshape.base.native import kernels
 
 UNBOUNDED = 1 << 60
@@ -92,12 +90,3 @@ def _flow_limit(part: Integers, costs: ConvexCosts) -> int:
     if max(limit, dearest_path) > UNBOUNDED:
         raise RunshapeError(_TOO_LARGE)
     return int(limit)
-
-
-def flow_solver() -> Any:
-    """OR-Tools' solver, which only `doctor` still loads."""
-    try:
-        from ortools.graph.python.min_cost_flow import SimpleMinCostFlow
-    except ImportError as error:
-        raise missing_extra("pgo", "ortools") from error
-    return SimpleMinCostFlow()
