@@ -24,9 +24,7 @@ def main() -> None:
     parser.add_argument("--fault", choices=FAULTS, help="plant a fault that makes this wrong")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, FAULTS[options.fault]() if options.fault else nullcontext():
-        outcome = check(options.seed, options.loops, Path(folder), progress=show_progress)
-    for _, text in outcome.wrong:
-        print(text, end="\n\n")
+        outcome = check(options.seed, options.loops, Path(folder), progress=Progress().show)
     print(f"{outcome.static.total():,} loops from seed {options.seed}, in {sum(os.times()[:4]):.0f} CPU s")
     for title, counts in (("From the source", outcome.static), ("With a trace", outcome.traced)):
         print(f"{title}: {', '.join(f'{counts[each]:,} {each}' for each in VERDICTS)}")
@@ -35,8 +33,16 @@ def main() -> None:
     sys.exit(bool(outcome.wrong))
 
 
-def show_progress(outcome: Outcome) -> None:
-    print(f"{outcome.static.total():,} loops, {len(outcome.wrong)} wrong", file=sys.stderr)
+class Progress:
+    """Prints each wrong verdict as it is found."""
+
+    _shown = 0
+
+    def show(self, outcome: Outcome) -> None:
+        for _, text in outcome.wrong[self._shown :]:
+            print(text, end="\n\n", flush=True)
+        self._shown = len(outcome.wrong)
+        print(f"{outcome.static.total():,} loops, {self._shown} wrong", file=sys.stderr)
 
 
 if __name__ == "__main__":
