@@ -63,3 +63,27 @@ double lambdas(Values &v, Values &w, Vec *points, int n) {
   std::fill(v.begin(), v.end(), 0);
   return s + best + captured + sum.x + sum.y;
 }
+
+// A clause can copy a container, a member or what a reference names, but not what a pointer leads to.
+double results[99];
+struct Worker {
+  double pair[2], last, all[99];
+  int count;
+  Values spare;
+  void work(Values &given, double &one, double *plain) {
+    Values own(2);
+    for (int i = 0; i < 99; i++) pair[0] = i, pair[1] = 2, results[i] = pair[0] * pair[1];  // unknown
+    for (int i = 0; i < 99; i++) last = i, results[i] = last;  // unknown
+    for (int i = 0; i < 99; i++) results[i] = count++;  // unknown
+    for (int i = 0; i < 99; i++) spare[0] = i, results[i] = spare[0];  // unknown
+    for (int i = 0; i < 99; i++) given[0] = i, results[i] = given[0];  // unknown
+    for (int i = 0; i < 99; i++) own[0] = i, own[1] = 2, results[i] = own[0] * own[1];  // unknown
+    for (int i = 0; i < 99; i++) one = i, results[i] = one;  // unknown
+    for (int i = 0; i < 99; i++) plain[0] = i, results[i] = plain[0];  // no
+    for (int i = 0; i < 99; i++) last = 2 * last + i;  // no
+    for (int i = 0; i < 98; i++) all[i] = all[i + 1];  // no
+    for (int i = 0; i < 98; i++) given[i / 2] = i;  // no
+    for (int i = 0; i < 99; i++) results[i] = own[0], own[0] = i;  // no
+  }
+};
+void work(Worker &worker, Values &given, double &one, double *plain) { worker.work(given, one, plain); }

@@ -117,3 +117,20 @@ def test_a_collective_of_mpi_is_not_parallel(tmp_path):
     verdicts = {each.line: each.parallel for each in found.loops}
     assert (found.run.processes, verdicts[6].verdict, verdicts[7].verdict) == (2, "observed", "unknown")
     assert "`MPI_Allreduce`, whose effects the tracer cannot see" in verdicts[7].blockers[0]
+
+
+def test_scratch_space_in_a_cpp_object_is_no_reason_for_no(analysed):
+    loops = analysed(
+        """#include <vector>
+        double out[9];
+        struct Worker { double one[2], other[2]; void work() { std::vector<double> own(2);
+        for (int i = 0; i < 9; i++) one[i & 1] = i, other[0] = 2, out[i] = one[i & 1] * other[0];
+        for (int i = 0; i < 9; i++) own[i & 1] = i, out[i] = own[i & 1];
+        for (int i = 0; i < 9; i++) own[i & 1] = i, out[i] = own[0];
+        } };
+        int main() { Worker().work(); }""",
+        suffix=".cpp",
+        run=[],
+    )
+    assert [loops[line].parallel.verdict for line in (4, 5, 6)] == ["unknown", "unknown", "no"]
+    assert "a private `own` may remove that" in loops[5].parallel.blockers[0]

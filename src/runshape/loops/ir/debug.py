@@ -2,6 +2,7 @@
 
 import os
 import re
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -81,6 +82,10 @@ class DebugInfo:
 
     def files(self) -> set[str]:
         return {_path(self.node(name)) for name, text in self._texts.items() if " = !DIFile(" in text}
+
+    @cached_property
+    def is_cxx(self) -> bool:
+        return any("!DICompileUnit(language: DW_LANG_C_plus_plus" in text for text in self._texts.values())
 
     def qualified_name(self, name: str | None) -> str:
         """As `Mesh::step`, without template arguments, so that all instances share it."""

@@ -8,6 +8,7 @@ from runshape.loops.memory.liveness import Liveness
 from runshape.loops.memory.privatization import MAX_ACCESSES, Coverage, can_precede, is_variable
 from runshape.loops.memory.solver import as_outputs, is_satisfiable, solutions, with_sign
 from runshape.loops.scalar.folds import memory_folds
+from runshape.loops.scalar.names import Names
 from runshape.loops.scalar.symbolic import (
     ZERO,
     Base,
@@ -23,7 +24,7 @@ _MAX_TRIED = 12
 _MAX_PROJECTED_SYMBOLS = 12
 
 
-def find_possible_clauses(use: MemoryUse, liveness: Liveness) -> None:
+def find_possible_clauses(use: MemoryUse, liveness: Liveness, names: Names) -> None:
     """Sets `possible_clause` on those of `use.carried` that have no remedy, but may have one."""
     function, groups = use.tester.evolution.function, dict[Base, list[Carried]]()
     left = [each for each in use.carried if not each.remedy]
@@ -38,7 +39,7 @@ def find_possible_clauses(use: MemoryUse, liveness: Liveness) -> None:
             groups.setdefault(each.source.pointer.base, []).append(each)
     for base, carried in groups.items():
         others = [each for each in carried if not each.possible_clause]
-        if others and is_variable(base.value, function):
+        if others and (is_variable(base.value, function) or names.may_be_owned(base)):
             clause = _Variable(base, carried, use, liveness).possible_clause()
             for each in carried if clause == "linear" else others:
                 each.possible_clause = clause
@@ -72,6 +73,10 @@ class _Variable:
         self._coverage = Coverage(base, self._accesses, use.tester)
         size = Polynomial.of(self._coverage.size_bytes or 0)
         self._is_scalar = all(each.pointer.offset == ZERO and each.size == size for each in self._accesses)
+        self._is_owned = not is_variable(base.value, use.tester.evolution.function)
+        if self._is_owned and base.slot is None:
+            places = {each.pointer.offset.constant for each in self._accesses if each in use.partners}
+            self._is_scalar = len(places) == 1 and None not in places
 
     def possible_clause(self) -> str | None:
         certain = [each for each in self._carried if each.is_certain]
@@ -149,11 +154,9 @@ class _Variable:
     def _leaves_results(self) -> bool:
         """Whether later code needs what other iterations than the last have written, as no copy has it."""
         coverage, iterations = self._coverage, self._use.iterations
-        if (
-            self._is_scalar
-            or iterations.is_vague
-            or not self._liveness.is_surely_read_after(self._base, self._use)
-        ):
+        if self._is_scalar or iterations.is_vague:
+            return False
+        if not (self._is_owned or self._liveness.is_surely_read_after(self._base, self._use)):
             return False
         reads = [each for each in coverage.reads if each in self._use.partners]
         if reads and all(map(self._may_be_covered, reads[:_MAX_TRIED])):

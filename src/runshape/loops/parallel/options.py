@@ -34,7 +34,7 @@ def add_array_reductions(use: MemoryUse, written: WrittenLoop | None, context: C
 
 
 def advice_for(carried: Carried, context: Context, use: MemoryUse) -> str:
-    name = context.names(use.tester.evolution.function).of_base(carried.source.pointer.base)
+    name = context.names(use.tester.evolution.function).of_owner(carried.source.pointer)
     return _ADVICE[carried.possible_clause].format(name) if carried.possible_clause else ""
 
 
@@ -44,7 +44,8 @@ def options_of(
     function = use.tester.evolution.function
     names = context.names(function)
     for (kind, base), carried in _possible(use).items():
-        name, group = names.of_base(base), [access for each in carried for access in (each.source, each.sink)]
+        name, *others = dict.fromkeys(names.of_owner(each.source.pointer) for each in carried)
+        group = [access for each in carried for access in (each.source, each.sink)]
         is_partial = any(
             base in (each.source.pointer.base, each.sink.pointer.base)
             for each in use.carried
@@ -61,6 +62,7 @@ def options_of(
             ]
             option = option if change else option._replace(clause=clause, assumptions=tuple(assumptions))
         yield option
+        yield from (Option(kind, each, option.lines, _ADVICE[kind].format(each)) for each in others)
     for value in lent_variables(use):
         name = names.of_base(Base(value, frozenset()))
         group = [each for each in use.accesses if each.pointer.base.value == value]
@@ -86,7 +88,9 @@ def _remedy(
     if kind == "reduction":
         return _array_reduction(base, use, written, context)
     loop, group = use.tester.evolution.loop, use.objects[base]
-    if kind != "private" or is_reentered(loop, base) or not context.liveness.is_dead_after(base, use):
+    if kind != "private" or not is_variable(base.value, loop.function):
+        return None
+    if is_reentered(loop, base) or not context.liveness.is_dead_after(base, use):
         return None
     return Remedy("private" if context.liveness.is_unset_before(base, loop) else "firstprivate", tuple(group))
 

@@ -80,7 +80,7 @@ def _analyse(loop: IrLoop, context: Context) -> Judgement:
         for carried in use.carried:
             carried.is_certain = False
     find_remedies(use, context.liveness)
-    find_possible_clauses(use, context.liveness)
+    find_possible_clauses(use, context.liveness, context.names(loop.function))
     add_array_reductions(use, written, context)
     scalars = classify_scalars(use, context.names(loop.function), written)
     counter = _counter(scalars, use)

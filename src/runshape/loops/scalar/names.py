@@ -77,6 +77,23 @@ class Names:
     def of_base(self, base: Base) -> str:
         return self.described(base).text
 
+    def of_owner(self, pointer: Pointer) -> str:
+        """What a clause would name: the whole variable, or a member of `this`."""
+        name = self.of_base(pointer.base)
+        return re.split(r"[.[]|->", self.of_pointer(pointer))[0] if name == "this" else name
+
+    def may_be_owned(self, base: Base) -> bool:
+        """Whether a clause may copy it with a C++ reference, member or container, as it does for no pointer."""
+        if not self._debug.is_cxx:
+            return False
+        if base.slot and self.described(base.slot.base).type.tag == "pointer_type":
+            return False
+        binding = self._bindings.get(base.value)
+        if binding is None or not is_own(binding, self._debug):
+            return True
+        name = self._debug.node(binding.variable).text("name")
+        return name == "this" or name.startswith("__") or type_of(binding, self._debug).tag != "pointer_type"
+
     def of_symbol(self, symbol: Symbol) -> str:
         if symbol.slot:
             return self.of_pointer(symbol.slot)
