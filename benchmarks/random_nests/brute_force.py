@@ -6,9 +6,11 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
+from zlib import crc32
 
 from random_nests.syntax import (
     DATA,
+    FIRST_VALUES,
     GLOBALS,
     LOCALS,
     MIDDLE,
@@ -103,12 +105,18 @@ def _compiled(expression: str):
     return compile(expression, "nest", "eval")
 
 
+def _cells(variable: str, index: int, is_half: bool) -> range:
+    width, index = 1 if is_half else 2, index + (MIDDLE if variable == "p" else 0)
+    return range(index * width, (index + 1) * width)
+
+
 class Run:
     def __init__(self, nest: Nest, given: Input, *, in_bounds: bool = True) -> None:
         """Without `in_bounds`, arrays have no end, and an entry that steps over a `!=` is only left out."""
         self.input, self._nest, self._in_bounds = given, nest, in_bounds
         pick, flag = (each if in_bounds else each * 4 for each in data_set(given.data))
-        self._values = {**_FUNCTIONS, **given._asdict(), "pick": pick, "flag": flag}
+        self._values = {**_FUNCTIONS, **given._asdict(), "pick": pick, "flag": flag, "AT": self._at}
+        self._memory: dict[tuple[str, int], int] = {}
         self._values |= dict.fromkeys(["k", "top", "peak", "small", "rows_in_k"], 0)
         self._log: list[Event] = []
         self._steps = 0
@@ -229,18 +237,38 @@ class Run:
             values[name] += loop.step
         self.entries[loop].append(Entry(loop, marks, jump == "break" and bool(self._value(test))))
 
+    def _at(self, variable: str, index: int, is_half: bool) -> int:
+        """What no statement has stored is a number that follows from its place."""
+        cells = _cells(variable, index, is_half)
+        return sum(self._cell(variable, cell) << 16 * place for place, cell in enumerate(cells))
+
+    def _cell(self, variable: str, cell: int) -> int:
+        if (variable, cell) in self._memory:
+            return self._memory[variable, cell]
+        if 0 <= cell < 2 * len(first := FIRST_VALUES.get(variable, ())):
+            return 0 if cell % 2 else first[cell // 2]
+        return crc32(f"{variable} {cell}".encode()) & 0xFFFF
+
+    def _store(self, effect: Effect, index: int, amount: int | None) -> None:
+        """An amount that is not known is another number each time."""
+        place = effect.place
+        value = len(self._log) * 2654435761 if amount is None else amount
+        if effect.kind in ("+", "^"):
+            old = self._at(place.variable, index, place.is_half)
+            value = old + value if effect.kind == "+" else old ^ value
+        for number, cell in enumerate(_cells(place.variable, index, place.is_half)):
+            self._memory[place.variable, cell] = value >> 16 * number & 0xFFFF
+
     def _note(self, effect: Effect) -> None:
         place, values = effect.place, self._values
-        width, index = (
-            1 if place.is_half else 2,
-            self._value(place.index) + (MIDDLE if place.variable == "p" else 0),
-        )
-        is_inside = 0 <= index * width < 2 * _ELEMENTS.get(place.variable, SIZE)
+        index = self._value(place.index)
+        cells = _cells(place.variable, index, place.is_half)
+        is_inside = 0 <= cells[0] < 2 * _ELEMENTS.get(place.variable, SIZE)
         if self._in_bounds and not (
             is_inside and all(0 <= self._value(each) < SIDE for each in place.limits)
         ):
             raise InvalidInputError
-        amount = self._value(effect.amount) if effect.amount and effect.kind in ("+", "max") else None
+        amount = self._value(effect.amount) if effect.amount else None
         writes = effect.kind not in ("read", "per-thread")
         if effect.kind == "max":
             writes, values[place.variable] = (
@@ -250,8 +278,10 @@ class Run:
         elif place.variable == "k" and writes:
             values["k"] += amount
             values["rows_in_k"] += effect.amount == "m"
-        row = place.row and (self._value(place.row[0]) * values[place.row[1]] * width, place.row[1])
-        for cell in range(index * width, (index + 1) * width):
+        row = place.row and (self._value(place.row[0]) * values[place.row[1]] * len(cells), place.row[1])
+        if writes:
+            self._store(effect, index, amount)
+        for cell in cells:
             self._log.append(
                 Event(effect.kind, place.variable, cell, writes, amount, effect.is_in_callee, row)
             )

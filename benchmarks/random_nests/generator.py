@@ -45,6 +45,7 @@ class Counter(NamedTuple):
 class Value(NamedTuple):
     text: str
     effects: tuple[Effect, ...] = ()
+    amount: str | None = None
 
 
 def _named(name: str) -> Place:
@@ -220,19 +221,25 @@ class Generator:
         self, target: Place, operator: str, sources: list[Value], counters: list[Counter]
     ) -> Statement:
         value = self._mixed(sources, counters)
-        kind, amount = "write" if operator == "=" else operator[0], None if sources else value.text
+        kind = "write" if operator == "=" else operator[0]
         return Statement(
-            f"{target.text} {operator} {value.text};", (*value.effects, Effect(kind, target, amount))
+            f"{target.text} {operator} {value.text};", (*value.effects, Effect(kind, target, value.amount))
         )
 
     def _mixed(self, sources: list[Value], counters: list[Counter]) -> Value:
         """It both adds and multiplies, so that only `+=` and `^=` make reductions."""
-        terms = [*(each.text for each in sources), *(each.value for each in counters if self._chance(0.8))]
+        form = f"({' + '.join(['{}'] * len(sources) + self._some(counters) + ['1'])}) * 3 + 1"
         effects = tuple(effect for each in sources for effect in each.effects)
-        return Value(f"({' + '.join([*terms, '1'])}) * 3 + 1", effects)
+        amounts = [each.amount for each in sources]
+        text = form.format(*(each.text for each in sources))
+        return Value(text, effects, form.format(*amounts) if all(amounts) else None)
+
+    def _some(self, counters: list[Counter]) -> list[str]:
+        return [each.value for each in counters if self._chance(0.8)]
 
     def _read(self, place: Place) -> Value:
-        return Value(place.text, (Effect("read", place),))
+        amount = f"AT({place.variable!r}, {place.index}, {place.is_half})"
+        return Value(place.text, (Effect("read", place),), amount)
 
     def _place(self, counters: list[Counter]) -> Place:
         if self._chance(0.7):

@@ -32,6 +32,8 @@ LOCALS = {
 }
 SCRATCH = {"raw": 4, "vla": 64}
 """Locals that have no first value."""
+FIRST_VALUES = {"s": [1], "t": [2], "tmp": [3, 4, 5, 6]}
+"""Of the locals that an amount may read."""
 _DECLARATIONS = (
     "unsigned s = 1, t = 2, top = 0, seed = 7, tmp[4] = {3, 4, 5, 6}, raw[4], vla[m + 1];"
     " int k = 0, e = 0, oi = 0, oj = 0, ol = 0; unsigned char small = 0;"
@@ -55,7 +57,7 @@ class Effect(NamedTuple):
     """`read`, `write`, `+`, `^`, `max`; or `per-thread`, for a result that depends on the thread."""
     place: Place
     amount: str | None = None
-    """What is added or compared, unless that depends on memory."""
+    """What is stored, added or compared, if it is known. `AT(variable, index, is_half)` reads memory."""
     is_in_callee: bool = False
     """Whether a callee names the variable itself, where no clause reaches."""
 
