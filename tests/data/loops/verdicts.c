@@ -232,3 +232,16 @@ again:
   case 1:      a[i++] = 1; } while (i < n);
   }
 }
+
+void products_of_invariants(int n, int m, double *p) {
+  for (int i = 0; i < n; i++)  // no
+    for (int j = i; j < m; j++) p[i * m + j] = p[i - 1];  // unknown
+  for (int i = 0; i < n; i++)  // no
+    for (int j = i; j < m; j++) p[i * m + j] = p[i + 1];  // no
+}
+
+void unsigned_against_zero(size_t n, double *p) {
+  for (size_t j = n; j >= 0; j -= 2) p[j] = 1;  // unknown
+  for (size_t j = n; 0 > j; j++) p[j] = 1;  // unknown
+  for (size_t j = n; j > 0; j--) p[j] = 1;  // proven
+}

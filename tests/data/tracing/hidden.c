@@ -141,6 +141,11 @@ static void clauses(int *heap)
     for (int i = 0; i < N; i++) // unknown: a private `shared`
         if (repeated[i])
             shared = i;
+    for (int i = 0; i < N; i++) // unknown: a private `b`
+        for (int j = 0; j <= i; j++)
+            b[distinct[j]] = i;
+    for (int i = 0; i < N; i++) // no: (WAW)
+        b[repeated[i]] = i;
     for (counter = 0; counter < N; counter++) // unknown: linear(counter)
         b[counter]++;
 }

@@ -163,6 +163,15 @@ class _Variable:
             return False  # It looks like scratch space, whose last contents may matter to nobody.
         return any(
             iterations.can_differ(each.block, [each.pointer.offset, each.size or ZERO])
+            and not self._may_grow(each)
             and (len(coverage.writes) > _MAX_TRIED or not coverage.is_repeated_at_the_end(each))
             for each in coverage.writes
+        )
+
+    def _may_grow(self, write: Access) -> bool:
+        """Whether a longer inner loop in the last iteration may write again all that data chose before."""
+        evolution = self._tester.evolution
+        is_inner = evolution.innermost[write.block] is not evolution.loop
+        return (
+            is_inner and not self._tester.is_exact(write) and self._use.iterations.can_differ(write.block, [])
         )

@@ -13,6 +13,7 @@ from runshape.loops.memory.accesses import Access
 from runshape.loops.memory.aliasing import Aliasing, Overlap
 from runshape.loops.memory.delinearization import ONE, Extent, Overlaps
 from runshape.loops.memory.solver import as_outputs, has_few_cases, is_satisfiable, solutions, with_sign
+from runshape.loops.memory.witnesses import has_witness
 from runshape.loops.scalar.evolution import Evolution
 from runshape.loops.scalar.guards import Guards
 from runshape.loops.scalar.symbolic import (
@@ -25,6 +26,7 @@ from runshape.loops.scalar.symbolic import (
     Symbol,
     all_of,
     at_least,
+    equal,
     with_antecedents,
     within,
 )
@@ -191,6 +193,11 @@ class PairTester:
             if condition != all_of(fitting, bounds, domain):
                 sure = solutions(condition, apart).intersect(distances)
             certain_signs = "".join(filter(Conflict(sure).has, signs)) if has_few_cases(condition) else ""
+            if condition.products:
+                orders = {"<": at_least(apart[0], 1), "=": equal(apart[0], 0), ">": at_least(-apart[0], 1)}
+                certain_signs = "".join(
+                    sign for sign in certain_signs if has_witness(all_of(condition, orders[sign]))
+                )
         return Conflict(distances, certain_signs=certain_signs, premises=tuple(premises))
 
     def _only_within_an_iteration(self, first: Extent, second: Extent) -> bool:

@@ -6,7 +6,7 @@ from runshape.loops.ir.instructions import Instruction
 from runshape.loops.ir.nests import IrLoop
 from runshape.loops.scalar.evolution import Evolution
 from runshape.loops.scalar.relations import compared, predicate_of
-from runshape.loops.scalar.symbolic import TRUE, Formula, Polynomial, all_of, any_of, at_least, equal
+from runshape.loops.scalar.symbolic import TRUE, ZERO, Formula, Polynomial, all_of, any_of, at_least, equal
 
 _MAX_OUTER_CONDITIONS = 10
 _MAX_INNER_CONDITIONS = 16
@@ -153,6 +153,8 @@ class Guards:
         starts = (each.divided_by(counter)[1].constant for each in (left, right))
         if predicate[0] == "u" and any(start is not None and start < 0 for start in starts):
             return None
+        if {"uge": right, "ult": right, "ule": left, "ugt": left}.get(predicate) == ZERO:
+            return None  # No unsigned number is below 0, so the test has one outcome.
         if predicate in ("eq", "ne"):
             if (predicate == "ne") != stays_if_true or len(self.exits(loop)) > 1:
                 return None

@@ -83,7 +83,7 @@ class Names:
         return re.split(r"[.[]|->", self.of_pointer(pointer))[0] if name == "this" else name
 
     def may_be_owned(self, base: Base) -> bool:
-        """Whether a clause may copy it with a C++ reference, member or container, as it does for no pointer."""
+        """Whether it may belong to a C++ reference, member or container, which a clause can copy."""
         if not self._debug.is_cxx:
             return False
         if base.slot and self.described(base.slot.base).type.tag == "pointer_type":
