@@ -9,6 +9,7 @@ add_compile_options(-Wall -Wextra -Wshadow $<$<BOOL:${RUNSHAPE_WERROR}>:-Werror>
 # Everything built here is installed into this folder of the package; runshape.base.native finds it.
 set(RUNSHAPE_NATIVE_DIR runshape/_native)
 
+add_subdirectory(native/checkpoint)
 add_subdirectory(native/dwarf)
 add_subdirectory(native/interrupt)
 add_subdirectory(native/kernels)

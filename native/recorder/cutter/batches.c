@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "batches.h"
 
+#include "state.h"
 #include "windows.h"
 #include "words.h"
 
@@ -76,6 +77,7 @@ void rs_batches_resume(ThreadId tid)
         followed = tid;
     has_started[tid] = running = True;
     rs_markers_count(tid == followed);
+    rs_state_resume(tid, tid == followed);
     start_batch(tid, 0);
 }
 

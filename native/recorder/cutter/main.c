@@ -11,6 +11,7 @@
 #include "chance_replay.h"
 #include "output.h"
 #include "plan.h"
+#include "state.h"
 #include "tool.h"
 #include "tracing.h"
 #include "windows.h"
@@ -110,6 +111,7 @@ static void start(void)
     rs_modules_init();
     rs_markers_init();
     rs_windows_init();
+    rs_state_init();
     start_process(VG_INVALID_THREADID);
     rs_chance_start();
 }
@@ -140,11 +142,13 @@ static void on_pause(ThreadId tid, ULong blocks_done)
 static void on_signal(ThreadId tid, Int signal, Bool alternate_stack)
 {
     rs_batches_pause(tid);
+    rs_state_signal(signal);
 }
 
 /* A successful exec never reaches `finish`. After one that fails, the log goes on. */
 static void before_syscall(ThreadId tid, UInt syscall, UWord *arguments, UInt count)
 {
+    rs_state_before_syscall(tid, syscall);
     if (syscall == __NR_execve || syscall == __NR_execveat)
         finish(0);
 }
@@ -152,6 +156,7 @@ static void before_syscall(ThreadId tid, UInt syscall, UWord *arguments, UInt co
 static void after_syscall(ThreadId tid, UInt syscall, UWord *arguments, UInt count, SysRes result)
 {
     rs_chance_after_syscall(tid, syscall, arguments, result);
+    rs_state_after_syscall(tid, syscall, arguments, result);
 }
 
 static void register_tool(void)

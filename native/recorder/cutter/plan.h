@@ -23,6 +23,7 @@ typedef struct {
     RsMoment opens, closes;
     Long most_instructions; /* after which it closes in any case */
     ULong replayed_lines;
+    ULong keeps_state; /* for a checkpoint; see state.h */
 } RsWindow;
 
 typedef struct {

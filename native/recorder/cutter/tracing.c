@@ -6,7 +6,12 @@
 #include "batches.h"
 #include "code.h"
 #include "emit.h"
+#include "state.h"
 #include "words.h"
+
+#ifdef VGA_amd64
+#include "libvex_guest_amd64.h"
+#endif
 
 typedef struct {
     IRSB *out;
@@ -74,6 +79,39 @@ static void log_access(Translation *t, RsIrAccess access)
     tl_assert(++t->accesses < RS_MAX_BLOCK_WORDS);
 }
 
+static IRExpr *is_watched(Translation *t)
+{
+    IRExpr *flag = rs_emit_value(t->out, IRExpr_Load(Iend_LE, Ity_I64, rs_word((Addr)&rs_state_is_watched)));
+    return rs_emit_binary(t->out, Iop_CmpNE64, flag, rs_word(0));
+}
+
+/* A checkpoint needs each page as it was, and the log is read only after the store. */
+static void watch_access(Translation *t, RsIrAccess access)
+{
+    if (!access.writes && access.size_bytes <= RS_SHORT_LOAD_BYTES)
+        return;
+    IRExpr *size = rs_word(access.size_bytes), *guard = is_watched(t);
+    if (access.guard)
+        size = rs_emit_choice(t->out, access.guard, size, rs_word(0));
+    IRExpr **arguments = mkIRExprVec_3(access.address, size, rs_word(access.writes));
+    RS_EMIT_CALL(t->out, rs_state_before_access, arguments)->guard = guard;
+}
+
+/* After a call by which VEX asks the machine. Some return the answer, and some put it into the registers. */
+static void watch_answer(Translation *t, const IRDirty *call)
+{
+#ifdef VGA_amd64
+    const HChar *name = call->cee->name;
+    if (!VG_STREQ(name, "chance") && !VG_(strstr)(name, "CPUID") && !VG_(strstr)(name, "RDTSCP"))
+        return;
+#define GET(name) rs_emit_value(t->out, IRExpr_Get(offsetof(VexGuestAMD64State, guest_##name), Ity_I64))
+    IRExpr *first = call->tmp == IRTemp_INVALID ? GET(RAX) : IRExpr_RdTmp(call->tmp);
+    IRExpr **arguments = mkIRExprVec_5(rs_word(t->address), first, GET(RBX), GET(RCX), GET(RDX));
+    IRExpr *guard = is_watched(t);
+    RS_EMIT_CALL(t->out, rs_state_answer, arguments)->guard = guard;
+#endif
+}
+
 /* Before each way out. If that is not taken, what follows overwrites the word. A block that faults has
  * committed nothing, so the log lacks the instructions that it completed. */
 static void log_block(Translation *t, Addr target, IRExpr *guard)
@@ -110,10 +148,14 @@ IRSB *rs_trace(IRSB *in)
         RsIrAccess access = rs_access_of(in, statement);
         if (access.address)
             log_access(&t, access);
+        if (access.address && rs_state_is_wanted)
+            watch_access(&t, access);
         t.swaps |= statement->tag == Ist_CAS;
         if (statement->tag == Ist_Exit && !rs_is_fault(statement->Ist.Exit.jk))
             log_block(&t, statement->Ist.Exit.dst->Ico.U64, statement->Ist.Exit.guard);
         addStmtToIRSB(t.out, statement);
+        if (statement->tag == Ist_Dirty && rs_state_is_wanted)
+            watch_answer(&t, statement->Ist.Dirty.details);
         if (statement->tag == Ist_IMark && statement->Ist.IMark.len)
             start_instruction(&t, statement->Ist.IMark.addr, statement->Ist.IMark.len);
     }

@@ -6,6 +6,7 @@
 #include "output.h"
 #include "plan.h"
 #include "recency.h"
+#include "state.h"
 #include "words.h"
 
 typedef enum { WAITING, OPEN, CLOSED } Stage;
@@ -29,11 +30,27 @@ void rs_windows_init(void)
         replays_left += rs_plan.windows[window].replayed_lines > 0;
 }
 
+static void put_blocks(const ULong *words, SizeT count)
+{
+    payload.bytes = rs_grow(payload.bytes, &payload.capacity, count * sizeof *words, 1);
+    ULong *first = (ULong *)payload.bytes, *next = first;
+    for (SizeT i = 0; i < count; i++) {
+        *next = words[i];
+        next += (RS_TAG_OF(words[i]) & RS_TAG_IS_BLOCK) != 0;
+    }
+    payload.size = (next - first) * sizeof *words;
+}
+
 void rs_windows_take(const ULong *words, SizeT count)
 {
     if (open_count && count) {
         rs_code_define(words, count);
-        rs_put_raw(&payload, words, count * sizeof *words);
+        if (rs_state_is_wanted) {
+            rs_state_take(words, count);
+            put_blocks(words, count);
+        } else {
+            rs_put_raw(&payload, words, count * sizeof *words);
+        }
         rs_output_chunk("WORD", &payload);
         rs_output_flush();
     }
@@ -79,6 +96,7 @@ static void open_window(ULong window)
     replays_left -= rs_plan.windows[window].replayed_lines > 0;
     open_count++;
     announce("OPEN", window);
+    rs_state_open(window);
     rs_recency_write(window, rs_plan.windows[window].replayed_lines);
 }
 
@@ -97,11 +115,11 @@ Long rs_windows_update(void)
     for (ULong window = 0; window < rs_plan.header.window_count; window++) {
         if (states[window].stage == WAITING && due(window) <= rs_executed)
             open_window(window);
-        if (states[window].stage == OPEN && due(window) <= rs_executed)
+        if (states[window].stage == OPEN && due(window) <= rs_executed && rs_state_close(window))
             close_window(window);
         next_due = VG_MIN(next_due, due(window));
     }
-    return next_due - rs_executed;
+    return VG_MAX(next_due - rs_executed, 0);
 }
 
 void rs_windows_reschedule(void)

@@ -4,7 +4,8 @@
  * The log's chunks, which runshape/simulation/cutting/log.py reads:
  *   OPEN, SHUT   a window's number, and the thread's position
  *   WARM         a window's number, then pairs of a touched line and its stamp
- *   WORD         words, as in words.h
+ *   WORD         words, as in words.h; for checkpoints, only those of blocks
+ *   STAT         see state.h
  *   MODL, CODE   modules and superblocks, before their first words
  *   MARK         a marker's number, and its position
  *   END          the position, at the process's end or before an exec */
