@@ -24,22 +24,18 @@ typedef struct {
     uint64_t general[16], flags, rip;
 } RsRegisters;
 
-enum { RS_STARTS_REGION = 1, RS_ENDS_REGION = 2, RS_STOPS = 4 };
+/* This program's entry, and then each place at which a patch has counted down to zero. */
+typedef enum { RS_ENTRY, RS_REGION_START, RS_REGION_END, RS_STOP } RsMark;
 
-/* The program's entry, and then each place at which a patch has counted down to zero. */
 typedef struct {
-    uint64_t actions;
-    RsTable code_changes; /* of RsCopy: they take this patch out, and put the next one in */
+    RsTable code; /* of RsCopy: they take this mark's patch out, and put the next one in */
     uint64_t countdown, resume_at;
-} RsMark;
-
-enum { RS_COUNTERS = 4, RS_MOST_MARKS = 4 };
+} RsChange;
 
 typedef struct {
     /* Patches use these. */
-    uint64_t countdown, exit_countdown, kept[3], replay_cursor;
+    uint64_t countdown, kept[3], replay_cursor;
     void (*on_zero)(void);
-    uint64_t unused;
     uint8_t low_three_bits[256];
 
     uint8_t fxsave[512], first_vectors[16][32], last_vectors[16][32];
@@ -54,12 +50,9 @@ typedef struct {
     RsTable contents; /* of RsCopy */
     RsTable touches;  /* see rs_touch_lines */
     RsTable compared; /* of RsRange */
-    RsMark marks[RS_MOST_MARKS];
-    struct {
-        uint64_t type, config;
-    } counters[RS_COUNTERS];
+    RsChange changes[RS_STOP];
 } RsDescription;
 
-#define RS_DESCRIPTION ((RsDescription *)0x20000)
+#define RS_DESCRIPTION ((RsDescription *)0x2f000)
 
 #endif

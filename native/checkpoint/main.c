@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* The part of every checkpoint that is not the recorded program's. It puts that program's memory and registers
- * in place, and jumps there. Patches come back at the region's start, at its end, and where the state is
- * compared. docs/internals/checkpoints.md has the whole picture. */
+/* The part of every checkpoint that is not the recorded program's. It puts that program's memory and
+ * registers in place, and jumps there. Patches come back at the region's start, at its end, and where the
+ * state is compared. docs/internals/checkpoints.md has the whole picture. */
 #include "measure.h"
 #include "switch.h"
 #include "system.h"
@@ -13,7 +13,7 @@
 RsRegisters rs_registers;
 
 static RsDescription *const description = RS_DESCRIPTION;
-static const RsMark *next_mark;
+static RsMark next_mark;
 static bool is_gem5, measures;
 
 static bool equal(const char *one, const char *other)
@@ -34,6 +34,8 @@ static void restore_memory(void)
     }
     rs_fault_pages(description->pages.rows, description->pages.count);
     rs_copy_words(description->contents.rows, description->contents.count);
+    for (uint64_t at = description->replay_cursor & -4096; at < description->last_replay_cursor; at += 4096)
+        (void)*(volatile const uint8_t *)at;
 }
 
 static void restore_registers(void)
@@ -98,33 +100,35 @@ static _Noreturn void stop(void)
     rs_exit(RS_AS_RECORDED, NULL);
 }
 
-static void change_code(const RsMark *mark)
+static void change_code(RsTable code)
 {
-    const RsCopy *changes = mark->code_changes.rows;
-    for (const RsCopy *each = changes; each < changes + mark->code_changes.count; each++) {
+    const RsCopy *copies = code.rows;
+    for (const RsCopy *each = copies; each < copies + code.count; each++) {
         for (size_t i = 0; i < each->size_bytes; i++)
             ((volatile uint8_t *)each->address)[i] = each->bytes[i];
     }
-    /* A simulated processor may not see that it has fetched stale code. A system call empties its pipeline. */
+    /* A simulated processor may not see that it has fetched stale code. A system call empties its pipeline.
+     */
     __asm__ volatile("mfence" : : : "memory");
     RS_SYSCALL(getpid, 0);
 }
 
 void rs_on_mark(void)
 {
-    const RsMark *mark = next_mark++;
-    if (mark->actions & RS_ENDS_REGION && is_gem5)
+    RsMark mark = next_mark++;
+    if (mark == RS_REGION_END && is_gem5)
         RS_M5(RS_M5_DUMP_STATS, 0);
-    if (mark->actions & RS_ENDS_REGION && measures)
+    if (mark == RS_REGION_END && measures)
         rs_measure_stop();
-    if (mark->actions & RS_STOPS)
+    if (mark == RS_STOP)
         stop();
-    change_code(mark);
-    description->countdown = mark->countdown;
-    rs_registers.rip = mark->resume_at;
-    if (mark->actions & RS_STARTS_REGION && measures)
+    const RsChange *change = &description->changes[mark];
+    change_code(change->code);
+    description->countdown = change->countdown;
+    rs_registers.rip = change->resume_at;
+    if (mark == RS_REGION_START && measures)
         rs_measure_start();
-    if (mark->actions & RS_STARTS_REGION && is_gem5)
+    if (mark == RS_REGION_START && is_gem5)
         RS_M5(RS_M5_RESET_STATS, 0);
 }
 
@@ -137,7 +141,8 @@ void rs_main(long count, char **arguments)
         else if (equal(arguments[i], "--confine"))
             is_confined = true;
         else
-            rs_exit(RS_CANNOT_START, "This is a Runshape checkpoint. Its options are --measure and --confine.\n");
+            rs_exit(RS_CANNOT_START,
+                    "This is a Runshape checkpoint. Its options are --measure and --confine.\n");
     }
     is_gem5 = rs_is_gem5();
     if (!is_gem5)
@@ -149,7 +154,6 @@ void rs_main(long count, char **arguments)
         rs_forbid_system_calls();
     restore_registers();
     description->on_zero = rs_leave_region;
-    next_mark = description->marks;
     rs_touch_lines(description->touches.rows, description->touches.count);
     rs_on_mark();
     rs_resume_region();

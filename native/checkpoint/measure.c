@@ -1,14 +1,23 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 #include "measure.h"
 
-#include "description.h"
 #include "system.h"
 
 #include <linux/perf_event.h>
 #include <linux/time.h>
+#include <stdint.h>
 
-static const char *const names[RS_COUNTERS] = {
-    ", \"cycles\": ", ", \"instructions\": ", ", \"branch_misses\": ", ", \"cache_misses\": "};
+enum { RS_COUNTERS = 4 };
+
+static const struct {
+    uint64_t event;
+    const char *field;
+} counters[RS_COUNTERS] = {
+    {PERF_COUNT_HW_CPU_CYCLES, ", \"cycles\": "},
+    {PERF_COUNT_HW_INSTRUCTIONS, ", \"instructions\": "},
+    {PERF_COUNT_HW_BRANCH_MISSES, ", \"branch_misses\": "},
+    {PERF_COUNT_HW_CACHE_MISSES, ", \"cache_misses\": "},
+};
 
 static long descriptors[RS_COUNTERS]; /* negative for one that cannot be read */
 static uint64_t counts[RS_COUNTERS], nanoseconds;
@@ -16,11 +25,13 @@ static uint64_t counts[RS_COUNTERS], nanoseconds;
 /* A pinned counter is never shared with others in turns. It counts all the time, or cannot be read. */
 void rs_measure_prepare(bool without_counters)
 {
-    static struct perf_event_attr event = {
-        .size = PERF_ATTR_SIZE_VER0, .pinned = 1, .exclude_kernel = 1, .exclude_hv = 1};
+    static struct perf_event_attr event = {.type = PERF_TYPE_HARDWARE,
+                                           .size = PERF_ATTR_SIZE_VER0,
+                                           .pinned = 1,
+                                           .exclude_kernel = 1,
+                                           .exclude_hv = 1};
     for (int i = 0; i < RS_COUNTERS; i++) {
-        event.type = RS_DESCRIPTION->counters[i].type;
-        event.config = RS_DESCRIPTION->counters[i].config;
+        event.config = counters[i].event;
         descriptors[i] = without_counters ? -1 : RS_SYSCALL(perf_event_open, &event, 0, -1, -1, 0);
     }
 }
@@ -71,7 +82,7 @@ void rs_measure_print(void)
     print_field("{\"nanoseconds\": ", nanoseconds);
     for (int i = 0; i < RS_COUNTERS; i++) {
         if (descriptors[i] >= 0)
-            print_field(names[i], counts[i]);
+            print_field(counters[i].field, counts[i]);
     }
     rs_print(1, "}\n");
 }

@@ -5,7 +5,8 @@
 
 enum { CHUNK_BYTES = 1 << 20 };
 
-void rs_record(RsRecords *records, RsRecordKind kind, ULong first, ULong second, const void *bytes, SizeT size)
+void rs_record(RsRecords *records, RsRecordKind kind, ULong first, ULong second, const void *bytes,
+               SizeT size)
 {
     if (!records->bytes.size)
         rs_put_number(&records->bytes, records->window);

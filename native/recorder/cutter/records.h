@@ -33,7 +33,8 @@ typedef struct {
     RsBuffer bytes;
 } RsRecords;
 
-void rs_record(RsRecords *records, RsRecordKind kind, ULong first, ULong second, const void *bytes, SizeT size);
+void rs_record(RsRecords *records, RsRecordKind kind, ULong first, ULong second, const void *bytes,
+               SizeT size);
 void rs_records_flush(RsRecords *records);
 
 RsRegisters rs_registers_of(ThreadId tid);

@@ -47,7 +47,8 @@ static SizeT written_count, written_capacity;
 
 static void note_other_thread(void)
 {
-    FOR_EACH_OPEN (kept) {
+    FOR_EACH_OPEN(kept)
+    {
         if (!kept->has_other_thread)
             rs_record(&kept->records, RS_OTHER_THREAD, 0, 0, NULL, 0);
         kept->has_other_thread = True;
@@ -64,8 +65,8 @@ static void on_kernel_write(CorePart part, ThreadId tid, Addr start, SizeT size)
 
 static void note_replaced(Addr start, SizeT size)
 {
-    FOR_EACH_OPEN (kept)
-        rs_pages_replaced(&kept->pages, start, size, kept->calls + 1);
+    FOR_EACH_OPEN(kept)
+    rs_pages_replaced(&kept->pages, start, size, kept->calls + 1);
 }
 
 static void on_break_moved(Addr start, SizeT size, ThreadId tid)
@@ -137,7 +138,8 @@ Bool rs_state_close(ULong window)
 void rs_state_take(const ULong *words, SizeT count)
 {
     is_within_instruction = RS_TAG_OF(words[count - 1]) & RS_TAG_REPEATS;
-    FOR_EACH_OPEN (kept) {
+    FOR_EACH_OPEN(kept)
+    {
         for (const ULong *word = words; word < words + count; word++) {
             if (RS_TAG_OF(*word) & RS_TAG_IS_BLOCK) {
                 const RsCode *block = rs_code[RS_BLOCK_ID_OF(*word)];
@@ -151,15 +153,15 @@ void rs_state_take(const ULong *words, SizeT count)
 
 void rs_state_before_access(Addr address, UWord size, UWord stores)
 {
-    FOR_EACH_OPEN (kept)
-        rs_pages_use(&kept->pages, address, size, stores ? RS_STORED : RS_LOADED);
+    FOR_EACH_OPEN(kept)
+    rs_pages_use(&kept->pages, address, size, stores ? RS_STORED : RS_LOADED);
 }
 
 void rs_state_answer(Addr instruction, ULong rax, ULong rbx, ULong rcx, ULong rdx)
 {
     ULong values[] = {rax, rbx, rcx, rdx};
-    FOR_EACH_OPEN (kept)
-        rs_record(&kept->records, RS_ANSWER, instruction, 0, values, sizeof values);
+    FOR_EACH_OPEN(kept)
+    rs_record(&kept->records, RS_ANSWER, instruction, 0, values, sizeof values);
 }
 
 void rs_state_resume(ThreadId tid, Bool is_followed)
@@ -173,8 +175,8 @@ void rs_state_resume(ThreadId tid, Bool is_followed)
 
 void rs_state_signal(Int signal)
 {
-    FOR_EACH_OPEN (kept)
-        rs_record(&kept->records, RS_SIGNAL, signal, 0, NULL, 0);
+    FOR_EACH_OPEN(kept)
+    rs_record(&kept->records, RS_SIGNAL, signal, 0, NULL, 0);
 }
 
 void rs_state_before_syscall(ThreadId tid, UInt syscall)
@@ -189,7 +191,8 @@ void rs_state_before_syscall(ThreadId tid, UInt syscall)
         return;
     RsRegisters registers = rs_registers_of(tid);
     registers.rip -= SYSCALL_BYTES;
-    FOR_EACH_OPEN (kept) {
+    FOR_EACH_OPEN(kept)
+    {
         write_ending(kept);
         rs_record(&kept->records, RS_STOP, rs_executed - 1, True, &registers, sizeof registers);
         rs_records_flush(&kept->records);
@@ -224,7 +227,8 @@ void rs_state_after_syscall(ThreadId tid, UInt syscall, const UWord *arguments, 
         note_mapping(syscall, arguments, sr_Res(result));
     RsRegisters now = rs_registers_of(tid);
     ULong values[] = {now.general[RS_RAX], now.general[RS_RCX], now.general[RS_R11], now.fs, now.gs};
-    FOR_EACH_OPEN (kept) {
+    FOR_EACH_OPEN(kept)
+    {
         kept->calls++;
         rs_record(&kept->records, RS_CALL_RESULT, now.rip - SYSCALL_BYTES, rs_executed - 1, values,
                   sizeof values);

@@ -39,6 +39,7 @@ _XZ_PRESET = 1
 
 class ChampSimTraces:
     suffix = ".champsimtrace.xz"
+    keeps_state = False
 
     def __init__(self, architecture: str) -> None:
         self._reader = InstructionReader(architecture)
@@ -57,7 +58,7 @@ class ChampSimTraces:
                 file.write(records[bounds[0] : bounds[-1]].tobytes())
             # ChampSim would start the trace again if it ran out while fetching ahead.
             file.write(_made_up(max(TAIL_INSTRUCTIONS - int(counts[2]), 0)).tobytes())
-        return Written(len(replay), len(replay) + int(counts[0]), int(counts[1]))
+        return Written(len(replay), len(replay) + int(counts[0]), int(counts[1]), found.end - found.start)
 
     def _batches(self, found: Found) -> Iterator[tuple[Records, Integers]]:
         """The records and their positions. A batch waits for the next, which tells where it branches."""

@@ -47,6 +47,7 @@ class Logged:
     closed_at: int = 0
     word_places: list[tuple[int, int]] = field(default_factory=list)
     touch_places: list[tuple[int, int]] = field(default_factory=list)
+    state_places: list[tuple[int, int]] = field(default_factory=list)
     """Each is an offset and a size in the log."""
 
     def words(self) -> Iterator[NDArray[np.uint64]]:
@@ -64,6 +65,10 @@ class Logged:
         """The lines that were used before it opened, the oldest first. See `steps.split_touches`."""
         touches, stamps = np.frombuffer(b"".join(self._read(self.touch_places)), np.uint64).reshape(-1, 2).T
         return np.asarray(touches[np.lexsort((touches, stamps))])
+
+    def states(self) -> Iterator[bytes]:
+        """Each holds whole records, as native/recorder/cutter/records.h describes them."""
+        return self._read(self.state_places)
 
     def _read(self, places: list[tuple[int, int]]) -> Iterator[bytes]:
         with self.path.open("rb") as file:
@@ -135,8 +140,9 @@ class Log:
             case b"OPEN":
                 number = fields.number()
                 self._open[number] = Logged(self._reader.path, opened_at=fields.number())
-            case b"WARM":
-                places = self._open[fields.number()].touch_places
+            case b"WARM" | b"STAT":
+                window = self._open[fields.number()]
+                places = window.touch_places if chunk.tag == b"WARM" else window.state_places
                 places.append((chunk.offset + fields.position, len(chunk.payload) - fields.position))
             case b"SHUT":
                 self._close(fields.number(), fields.number())

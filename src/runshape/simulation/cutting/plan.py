@@ -28,7 +28,7 @@ _LONGEST = 3
 # As in native/recorder/cutter/plan.h.
 _HEADER = struct.Struct("256s4Q")
 _MARKER = struct.Struct("Qq256s")
-_WINDOW = struct.Struct("QqQqqQ")
+_WINDOW = struct.Struct("QqQqqQQ")
 
 
 class Span(NamedTuple):
@@ -64,6 +64,7 @@ class Window:
     end: Moment
     most_instructions: int
     replayed_lines: int
+    keeps_state: bool
 
 
 @dataclass(frozen=True)
@@ -106,7 +107,9 @@ class Plan:
         for each in windows:
             opens = numbers[each.opens.site], each.opens.delay
             closes = numbers[each.end.site], max(each.end.delay, 0) + TAIL_INSTRUCTIONS
-            parts.append(_WINDOW.pack(*opens, *closes, each.most_instructions, each.replayed_lines))
+            parts.append(
+                _WINDOW.pack(*opens, *closes, each.most_instructions, each.replayed_lines, each.keeps_state)
+            )
         return b"".join(parts)
 
 
@@ -122,6 +125,7 @@ def plan_cuts(
     *,
     warmup: int,
     replayed_lines: int,
+    keeps_state: bool,
     progress: Progress,
 ) -> Plan:
     timeline = _Timeline(counts, progress)
@@ -132,7 +136,7 @@ def plan_cuts(
     checked = [timeline.edges_of(intervals, margin) for intervals in held]
     timeline.find_markers([position for edges in (*own, *checked) for position in edges])
     cuts = (
-        Cut(span, timeline.window(own[i], replayed_lines), held[i], timeline.window(checked[i], 0))
+        Cut(span, timeline.window(own[i], replayed_lines, keeps_state), held[i], timeline.window(checked[i]))
         for i, span in enumerate(spans)
     )
     stream = counts.stream
@@ -178,7 +182,7 @@ class _Timeline:
             module = process.modules[parts[interval].marker_module]
             self._sites[interval] = Site(module_key(module), found.marker.address, found.marker.count)
 
-    def window(self, edges: _Edges, replayed_lines: int) -> Window:
+    def window(self, edges: _Edges, replayed_lines: int = 0, keeps_state: bool = False) -> Window:
         opens, start, end = edges
         return Window(
             opens=self._moment(max(opens, 0), self._last_marked(opens)),
@@ -186,6 +190,7 @@ class _Timeline:
             end=self._moment(end, self._holding(end)),
             most_instructions=_LONGEST * (end - opens) + 16 * TAIL_INSTRUCTIONS,
             replayed_lines=replayed_lines,
+            keeps_state=keeps_state,
         )
 
     def _moment(self, position: int, interval: int) -> Moment:

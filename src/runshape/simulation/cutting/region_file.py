@@ -28,10 +28,16 @@ class Written(NamedTuple):
     warmup: int
     """The replay included."""
     length: int
+    instructions: int
+    """The length if a `rep` instruction counts once."""
+    added: int = 0
+    warnings: tuple[str, ...] = ()
 
 
 class RegionFormat(Protocol):
     suffix: str
+    keeps_state: bool
+    """Whether it needs the registers and memory, in place of each access."""
 
     def write(self, found: Found, path: Path) -> Written:
         """Is called on several threads at once. A RunshapeError says why this region cannot be cut."""

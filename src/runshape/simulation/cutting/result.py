@@ -6,9 +6,10 @@ from runshape.base.notebook import Shown
 from runshape.base.summary import Cell, Summary, Table, number, percent
 from runshape.base.wording import bytes_text, cache_text, count_text, percent_text, plural
 
-FORMATS = {"champsim": "ChampSim trace"}
+FORMATS = {"champsim": "ChampSim trace", "elf": "checkpoint"}
 """With what each calls its files."""
 _MOST_ROWS = 60
+_PRIVATE = "A checkpoint holds the program's memory, with its input and its environment. Share it with care."
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,8 @@ class Region:
     difference: float
     """The share by which its block vector differs from the recorded one. Measured."""
     size_bytes: int
+    added: int = 0
+    """The instructions that a checkpoint's patches run within the region, beside its `length`."""
 
 
 @dataclass(frozen=True)
@@ -75,5 +78,6 @@ class Regions(Shown):
                 f"Wrote {files} in {self.folder} ({size}): {simulated} instructions to simulate.",
                 Table("regions", rows, list(rows[0]), most_rows=_MOST_ROWS, noun="more region"),
                 f"Their block vectors {likeness} the recorded ones.{replay}",
+                *([_PRIVATE] if self.format == "elf" else []),
             ]
         )

@@ -65,20 +65,26 @@ def steps_of(logged: Logged, code: Code) -> Iterator[Steps]:
         position += int(completed.sum())
 
 
-def executions(logged: Logged, code: Code, start: int, end: int) -> Integers:
-    """How often each row was completed between two positions."""
-    changes = np.zeros(len(code) + 1, np.int64)
+def blocks_of(logged: Logged, code: Code) -> Iterator[tuple[Integers, Integers]]:
+    """In batches: each block's first row, and the positions before, between and after the blocks."""
     position = logged.opened_at
     for words in logged.words():
         signed = words.view(np.int64)
         blocks = signed[signed < 0]
         bounds = position + offsets_of((blocks >> 48) & _COUNT_MASK)
+        yield code.first_row[((blocks & _ADDRESS_MASK) - _BLOCK_SPACE) >> _LINE_BITS], bounds
+        position = int(bounds[-1])
+
+
+def executions(logged: Logged, code: Code, start: int, end: int) -> Integers:
+    """How often each row was completed between two positions."""
+    changes = np.zeros(len(code) + 1, np.int64)
+    for first_rows, bounds in blocks_of(logged, code):
         inside = np.clip(bounds, start, end)
         runs = np.flatnonzero(np.diff(inside))
-        first_rows = code.first_row[((blocks[runs] & _ADDRESS_MASK) - _BLOCK_SPACE) >> _LINE_BITS]
-        changes += np.bincount(first_rows + inside[runs] - bounds[runs], minlength=len(changes))
-        changes -= np.bincount(first_rows + inside[runs + 1] - bounds[runs], minlength=len(changes))
-        position = int(bounds[-1])
+        row_at_zero = first_rows[runs] - bounds[runs]
+        changes += np.bincount(row_at_zero + inside[runs], minlength=len(changes))
+        changes -= np.bincount(row_at_zero + inside[runs + 1], minlength=len(changes))
     return np.cumsum(changes[:-1])
 
 

@@ -25,7 +25,6 @@ class WentAnotherWay(RunshapeError):
 class Outcome:
     file: str
     written: Written
-    instructions: int
     difference: float
 
 
@@ -85,7 +84,7 @@ class RegionWriters:
         digits = len(str(self._plan.cuts[-1].span.interval))
         name = f"interval-{cut.span.interval:0{digits}}{settings.format.suffix}"
         found = Found(own, code, start, end, settings.warmup, self._cancelled)
-        return Outcome(name, settings.format.write(found, settings.folder / name), end - start, differs)
+        return Outcome(name, settings.format.write(found, settings.folder / name), differs)
 
     def _edges(self, window: Window, logged: Logged) -> tuple[int, int]:
         start, end = self._log.position(window.start), self._log.position(window.end)

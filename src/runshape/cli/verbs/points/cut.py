@@ -11,7 +11,12 @@ from runshape.cli.terminal import print_result, progress_bar, suggest
 
 @click.command("cut")
 @click.argument("run", metavar="RUN")
-@click.option("--format", required=True, type=click.Choice(["champsim"]), help="What to write.")
+@click.option(
+    "--format",
+    required=True,
+    type=click.Choice(["champsim", "elf"]),
+    help="ChampSim traces, or checkpoints as x86-64 executables.",
+)
 @click.option("-o", "--output", required=True, metavar="DIR", help="The folder for the regions.")
 @click.option("--recording", metavar="PATH", help="The recording, if RUN is a file of phases.")
 @click.option(
