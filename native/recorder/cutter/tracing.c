@@ -18,11 +18,13 @@ typedef struct {
     const RsCode *block;
     IRExpr *cursor; /* as the block found it */
     UInt accesses;
-    UInt started;       /* instructions, the current one included */
-    Addr address;       /* of the current instruction */
+    UInt started; /* instructions, the current one included */
+    Addr address; /* of the current instruction */
+    UInt size_bytes;
     RsMarkedSite *site; /* or NULL */
     Bool repeats, swaps;
-    UInt committed_tag; /* of the block's word, if that is what the log ends in; otherwise 0 */
+    UInt committed_tag;               /* of the block's word, if that is what the log ends in; otherwise 0 */
+    IRExpr *borrowed, *borrowed_word; /* a place on the stack and what it held; see `borrow_stack` */
 } Translation;
 
 static IRExpr *slot(Translation *t, UInt word, UInt byte)
@@ -54,6 +56,7 @@ static void start_instruction(Translation *t, Addr address, UInt size)
     RsLocation location = t->block->location;
     location.address += address - t->block->start;
     t->address = address;
+    t->size_bytes = size;
     t->site = rs_marked_site(location);
     t->repeats = rs_arch_repeats((const UChar *)address, size);
     t->swaps = False;
@@ -95,6 +98,27 @@ static void watch_access(Translation *t, RsIrAccess access)
         size = rs_emit_choice(t->out, access.guard, size, rs_word(0));
     IRExpr **arguments = mkIRExprVec_3(access.address, size, rs_word(access.writes));
     RS_EMIT_CALL(t->out, rs_state_before_access, arguments)->guard = guard;
+}
+
+/* VEX tests a register's bit by way of the stack, where a processor leaves nothing. That would show in the
+ * padding of what the program copies later, so the word is put back after the instruction. */
+static void borrow_stack(Translation *t, IRExpr *address)
+{
+    const UChar *end = (const UChar *)t->address + t->size_bytes;
+    Bool is_bit_test = t->size_bytes >= 3 && end[-3] == 0x0f && (end[-2] & 0xe7) == 0xa3 && end[-1] >= 0xc0;
+    for (const UChar *prefix = (const UChar *)t->address; prefix < end - 3; prefix++)
+        is_bit_test &= *prefix == 0x66 || (*prefix & 0xf0) == 0x40;
+    if (!is_bit_test || t->borrowed)
+        return;
+    t->borrowed = address;
+    t->borrowed_word = rs_emit_value(t->out, IRExpr_Load(Iend_LE, Ity_I64, address));
+}
+
+static void restore_stack(Translation *t)
+{
+    if (t->borrowed)
+        rs_emit_store(t->out, t->borrowed, t->borrowed_word);
+    t->borrowed = NULL;
 }
 
 /* After a call by which VEX asks the machine. Some return the answer, and some put it into the registers. */
@@ -148,8 +172,12 @@ IRSB *rs_trace(IRSB *in)
         RsIrAccess access = rs_access_of(in, statement);
         if (access.address)
             log_access(&t, access);
-        if (access.address && rs_state_is_wanted)
+        if (access.address && rs_state_is_wanted) {
             watch_access(&t, access);
+            borrow_stack(&t, access.address);
+        }
+        if (statement->tag == Ist_IMark)
+            restore_stack(&t);
         t.swaps |= statement->tag == Ist_CAS;
         if (statement->tag == Ist_Exit && !rs_is_fault(statement->Ist.Exit.jk))
             log_block(&t, statement->Ist.Exit.dst->Ico.U64, statement->Ist.Exit.guard);
@@ -159,6 +187,7 @@ IRSB *rs_trace(IRSB *in)
         if (statement->tag == Ist_IMark && statement->Ist.IMark.len)
             start_instruction(&t, statement->Ist.IMark.addr, statement->Ist.IMark.len);
     }
+    restore_stack(&t);
     if (!rs_is_fault(in->jumpkind))
         log_block(&t, in->next->tag == Iex_Const ? in->next->Iex.Const.con->Ico.U64 : 0, NULL);
     return t.out;

@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterable
 
 from runshape.simulation.checkpoints.state import Registers
-from runshape.simulation.checkpoints.x86 import PREFIXES, RSP
+from runshape.simulation.checkpoints.x86 import PREFIXES, RCX, RSP
 
 _IN_MEMORY = rb"[\x00-\xbf]"
 _KINDS = re.compile(
     PREFIXES + rb"(?:(?P<avx>[\xc4\xc5](?!\xf8\xae))|(?P<x87>[\xd8-\xdf])|(?P<flags>\x9c)"
     rb"|(?P<control>(?:\x0f|\xc5\xf8)\xae" + _IN_MEMORY + rb"))"
 )
+_SYSCALL = b"\x0f\x05"
 _RED_ZONE_BYTES = 128
 _XMM_OFFSET = 160
 _X87_DOUBLE_PRECISION = 2
@@ -41,9 +42,9 @@ class Hardware:
         """Even zeros there slow SSE code down on some processors, so they are loaded only if need be."""
         return self.uses_avx and any(any(first.vectors[32 * i + 16 : 32 * i + 32]) for i in range(16))
 
-    def ignored_registers(self, last: Registers) -> int:
-        """A bit for each that holds a control word."""
-        return sum(
+    def ignored_registers(self, last: Registers, next_instruction: bytes) -> int:
+        """A bit for each that holds a control word. At a system call, Valgrind has overwritten rcx already."""
+        return (next_instruction == _SYSCALL) << RCX | sum(
             1 << number
             for number, value in enumerate(last.general)
             if self._saves_state and any(value & ~varying == word for word, varying in _ROUNDING.items())

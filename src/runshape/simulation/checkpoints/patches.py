@@ -1,6 +1,6 @@
 """Finds room for a jump at an instruction, and for the code that it jumps to."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from runshape.simulation.checkpoints.course import Course
@@ -62,6 +62,12 @@ class Patcher:
     def movable(self, address: int) -> Movable | None:
         return self._mover.movable(address, self._course.instructions[address])
 
+    def flags_are_dead(self, address: int) -> bool:
+        return self._mover.sets_flags_first(self._straight_from(address))
+
+    def is_taken(self, address: int) -> bool:
+        return address in self._taken
+
     def cover(self, address: int, keep: Collection[int] = ()) -> Cover | None:
         """None if there is no room. The instructions in `keep` stay where they are."""
         if not self._stands_alone(address):
@@ -105,6 +111,11 @@ class Patcher:
             start += PAGE_BYTES
         self._occupied.update(pages)
         return range(start, start + size_bytes)
+
+    def _straight_from(self, address: int) -> Iterator[bytes]:
+        while code := self._course.instructions.get(address):
+            yield code
+            address += len(code)
 
     def _stands_alone(self, address: int) -> bool:
         """Code may jump into the middle of an instruction, as to leave out a `lock`."""

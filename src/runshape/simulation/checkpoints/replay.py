@@ -1,6 +1,6 @@
 """Replaces each instruction that asks the system or the machine by code that gives the recorded answer.
 
-The answers lie one after another in a log. A patch points the stack at it and pops them, which changes no flag.
+The answers lie in a log. A patch points the stack at it and pops them, which changes no flag.
 """
 
 import re

@@ -1,4 +1,4 @@
-"""Writes a region as an executable: a set-up, a touch of recent lines, a real warm-up, the region, a check."""
+"""Writes a region as an executable: a set-up, a touch of recent lines, a warm-up, the region, a check."""
 
 from pathlib import Path
 
@@ -51,7 +51,7 @@ class Checkpoints:
             last=last,
             loads_upper_halves=hardware.loads_upper_halves(state.first),
             compares_upper_halves=hardware.uses_avx,
-            ignored_registers=hardware.ignored_registers(last),
+            ignored_registers=hardware.ignored_registers(last, course.instructions[stop.address]),
             replay_log=replay.log(to_stop),
             mappings=mappings_of(sorted_pages),
             pages=sorted_pages,

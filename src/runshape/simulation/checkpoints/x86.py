@@ -2,6 +2,7 @@
 
 import re
 import struct
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from runshape.binary.disassembly import capstone_engine
@@ -13,6 +14,11 @@ JUMP_BYTES, SHORT_JUMP_BYTES = 5, 2
 PREFIXES = rb"[\x26\x2e\x36\x3e\x64-\x67\xf0\xf2\xf3]*[\x40-\x4f]?"
 _CONDITIONAL = re.compile(rb"[\x2e\x3e\xf2]?(?:([\x70-\x7f])(.)|\x0f([\x80-\x8f])(....))", re.DOTALL)
 _DIRECT = re.compile(rb"\xf2?(?:\xeb(.)|\xe9(....))", re.DOTALL)
+_SETS_FLAGS = re.compile("add|sub|cmp|test|and|or|xor|neg")
+_LEAVES_FLAGS_UNREAD = re.compile(
+    "v?mov.*|lea|nop|endbr64|push|pop|inc|dec|imul|not|sh[lr]|sar|ro[lr]|cdqe|v?cvt.*|v?(add|sub|mul|div)[ps][sd]"
+    "|v?p(add|sub|mul|and|or|xor|cmpeq|shuf|mov|unpck).*|vfn?m(add|sub).*"
+)
 _LONGEST_REACH = 1 << 31
 
 
@@ -24,6 +30,7 @@ class Movable(NamedTuple):
     """If there is one, four bytes of the distance to it follow the head."""
     tail: bytes = b""
     branches: bool = False
+    is_indirect: bool = False
 
     @property
     def size_bytes(self) -> int:
@@ -56,14 +63,22 @@ class Mover:
         groups = {decoded.group_name(each) for each in decoded.groups}
         if groups & {"call", "branch_relative", "int"}:
             return None
-        branches = bool(groups & {"jump", "ret"})
+        leaves = bool(groups & {"jump", "ret"})
         if "rip" not in decoded.op_str:
-            return Movable(code, branches=branches)
+            return Movable(code, branches=leaves, is_indirect=leaves)
         first = decoded.modrm_offset + 1
         distance = _signed(code[first : first + 4])
         if code[first - 1] & 0xC7 != 5 or abs(distance) > _LONGEST_REACH // 2:
             return None
-        return Movable(code[:first], end + distance, code[first + 4 :], branches)
+        return Movable(code[:first], end + distance, code[first + 4 :], leaves, leaves)
+
+    def sets_flags_first(self, codes: Iterable[bytes]) -> bool:
+        """Whether these instructions surely set the arithmetic flags before they read any, or branch."""
+        for code in codes:
+            name = next((each[2] for each in self._engine.disasm_lite(code, 0, 1)), "")
+            if not _LEAVES_FLAGS_UNREAD.fullmatch(name):
+                return bool(_SETS_FLAGS.fullmatch(name))
+        return False
 
 
 def jump(target: int) -> Movable:
@@ -83,6 +98,10 @@ def skip(size_bytes: int) -> bytes:
     return struct.pack("<Bb", 0xEB, size_bytes)
 
 
+def skip_if_zero(size_bytes: int) -> bytes:
+    return struct.pack("<Bb", 0x74, size_bytes)
+
+
 def skip_if_rcx_is_zero(size_bytes: int) -> bytes:
     return struct.pack("<Bb", 0xE3, size_bytes)
 
@@ -94,6 +113,10 @@ def load(register: int, address: int) -> bytes:
 
 def store(register: int, address: int) -> bytes:
     return struct.pack("<4BI", 0x48, 0x89, register << 3 | 4, 0x25, address)
+
+
+def subtract_one(address: int) -> bytes:
+    return b"\x48\x83\x2c\x25" + struct.pack("<IB", address, 1)
 
 
 def pop(register: int) -> bytes:

@@ -54,4 +54,5 @@ def command(as_json: bool, **settings: Any) -> None:
     with progress_bar() as progress:
         regions = runshape.cut(progress=progress, **settings)
     print_result(regions, as_json)
-    suggest("simulate", settings["output"], "--champsim", "bin/champsim", "-o", "results")
+    simulator = ["--native"] if regions.format == "elf" else ["--champsim", "bin/champsim"]
+    suggest("simulate", settings["output"], *simulator, "-o", "results")
