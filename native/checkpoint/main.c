@@ -145,6 +145,8 @@ void rs_main(long count, char **arguments)
                     "This is a Runshape checkpoint. Its options are --measure and --confine.\n");
     }
     is_gem5 = rs_is_gem5();
+    if (is_gem5 && description->compares_upper_halves)
+        rs_exit(RS_CANNOT_START, "The region uses AVX, which gem5 lacks. Record with --cpu baseline.\n");
     if (!is_gem5)
         rs_catch_faults();
     if (measures)

@@ -8,8 +8,8 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import TESTS
-from transcripts import follow
+from support import IS_X86, TESTS
+from transcripts import follow, steps
 
 GUIDE = TESTS.parent / "docs/guide"
 FIRST_PAGE = GUIDE / "getting-started.md"
@@ -35,7 +35,10 @@ def first_folder(tmp_path_factory):
 @pytest.mark.parametrize("page", [each for each in PAGES if each != FIRST_PAGE], ids=lambda page: page.stem)
 def test_a_page_needs_only_the_first_and_prints_what_it_shows(first_folder, tmp_path, page):
     shutil.copytree(first_folder, tmp_path, dirs_exist_ok=True)
-    follow(shell, page, tmp_path)
+    if page.stem == "checkpoints" and not IS_X86:
+        assert "only for x86-64" in shell(steps(page)[0][0], tmp_path).stderr
+    else:
+        follow(shell, page, tmp_path)
 
 
 def test_each_page_opens_with_a_question_and_a_command():

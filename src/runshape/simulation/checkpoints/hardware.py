@@ -31,7 +31,8 @@ class Hardware:
     def starting(self, registers: Registers) -> Registers:
         """Valgrind computes in 64 bits where x87 has 80, so the checkpoint rounds to as many."""
         fxsave = bytearray(registers.fxsave)
-        fxsave[1] = fxsave[1] & ~3 | _X87_DOUBLE_PRECISION
+        if self.uses_x87:
+            fxsave[1] = fxsave[1] & ~3 | _X87_DOUBLE_PRECISION
         for i in range(16):
             fxsave[_XMM_OFFSET + 16 * i : _XMM_OFFSET + 16 * (i + 1)] = registers.vectors[
                 32 * i : 32 * i + 16
@@ -43,7 +44,7 @@ class Hardware:
         return self.uses_avx and any(any(first.vectors[32 * i + 16 : 32 * i + 32]) for i in range(16))
 
     def ignored_registers(self, last: Registers, next_instruction: bytes) -> int:
-        """A bit for each that holds a control word. At a system call, Valgrind has overwritten rcx already."""
+        """A bit for each that holds a control word. At a system call, Valgrind has already changed rcx."""
         return (next_instruction == _SYSCALL) << RCX | sum(
             1 << number
             for number, value in enumerate(last.general)

@@ -20,8 +20,11 @@ from runshape.simulation.checkpoints.x86 import jump
 _MOST_SHIFT, _MOST_SHIFT_INSTRUCTIONS = 0.05, 1_000_000
 """How far an edge may move to an instruction that runs less often. The first is a share of the region."""
 _LEAST_SHIFT_INSTRUCTIONS = 64
-_END_PENALTY, _START_PENALTY = 32, 0.02
-"""For each pass through a patch, in instructions of shift. The start's patch runs only in the warm-up."""
+_END_PENALTY, _START_PENALTY = 4, 0.002
+"""For each added instruction, in instructions of shift. The start's patch runs only in the warm-up."""
+_JUMPS = 2
+_CLOSELY_RANKED = 64
+"""For so many candidates, it is found out whether the short countdown will do."""
 _UNROLLED_FROM = 0.005
 """The share of instructions that a plain patch would add."""
 
@@ -34,7 +37,7 @@ class Mark(NamedTuple):
     put_in: list[Piece]
     take_out: list[Piece]
     added: int
-    """The instructions that its patch runs on the way from the mark before."""
+    """About how many instructions its patch runs on the way from the mark before."""
 
 
 class _Place(NamedTuple):
@@ -58,11 +61,9 @@ class Marker:
         candidates = self._ranked(start, starts, opened_at, _START_PENALTY)
         first = self._first_with_room(candidates, last, "the region's start")
 
-        ending = self._plain(first.position, last)
-        if ending.added > _UNROLLED_FROM * (end - start):
-            unrolled = self._unrolled(first.position, last, ends)
-            ending = unrolled if unrolled and 2 * unrolled.added < ending.added else ending
-        return self._plain(opened_at, first), ending, self._plain(ending.position, stop)
+        starting = self._lightest(opened_at, first, starts)
+        ending = self._lightest(starting.position, last, ends)
+        return starting, ending, self._plain(ending.position, stop)
 
     def _ranked(self, edge: int, within: range, since: int, penalty: float) -> Iterator[tuple[int, int]]:
         """Positions and their addresses, the least disturbing first."""
@@ -75,7 +76,10 @@ class Marker:
         nearest = by_distance[firsts]
         counts = self._course.counts(min(since, edge), edge)
         passes = np.array([counts.get(each, 0) for each in distinct.tolist()])
-        for each in np.argsort(distances[nearest] + penalty * passes, kind="stable"):
+        sizes = np.full(len(distinct), countdown(False).instructions + _JUMPS)
+        for each in np.argsort(distances[nearest] + penalty * passes * sizes)[:_CLOSELY_RANKED]:
+            sizes[each] = self._countdown(int(distinct[each])).instructions + _JUMPS
+        for each in np.argsort(distances[nearest] + penalty * passes * sizes, kind="stable"):
             yield within.start + int(nearest[each]), int(distinct[each])
 
     def _first_with_room(
@@ -96,8 +100,14 @@ class Marker:
             cover = self._patcher.cover(address) if self._patcher.movable(address) else None
         return cover if cover and all(map(self._memory.is_plain_code, cover.taken)) else None
 
+    def _lightest(self, since: int, place: _Place, within: range) -> Mark:
+        plain = self._plain(since, place)
+        is_heavy = plain.added > _UNROLLED_FROM * (place.position - since)
+        unrolled = self._unrolled(since, place, within) if is_heavy else None
+        return unrolled if unrolled and 2 * unrolled.added < plain.added else plain
+
     def _plain(self, since: int, place: _Place) -> Mark:
-        cover, counter = place.cover, self._countdown(place.cover)
+        cover, counter = place.cover, self._countdown(place.cover.address)
         if site := self._replay.sites.get(cover.address):
             going_on, jumps = [jump(site.patch)], 1
         else:
@@ -109,7 +119,7 @@ class Marker:
         return self._mark(place, patch, passes, passes * (counter.instructions + jumps))
 
     def _unrolled(self, since: int, place: _Place, within: range) -> Mark | None:
-        cover, counter = place.cover, self._countdown(place.cover)
+        cover, counter = place.cover, self._countdown(place.cover.address)
         loop = Loop(
             self._course, self._patcher, cover.address, self._course.counts(within.start, within.stop)
         )
@@ -119,11 +129,14 @@ class Marker:
         passes = int(np.abs(positions - place.position).argmin())
         if positions[passes] <= since or int(positions[passes]) not in within:
             return None
-        added = passes * counter.instructions + int(entries[passes]) * cover.added_instructions
+        added = (
+            passes * (counter.instructions + loop.jumps_back)
+            + int(entries[passes]) * cover.added_instructions
+        )
         return self._mark(_Place(int(positions[passes]), cover), loop.place(counter), passes, added)
 
-    def _countdown(self, cover: Cover) -> Countdown:
-        return countdown(self._patcher.flags_are_dead(cover.address))
+    def _countdown(self, address: int) -> Countdown:
+        return countdown(self._patcher.flags_are_dead(address))
 
     def _mark(self, place: _Place, patch: int, passes: int, added: int) -> Mark:
         put_in = place.cover.jumps_to(patch)

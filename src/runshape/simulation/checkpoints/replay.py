@@ -9,18 +9,17 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from runshape.base.errors import RunshapeError
-from runshape.simulation.checkpoints import x86
+from runshape.simulation.checkpoints import saving, x86
 from runshape.simulation.checkpoints.course import Course
-from runshape.simulation.checkpoints.description import KEPT, LOW_THREE_BITS, REPLAY_CURSOR
+from runshape.simulation.checkpoints.description import KEPT, REPLAY_CURSOR
 from runshape.simulation.checkpoints.memory import Memory
 from runshape.simulation.checkpoints.patches import Cover, Patcher
 from runshape.simulation.checkpoints.state import Event, State
 from runshape.simulation.checkpoints.x86 import R11, RAX, RBX, RCX, RDI, RDX, RSI, RSP, Movable
 
-_IN_MEMORY_4_OR_5 = rb"[\x20-\x2f\x60-\x6f\xa0-\xaf]"
 _REPLAYED = re.compile(
     x86.PREFIXES + rb"\x0f(?:(?P<syscall>\x05)|(?P<cpuid>\xa2)|(?P<rdtsc>\x31)|(?P<rdtscp>\x01\xf9)"
-    rb"|(?P<xgetbv>\x01\xd0)|(?P<rdrand>\xc7[\xf0-\xff])|(?P<xsave>\xae" + _IN_MEMORY_4_OR_5 + rb"))"
+    rb"|(?P<xgetbv>\x01\xd0)|(?P<rdrand>\xc7[\xf0-\xff])|(?P<xsave>" + saving.OPCODES + rb"))"
 )
 _LOW_HALF = (1 << 32) - 1
 _SET_GS, _SET_FS = 0x1001, 0x1002
@@ -30,7 +29,6 @@ _POP_FLAGS, _WORD_SIZED = b"\x9d", b"\x66"
 _RSP_TO_RSI, _RSI_TO_RSP, _COPY_WORDS = b"\x48\x89\xe6", b"\x48\x89\xf4", b"\xf3\x48\xa5"
 _ARCH_PRCTL = [b"\xb8\x9e\0\0\0", b"\x0f\x05"]
 _VALGRINDS_XCR0 = [b"\xb8\x07\0\0\0", b"\xba\0\0\0\0"]
-_WIDEN_AL, _LOOK_UP_EAX = b"\x0f\xb6\xc0", b"\x0f\xb6\x80"
 _COPY = [x86.pop(RDI), _RSP_TO_RSI, _COPY_WORDS, _RSI_TO_RSP]
 _COPY_INSTRUCTIONS = len(_COPY) + 3
 
@@ -86,10 +84,7 @@ class Replay:
         if kind == "xgetbv":
             return [*_VALGRINDS_XCR0]
         if kind == "xsave":
-            # The program made room only for the registers that Valgrind has: x87, SSE and AVX.
-            own = self._patcher.movable(address) or self._instructions[address]
-            limit = _WIDEN_AL, _LOOK_UP_EAX + struct.pack("<I", LOW_THREE_BITS)
-            return [x86.store(RAX, KEPT[0]), *limit, own, x86.load(RAX, KEPT[0])]
+            return saving.saving_code(address + len(self._instructions[address]), self._instructions[address])
         enter = x86.store(RSP, KEPT[0]), x86.load(RSP, REPLAY_CURSOR)
         leave = x86.store(RSP, REPLAY_CURSOR), x86.load(RSP, KEPT[0])
         return [*enter, *self._pops(address, kind), *leave]

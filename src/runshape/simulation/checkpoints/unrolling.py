@@ -29,7 +29,7 @@ class Passes(NamedTuple):
 
 
 class Loop:
-    """Each copy starts with the head. A way to the head leads to the next copy, and a way out to the original."""
+    """A copy starts with the head. Ways to the head lead to the next copy, and ways out to the original."""
 
     def __init__(self, course: Course, patcher: Patcher, head: int, addresses: Iterable[int]) -> None:
         self._course, self._patcher, self._head = course, patcher, head
@@ -39,6 +39,11 @@ class Loop:
             if moved and not moved.is_indirect:
                 self._body[address] = moved
         self.copies = min(_MOST_INSTRUCTIONS // len(self._body), _MOST_COPIES) if head in self._body else 0
+
+    @property
+    def jumps_back(self) -> bool:
+        """Whether the last copy needs a jump to the first, since the head is not reached by a branch."""
+        return self._head not in self._course.entries
 
     def holds(self, addresses: Iterable[int]) -> bool:
         return all(each in self._body for each in addresses)

@@ -34,7 +34,7 @@ class Region:
     """The share by which its block vector differs from the recorded one. Measured."""
     size_bytes: int
     added: int = 0
-    """The instructions that a checkpoint's patches run within the region, beside its `length`."""
+    """About how many instructions a checkpoint's patches run within the region, beside its `length`."""
 
 
 @dataclass(frozen=True)
