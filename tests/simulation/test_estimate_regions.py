@@ -1,5 +1,6 @@
 """`runshape estimate DIR RESULTS`, on what `cut` and `simulate` wrote."""
 
+import itertools
 import shlex
 import shutil
 import sys
@@ -161,6 +162,12 @@ def test_native_timings_give_time_and_the_speed_up_is_by_it(tmp_path):
     assert "timed once, so the noise is unknown" in printed
     assert "95% from" in printed
 
+    (tmp_path / "twice").mkdir()
+    times = itertools.cycle((1, 1.1))
+    save_results(timed(regions, lambda _: next(times), repeats=2), tmp_path / "twice")
+    printed = cli("estimate", tmp_path, tmp_path / "twice", "--versus", tmp_path / "twice").stdout
+    assert "(95% from 1 to 1), with a timing noise of ±" in printed
+
 
 def test_the_noise_is_apart_from_the_bounds_and_holds_the_quiet_time(tmp_path):
     regions, _ = drawn(tmp_path)
@@ -235,6 +242,18 @@ def test_json_that_is_no_result_is_refused(tmp_path, printed, written, message):
     regions, _ = drawn(tmp_path)
     with pytest.raises(RunshapeError, match=message):
         runshape.estimate(regions, commanded(regions, tmp_path / "results", printed, **written))
+
+
+def test_the_bounds_of_a_miss_rate_end_at_one(tmp_path):
+    regions, _ = drawn(tmp_path)
+    rows = (
+        f"{each.interval},{each.length},{999 if n else 500},1000,1000\n"
+        for n, each in enumerate(regions.regions)
+    )
+    table = write(tmp_path / "r.csv", "interval,instructions,misses,accesses,loads\n" + "".join(rows))
+    found = runshape.estimate(regions, table, ratios={"by_load": ("misses", "loads")}).metrics
+    assert found["miss_rate"].low == found["by_load"].low
+    assert found["miss_rate"].high == 1 < found["by_load"].high
 
 
 def test_the_first_formats_give_an_estimate():

@@ -1,8 +1,14 @@
 """What an export wrote."""
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from runshape.base.summary import Summary
+
+_MOST_NAMED = 8
+"""Of the files in one folder."""
 
 
 @dataclass(frozen=True)
@@ -38,9 +44,18 @@ class Exported:
         most = "up to " if self.warmups and self.warmups.basis == "modelled" else ""
         warmup = "" if self.warmup is None else f", after a warm-up of {most}{self.warmup:,}"
         contents = self.contents or f"intervals of {self.interval_length:,} instructions{warmup}"
-        lines = [f"Wrote {', '.join(self.files)}: {contents}."]
+        lines = [f"Wrote {_files_text(self.files)}: {contents}."]
         remarks = (*(self.warmups.notes if self.warmups else ()), self.comparison)
         lines += [each for each in remarks if each and each not in self.warnings]
         if self.command:
             lines.append(f"Next: {self.command}")
         return Summary(lines)
+
+
+def _files_text(files: Sequence[str]) -> str:
+    """The first file is the one to use, so it is always named."""
+    counts = Counter(Path(name).parent for name in files)
+    crowded = [folder for folder, count in counts.items() if count > _MOST_NAMED]
+    named = [files[0], *(name for name in files[1:] if Path(name).parent not in crowded)]
+    counts[Path(files[0]).parent] -= 1
+    return ", ".join([*named, *(f"{counts[folder]} more files in {folder}" for folder in crowded)])

@@ -93,6 +93,11 @@ def test_one_warm_up_for_all_is_the_longest_and_its_cost_is_said(run):
     assert "times the run, as all get the longest" in printed
 
 
+def test_the_files_of_many_early_points_are_counted_and_not_named(run):
+    printed = cli("export", run.path, "--format=gem5", "--warmup=200k", "-o", "out").stderr
+    assert f"out/markers.csv, {len(list(Path('out/early').iterdir()))} more files in out/early:" in printed
+
+
 def test_pin_gets_a_file_for_each_region_that_it_would_not_warm_up(run, tmp_path):
     exported = runshape.export(run.path, "pin.csv", format="pinpoints")
     early = [n for n, point in enumerate(run.points, 1) if 0 < point.start < exported.warmup]

@@ -70,7 +70,7 @@ def estimate(
 
 def open_results(given: Paths | Simulation, points: Points, stats: Sequence[str]) -> Results:
     if isinstance(given, Simulation):
-        return read_simulation(given, points, stats)
+        return replace(read_simulation(given, points, stats), folder=given.folder)
     paths = path_list(given)
     listed = [path for path in paths if _is_simulation(Path(path))]
     if listed and paths[1:]:
@@ -78,7 +78,7 @@ def open_results(given: Paths | Simulation, points: Points, stats: Sequence[str]
             f"{listed[0]} holds one design's results, so give it alone. For a second, use --versus."
         )
     if listed:
-        return read_simulation(load_results(listed[0]), points, stats)
+        return open_results(load_results(listed[0]), points, stats)
     return read_results(paths, points, stats)
 
 
@@ -123,6 +123,7 @@ def combine(points: Points, found: Sequence[Results], settings: Settings) -> Est
         columns=tuple(dict.fromkeys(column for each in found for column in each.columns)),
         regions=_simulated(points, found, checks),
         is_stretch=points.is_stretch,
+        _names=tuple(each.folder for each in found),
     )
 
 

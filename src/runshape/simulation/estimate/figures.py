@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from functools import cached_property
 
@@ -20,6 +20,7 @@ from runshape.simulation.point_result import Core, Result
 
 SECONDS = "seconds"
 WHOLE_RUN = "in the whole run"
+_MISSES = re.compile(r"(.*)([mM])isses(.*)")
 
 Figures = dict[str, Figure | None]
 
@@ -64,7 +65,11 @@ def whole_run(
     for name in sorted(design.kinds.keys() - {"cpi"}, key=lambda name: (name.lower(), name)):
         figures |= _of_column(estimator, design, name, instructions)
     for name, (above, below) in ratios.items():
-        figures[name] = estimator.ratio(design.amounts(above), design.amounts(below), "ratio of totals")
+        figure = estimator.ratio(design.amounts(above), design.amounts(below), "ratio of totals")
+        is_share = _accesses_of(above) == below and (design.amounts(above) <= design.amounts(below)).all()
+        figures[name] = (
+            replace(figure, high=min(figure.high, 1.0)) if is_share and figure and figure.high else figure
+        )
     return {name: figure for name, figure in figures.items() if figure}
 
 
@@ -125,11 +130,8 @@ def ratios_of(design: Design, asked: Mapping[str, tuple[str, str]]) -> dict[str,
     """Each cache's miss rate, and what was asked for."""
     names = [name for name, kind in design.kinds.items() if kind is not ColumnKind.INVERSE]
     ratios: dict[str, Sequence[str]] = {}
-    for name in names:
-        if (found := re.fullmatch(r"(.*)([mM])isses(.*)", name)) is None:
-            continue
-        accesses = f"{found[1]}{'a' if found[2] == 'm' else 'A'}ccesses{found[3]}"
-        if accesses in names:
+    for name in sorted(names, key=str.lower):
+        if (found := _MISSES.fullmatch(name)) and (accesses := _accesses_of(name)) in names:
             ratios[f"{found[1]}{'miss_rate' if found[2] == 'm' else 'MissRate'}{found[3]}"] = name, accesses
     known = {name: name for name in (*names, "instructions")} | ({"cycles": "cpi"} if "cpi" in names else {})
     for name, pair in asked.items():
@@ -139,3 +141,9 @@ def ratios_of(design: Design, asked: Mapping[str, tuple[str, str]]) -> dict[str,
             raise RunshapeError(f"The results have no {pair[found_pair.index('')]}. They have: {listed}.")
         ratios[name] = found_pair
     return ratios
+
+
+def _accesses_of(misses: str) -> str:
+    """Empty if that is no name of misses."""
+    found = _MISSES.fullmatch(misses)
+    return f"{found[1]}{'a' if found[2] == 'm' else 'A'}ccesses{found[3]}" if found else ""

@@ -32,6 +32,8 @@ class Results:
     columns: tuple[Column, ...] = ()
     """How tables were read."""
     warnings: tuple[str, ...] = ()
+    folder: str | None = None
+    """If `simulate` wrote them."""
 
 
 def read_results(paths: Sequence[StrPath], points: Points, stats: Sequence[str]) -> Results:

@@ -82,6 +82,8 @@ class Estimate(Shown):
     """None if a table has no instructions."""
     is_stretch: bool = False
     """Whether one stretch was cut, and the figures are of that alone."""
+    _names: tuple[str | None, ...] = ()
+    """Of the designs that have a folder of results."""
 
     def summary(self) -> Summary:
         of_run = f" of a run of {self.instructions:,} instructions" if self.instructions else ""
@@ -97,7 +99,25 @@ class Estimate(Shown):
             parts += ["", _figures_table("Second design", second)]
         if self.columns:
             parts += ["", _columns_table(self.columns)]
-        return Summary(parts if self.is_stretch else [*parts, "", *self._precision_lines()])
+        closing = self._comparison_lines() + ([] if self.is_stretch else self._precision_lines())
+        return Summary([*parts, "", *closing] if closing else parts)
+
+    def _comparison_lines(self) -> list[str]:
+        """The answer, which a long table would bury."""
+        if not self.versus:
+            return []
+        first, second = "the first design", "The second design"
+        if self._names[1:] and all(self._names):
+            first, second = f"the first, {self._names[0]}", f"The second design, {self._names[1]},"
+        speedup = self.metrics["speedup"]
+        bounds = "" if speedup.high is None else f" (95% from {speedup.low:.4g} to {speedup.high:.4g})"
+        noise = "" if speedup.noise is None else f", with a timing noise of {noise_cell(speedup).text}"
+        lines = [f"{second} is {speedup.estimate:.4g} times as fast as {first}{bounds}{noise}."]
+        if "cpi" in self.metrics and "cpi" in self.versus:
+            lines.append(
+                f"Its CPI is {self.versus['cpi'].estimate:.4g}, against {self.metrics['cpi'].estimate:.4g}."
+            )
+        return lines
 
     def _precision_lines(self) -> list[str]:
         name = next(name for name in ("speedup", "cpi", "seconds", *self.metrics) if name in self.metrics)

@@ -66,7 +66,7 @@ def check_warmth(design: Design, points: Points, cache_bytes: int | None, subjec
     if is_replayed:
         fix = "The replay is enough for that size, so see that the simulator runs all of the warm-up."
     elif points.regions:
-        fix = "Cut again, with a replay for that --cache-size."
+        fix = "Cut again, with the default --warmup and a --cache-size of at least the simulated one."
     return [f"{subject} look cold, so the CPI may be far too high. {evidence} {fix}"]
 
 

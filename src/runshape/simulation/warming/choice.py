@@ -64,7 +64,9 @@ def modelled_warmups(
         warnings.append(
             "Some warm-ups begin before the recorded part, which is assumed to be like its start."
         )
-    note = f"Cold misses add at most a modelled {TOLERATED_BIAS:.0%} to a point's CPI, with {cache}."
+    note = (
+        f"The warm-up is modelled to leave a point's CPI {TOLERATED_BIAS:.0%} too high at most, with {cache}."
+    )
     lengths = {
         number: max(need, phases.interval_length) for number, need in zip(intervals, needs, strict=True)
     }
