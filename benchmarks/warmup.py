@@ -1,7 +1,6 @@
 """The warm-up that `export` works out, against the misses of real traces in caches that start empty.
 
-Each RECORDING has memory detail, and its TRACE is what `runshape cut RECORDING --format champsim --start 0`
-wrote. Exits with 1 if the warm-ups leave a mean bias of 2% or more.
+Exits with 1 if the warm-ups leave a mean bias of 2% or more.
 """
 
 import argparse
@@ -11,7 +10,9 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+import workloads
 
+import runshape
 from runshape.base.progress import no_progress
 from runshape.phases.result import Point
 from runshape.runs.recording.counts import StreamCounts
@@ -21,6 +22,8 @@ from runshape.simulation.warming.need import TOLERATED_BIAS, WarmupModel, interv
 
 SIZES = (512 << 10, 2 << 20, 8 << 20)
 POINTS = 25
+PROGRAMS = ("perl", "gawk", "sqlite3", "xz")
+SCALE, INTERVAL = 0.02, 250_000
 
 
 def cold_misses(stream: Stream, trace: Path, folder: Path) -> np.ndarray:
@@ -53,7 +56,7 @@ def measure(path: Path, trace: Path, folder: Path) -> list[float]:
         short = model.bias(extra[range(POINTS), chosen - 1])
         foreseen = model.bias(model.cold_misses(edges[chosen] - edges[chosen - 1]))
         print(
-            f"{Path(recording.info.command[0]).name:8} {size >> 10:5} KiB  "
+            f"{Path(recording.info.command[0]).name:8} {edges[-1] / 1e6:3.0f}M {size >> 10:5} KiB  "
             f"one interval: {short:6.1%} (modelled {foreseen:6.1%})  "
             f"default: {left[-1]:5.2%}, at worst {biases[range(POINTS), starts].max():5.1%}  "
             f"intervals: {np.mean(chosen - starts):4.0f}, at least {np.mean(chosen - latest):4.0f}"
@@ -61,15 +64,26 @@ def measure(path: Path, trace: Path, folder: Path) -> list[float]:
     return left
 
 
+def traced(command: list[str], folder: Path) -> tuple[Path, Path]:
+    """A recording, and a trace of its whole run."""
+    recording, silent = folder / "recording", subprocess.DEVNULL
+    settings = {"cwd": folder, "env": workloads.ENVIRONMENT, "stdin": silent, "stdout": silent}
+    runshape.record(command, recording, interval=INTERVAL, force=True, **settings)
+    whole = runshape.cut(recording, folder / "whole", format="champsim", start=0, force=True)
+    return recording, folder / "whole" / whole.regions[0].file
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("paths", nargs="+", type=Path, metavar="RECORDING TRACE")
-    paths = parser.parse_args().paths
+    parser.add_argument("programs", nargs="*", default=PROGRAMS)
+    programs = parser.parse_args().programs
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         source = Path(__file__).with_name("last_uses.c")
         subprocess.run(["gcc", "-O2", source, "-o", folder / "last_uses"], check=True)
-        left = [bias for pair in zip(paths[::2], paths[1::2], strict=True) for bias in measure(*pair, folder)]
+        commands = workloads.prepare(folder, SCALE)
+        left = [bias for each in programs for bias in measure(*traced(commands[each], folder), folder)]
+    print(f"The default leaves a mean bias of {np.mean(left):.2%}, and at most {max(left):.2%}.")
     sys.exit(bool(np.mean(left) >= TOLERATED_BIAS))
 
 
