@@ -36,7 +36,6 @@ typedef struct {
     /* Patches use these. */
     uint64_t countdown, kept[3], replay_cursor;
     void (*on_zero)(void);
-    uint8_t low_three_bits[256];
 
     uint8_t fxsave[512], first_vectors[16][32], last_vectors[16][32];
     RsRegisters first, last;

@@ -66,6 +66,24 @@ int main(void) {
         for (int i = 0; i < 512; i++) ((volatile long *)folded)[i] += ((volatile long *)table)[i];
 }
 """
+# A processor would give other thirds than Valgrind, and other control words.
+ROUNDS = r"""
+#include <fenv.h>
+volatile long double third = 1;
+volatile double root = 2;
+volatile long sum, controls[2];
+int main(void) {
+    for (int i = 1; i < 300; i++) {
+        third = third / 3 + i, root = root / 3 + i, sum += (long)(third * 1e14);
+#ifdef __x86_64__
+        unsigned short x87;
+        __asm__ volatile("fnstcw %0" : "=m"(x87));
+        controls[0] += x87, controls[1] += __builtin_ia32_stmxcsr();
+#endif
+        fesetround(i % 2 ? FE_TONEAREST : fegetround());
+    }
+}
+"""
 CANNOT = r"""
 #include <pthread.h>
 #include <signal.h>
@@ -151,14 +169,20 @@ def test_a_whole_run_is_replayed_from_the_loader_to_the_exit(tmp_path, cpu):
         assert not Path("ran").exists()
 
 
+def test_floating_point_is_made_as_under_valgrind_where_that_matters(tmp_path):
+    recorded(build(tmp_path, ROUNDS, "-static", "-lm"))
+    for region in checkpoints(start=0):
+        assert_ends_as_recorded(region)
+
+
 def test_a_damaged_checkpoint_fails_and_says_how(tmp_path):
     recorded(build(tmp_path, FOLDS, "-static"))
     for region in checkpoints(start=300_000, length=100_000, warmup=10_000):
         whole = path_of(region).read_bytes()
         word = struct.pack("Q", 0x1122334455660007)
         # These places follow from native/checkpoint/description.h.
-        first_xmm15 = 4096 + 48 + 256 + 160 + 15 * 16
-        first_resume = 4096 + 48 + 256 + 3 * 512 + 8 * (2 * 18 + 7 + 2 * 5 + 3)
+        first_xmm15 = 4096 + 48 + 160 + 15 * 16
+        first_resume = 4096 + 48 + 3 * 512 + 8 * (2 * 18 + 7 + 2 * 5 + 3)
         assert whole.count(word) == 1
         damages = {
             "other memory": whole.replace(word, b"\6" + word[1:]),

@@ -15,7 +15,7 @@ DESCRIPTION, RUNTIME_END = 0x2F000, 0x40000
 COUNTDOWN = DESCRIPTION
 KEPT = DESCRIPTION + 8, DESCRIPTION + 16, DESCRIPTION + 24
 """Where patches keep registers."""
-REPLAY_CURSOR, ON_ZERO, LOW_THREE_BITS = DESCRIPTION + 32, DESCRIPTION + 40, DESCRIPTION + 48
+REPLAY_CURSOR, ON_ZERO = DESCRIPTION + 32, DESCRIPTION + 40
 
 _DIGEST_FACTOR = 0x9E3779B97F4A7C15
 
@@ -65,7 +65,6 @@ class Description:
             words += *tables.add_copies(each.code), each.countdown, each.resume_at
         parts = (
             struct.pack("<6Q", 0, 0, 0, 0, log, 0),
-            bytes(each & 7 for each in range(256)),
             *(self.first.fxsave, self.first.vectors, self.last.vectors),
             struct.pack(f"<{len(words)}Q", *words),
         )

@@ -25,13 +25,13 @@ class Hardware:
     def __init__(self, instructions: Iterable[bytes]) -> None:
         kinds = {found.lastgroup for code in set(instructions) if (found := _KINDS.match(code))}
         self.uses_avx, self.uses_x87 = "avx" in kinds, "x87" in kinds
-        self._saves_state = bool(kinds - {"avx"})
+        self.saves_state = bool(kinds - {"avx"})
         """Such as sticky exception flags, which Valgrind does not keep."""
 
-    def starting(self, registers: Registers) -> Registers:
-        """Valgrind computes in 64 bits where x87 has 80, so the checkpoint rounds to as many."""
+    def starting(self, registers: Registers, is_exact: bool) -> Registers:
+        """Valgrind computes in 64 bits where x87 has 80, so an exact checkpoint rounds to as many."""
         fxsave = bytearray(registers.fxsave)
-        if self.uses_x87:
+        if is_exact:
             fxsave[1] = fxsave[1] & ~3 | _X87_DOUBLE_PRECISION
         for i in range(16):
             fxsave[_XMM_OFFSET + 16 * i : _XMM_OFFSET + 16 * (i + 1)] = registers.vectors[
@@ -48,12 +48,12 @@ class Hardware:
         return (next_instruction == _SYSCALL) << RCX | sum(
             1 << number
             for number, value in enumerate(last.general)
-            if self._saves_state and any(value & ~varying == word for word, varying in _ROUNDING.items())
+            if self.saves_state and any(value & ~varying == word for word, varying in _ROUNDING.items())
         )
 
     def ignored_stack(self, stack: range, last: Registers) -> range:
         """Saved state stays behind in the holes of later frames, so then all of the stack is left out."""
         pointer = last.general[RSP]
-        if self._saves_state or pointer not in stack:
+        if self.saves_state or pointer not in stack:
             return range(stack.start & -4096, stack.stop + -stack.stop % 8)
         return range(stack.start & -4096, (pointer - _RED_ZONE_BYTES) & -8)

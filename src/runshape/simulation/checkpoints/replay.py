@@ -9,9 +9,10 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from runshape.base.errors import RunshapeError
-from runshape.simulation.checkpoints import saving, x86
+from runshape.simulation.checkpoints import x86
 from runshape.simulation.checkpoints.course import Course
 from runshape.simulation.checkpoints.description import KEPT, REPLAY_CURSOR
+from runshape.simulation.checkpoints.imitation import Imitator
 from runshape.simulation.checkpoints.memory import Memory
 from runshape.simulation.checkpoints.patches import Cover, Patcher
 from runshape.simulation.checkpoints.state import Event, State
@@ -19,8 +20,9 @@ from runshape.simulation.checkpoints.x86 import R11, RAX, RBX, RCX, RDI, RDX, RS
 
 _REPLAYED = re.compile(
     x86.PREFIXES + rb"\x0f(?:(?P<syscall>\x05)|(?P<cpuid>\xa2)|(?P<rdtsc>\x31)|(?P<rdtscp>\x01\xf9)"
-    rb"|(?P<xgetbv>\x01\xd0)|(?P<rdrand>\xc7[\xf0-\xff])|(?P<xsave>" + saving.OPCODES + rb"))"
+    rb"|(?P<xgetbv>\x01\xd0)|(?P<rdrand>\xc7[\xf0-\xff]))"
 )
+_LOGGED = "syscall", "cpuid", "rdtsc", "rdtscp", "rdrand"
 _LOW_HALF = (1 << 32) - 1
 _SET_GS, _SET_FS = 0x1001, 0x1002
 _CLEAR_FLAGS = 0x202
@@ -45,10 +47,12 @@ class Site(NamedTuple):
 class Replay:
     """Patches the memory when it is made."""
 
-    def __init__(self, state: State, course: Course, memory: Memory, patcher: Patcher) -> None:
+    def __init__(
+        self, state: State, course: Course, memory: Memory, patcher: Patcher, is_exact: bool
+    ) -> None:
         self._instructions, self._memory, self._patcher = course.instructions, memory, patcher
-        found = ((address, _REPLAYED.match(code)) for address, code in course.instructions.items())
-        kinds = {address: match.lastgroup or "" for address, match in found if match}
+        self._imitator = Imitator(patcher, is_exact)
+        kinds = {address: kind for address, code in course.instructions.items() if (kind := self._kind(code))}
         self._moves_storage = _sites_that_move_storage(state)
         self.sites = {address: self._patch(address, kind, kinds) for address, kind in sorted(kinds.items())}
         self._rows: list[bytes] = []
@@ -67,8 +71,12 @@ class Replay:
         return fixed + _COPY_INSTRUCTIONS * sum(self._copies[: self._events(counts)])
 
     def _events(self, counts: dict[int, int]) -> int:
-        logged = (address for address, site in self.sites.items() if site.kind not in ("xgetbv", "xsave"))
+        logged = (address for address, site in self.sites.items() if site.kind in _LOGGED)
         return sum(counts.get(address, 0) for address in logged)
+
+    def _kind(self, instruction: bytes) -> str | None:
+        found = _REPLAYED.match(instruction)
+        return found.lastgroup if found else self._imitator.name_of(instruction)
 
     def _patch(self, address: int, kind: str, others: dict[int, str]) -> Site:
         cover = self._patcher.cover(address, keep=others)
@@ -83,8 +91,8 @@ class Replay:
         """An item for each instruction that always runs."""
         if kind == "xgetbv":
             return [*_VALGRINDS_XCR0]
-        if kind == "xsave":
-            return saving.saving_code(address + len(self._instructions[address]), self._instructions[address])
+        if kind not in _LOGGED:
+            return self._imitator.code(address, self._instructions[address])
         enter = x86.store(RSP, KEPT[0]), x86.load(RSP, REPLAY_CURSOR)
         leave = x86.store(RSP, REPLAY_CURSOR), x86.load(RSP, KEPT[0])
         return [*enter, *self._pops(address, kind), *leave]

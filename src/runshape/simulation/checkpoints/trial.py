@@ -12,6 +12,10 @@ _LEAST_SECONDS, _SECONDS_PER_INSTRUCTION = 60, 1e-7
 _TICK_SECONDS = 0.1
 
 
+class NotAsRecorded(RunshapeError):
+    """Its text completes "In interval N, ..."."""
+
+
 def try_out(path: Path, instructions: int, likely_cause: str, cancelled: Event) -> tuple[str, ...]:
     """A warning if this machine does not let it start."""
     try:
@@ -37,7 +41,7 @@ def try_out(path: Path, instructions: int, likely_cause: str, cancelled: Event) 
         return (_untried(said or ""),)
     if process.returncode:
         cause = (said or "The checkpoint did not come to its end.").rstrip(".")
-        raise RunshapeError(f"{cause[0].lower()}{cause[1:]} when it was tried. {likely_cause}")
+        raise NotAsRecorded(f"{cause[0].lower()}{cause[1:]} when it was tried. {likely_cause}")
     return ()
 
 

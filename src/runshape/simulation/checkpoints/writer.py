@@ -12,9 +12,9 @@ from runshape.simulation.checkpoints.marks import Marker
 from runshape.simulation.checkpoints.memory import PAGE_BYTES, Memory
 from runshape.simulation.checkpoints.patches import Patcher
 from runshape.simulation.checkpoints.replay import Replay
-from runshape.simulation.checkpoints.state import read_state
+from runshape.simulation.checkpoints.state import State, read_state
 from runshape.simulation.checkpoints.touches import touches_of
-from runshape.simulation.checkpoints.trial import try_out
+from runshape.simulation.checkpoints.trial import NotAsRecorded, try_out
 from runshape.simulation.cutting.region_file import Found, Written
 
 _PAGE_INSTRUCTIONS, _COPY_INSTRUCTIONS = 5, 8
@@ -31,12 +31,24 @@ class Checkpoints:
         self._runtime, self._replayed_lines = Runtime(), replayed_lines
 
     def write(self, found: Found, path: Path) -> Written:
+        """Most regions end as recorded without the patches that imitate Valgrind's floating point."""
         state, course = read_state(found.logged), Course(found.logged, found.code)
-        memory, hardware = Memory(state, course), Hardware(course.instructions.values())
+        hardware = Hardware(course.instructions.values())
+        try:
+            return self._attempt(found, path, state, course, hardware, is_exact=False)
+        except NotAsRecorded:
+            if not hardware.saves_state:
+                raise
+        return self._attempt(found, path, state, course, hardware, is_exact=True)
+
+    def _attempt(
+        self, found: Found, path: Path, state: State, course: Course, hardware: Hardware, *, is_exact: bool
+    ) -> Written:
+        memory = Memory(state, course)
         touches = touches_of(found.logged, self._replayed_lines)
         pages = {*memory.pages, *touches.pages.tolist()}
         patcher = Patcher(course, memory, pages)
-        replay = Replay(state, course, memory, patcher)
+        replay = Replay(state, course, memory, patcher, is_exact)
         stops = {position: registers.rip for position, registers in state.ending.stops.items()}
         start, end, stop = Marker(course, memory, patcher, replay).marks(found.start, found.end, stops)
         to_start, to_end, to_stop = (
@@ -47,7 +59,7 @@ class Checkpoints:
             pages.update(range(address & -PAGE_BYTES, address + len(data), PAGE_BYTES))
         sorted_pages, last = np.array(sorted(pages), np.int64), state.ending.stops[stop.position]
         description = Description(
-            first=hardware.starting(state.first),
+            first=hardware.starting(state.first, is_exact),
             last=last,
             loads_upper_halves=hardware.loads_upper_halves(state.first),
             compares_upper_halves=hardware.uses_avx,
