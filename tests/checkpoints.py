@@ -12,7 +12,7 @@ ON_OTHER_MACHINES = "only for x86-64"
 
 
 def recorded(*command, interval=20_000, **settings):
-    runshape.record(command, "recording", interval=interval, detail="code", force=True, **settings)
+    return runshape.record(command, "recording", interval=interval, detail="code", force=True, **settings)
 
 
 def checkpoints(**settings):

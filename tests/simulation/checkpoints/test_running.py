@@ -84,6 +84,27 @@ int main(void) {
     }
 }
 """
+# A second thread calls a library that lies over 4 GiB away, while the first waits.
+FAR = r"""
+#include <dlfcn.h>
+#include <pthread.h>
+#include <sys/mman.h>
+#include <unistd.h>
+volatile double sum;
+static void *work(void *none) {
+    for (long size = 1L << 32; size > 8192; size /= 4)
+        for (int i = 0; i < 4; i++) mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    double (*sine)(double) = dlsym(dlopen("libm.so.6", RTLD_NOW), "sin");
+    for (int i = 0; i < 6000; i++) sum += sine(i);
+    return (void *)(long)((unsigned long)sine >> 32);
+}
+int main(void) {
+    pthread_t thread;
+    void *is_far;
+    pthread_create(&thread, NULL, work, NULL), pthread_join(thread, &is_far);
+    return !is_far;
+}
+"""
 CANNOT = r"""
 #include <pthread.h>
 #include <signal.h>
@@ -172,6 +193,12 @@ def test_a_whole_run_is_replayed_from_the_loader_to_the_exit(tmp_path, cpu):
 def test_floating_point_is_made_as_under_valgrind_where_that_matters(tmp_path):
     recorded(build(tmp_path, ROUNDS, "-static", "-lm"))
     for region in checkpoints(start=0):
+        assert_ends_as_recorded(region)
+
+
+def test_a_later_thread_is_cut_while_the_others_wait_and_code_may_lie_anywhere(tmp_path):
+    assert recorded(build(tmp_path, FAR, "-pthread")).exit_status == 0
+    for region in checkpoints(start=300_000, length=100_000, warmup=50_000):
         assert_ends_as_recorded(region)
 
 

@@ -4,7 +4,7 @@ A region may end in a loop where every instruction runs all the time. A countdow
 then take as long as the loop itself.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +17,7 @@ from runshape.simulation.checkpoints.x86 import Movable, jump
 
 _MOST_COPIES = 16
 """More would hide a load's stride from a prefetcher that goes by its address."""
-_MOST_INSTRUCTIONS = 1024
+_MOST_INSTRUCTIONS, _WIDEST_BYTES = 1024, 1 << 24
 
 
 class Passes(NamedTuple):
@@ -31,13 +31,10 @@ class Passes(NamedTuple):
 class Loop:
     """A copy starts with the head. Ways to the head lead to the next copy, and ways out to the original."""
 
-    def __init__(self, course: Course, patcher: Patcher, head: int, addresses: Iterable[int]) -> None:
+    def __init__(self, course: Course, patcher: Patcher, head: int, addresses: Collection[int]) -> None:
         self._course, self._patcher, self._head = course, patcher, head
-        self._body: dict[int, Movable] = {}
-        for address in sorted(addresses, key=lambda each: (each < head, each)):
-            moved = None if patcher.is_taken(address) else patcher.movable(address)
-            if moved and not moved.is_indirect:
-                self._body[address] = moved
+        reached = self._reached(addresses)
+        self._body = {each: reached[each] for each in sorted(reached, key=lambda each: (each < head, each))}
         self.copies = min(_MOST_INSTRUCTIONS // len(self._body), _MOST_COPIES) if head in self._body else 0
 
     @property
@@ -81,6 +78,21 @@ class Loop:
             )
         self._patcher.fill(start, [*code, jump(entry)])
         return entry
+
+    def _reached(self, addresses: Collection[int]) -> dict[int, Movable]:
+        """Those that the head leads to without a call, a return or another patch."""
+        reached: dict[int, Movable] = {}
+        waiting = [self._head]
+        while waiting:
+            address = waiting.pop()
+            if address in reached or address not in addresses or self._patcher.is_taken(address):
+                continue
+            moved = self._patcher.movable(address)
+            if moved and not moved.is_indirect and abs(address - self._head) < _WIDEST_BYTES:
+                reached[address] = moved
+                waiting.append(address + len(self._course.instructions[address]))
+                waiting += [moved.target] if moved.branches and moved.target else []
+        return reached
 
     def _copy(self) -> tuple[list[Movable], dict[int, int]]:
         """With the original targets, and each instruction's offset."""

@@ -19,7 +19,8 @@ _LEAVES_FLAGS_UNREAD = re.compile(
     "v?mov.*|lea|nop|endbr64|push|pop|inc|dec|imul|not|sh[lr]|sar|ro[lr]|cdqe|v?cvt.*|v?(add|sub|mul|div)[ps][sd]"
     "|v?p(add|sub|mul|and|or|xor|cmpeq|shuf|mov|unpck).*|vfn?m(add|sub).*"
 )
-_LONGEST_REACH = 1 << 31
+_FARTHEST_BYTES = 1 << 30
+"""Half of what a distance can hold, which leaves the rest for the move."""
 
 
 class Movable(NamedTuple):
@@ -48,7 +49,12 @@ class Mover:
         self._engine.detail = True
 
     def movable(self, address: int, code: bytes) -> Movable | None:
-        """None for a call, whose return address would change, and for what has only a short form."""
+        """None for a call, whose return address would change, and for a target that may be out of reach."""
+        moved = self._moved(address, code)
+        is_far = moved and moved.target is not None and abs(moved.target - address) > _FARTHEST_BYTES
+        return None if is_far else moved
+
+    def _moved(self, address: int, code: bytes) -> Movable | None:
         end = address + len(code)
         if found := _CONDITIONAL.fullmatch(code):
             condition = (found[1] or found[3])[0] & 15
@@ -68,7 +74,7 @@ class Mover:
             return Movable(code, branches=leaves, is_indirect=leaves)
         first = decoded.modrm_offset + 1
         distance = _signed(code[first : first + 4])
-        if code[first - 1] & 0xC7 != 5 or abs(distance) > _LONGEST_REACH // 2:
+        if code[first - 1] & 0xC7 != 5:
             return None
         return Movable(code[:first], end + distance, code[first + 4 :], leaves, leaves)
 
