@@ -48,7 +48,9 @@ def make_system(options):
 
     system.l1i, system.l1d = cache(options.l1, 8, 1, 4), cache(options.l1, 8, 2, 12)
     system.l2 = cache(options.l2, 16, 12, 32)
-    system.l2bus, system.membus = objects.L2XBar(), objects.SystemXBar()
+    system.l2bus = objects.L2XBar()
+    # The default filter makes gem5 panic with more than 8 MiB of cache.
+    system.membus = objects.SystemXBar(snoop_filter=objects.SnoopFilter(max_capacity="1GiB"))
     system.filler.icache_port, system.filler.dcache_port = system.l1i.cpu_side, system.l1d.cpu_side
     system.l1i.mem_side = system.l2bus.cpu_side_ports
     system.l1d.mem_side = system.l2bus.cpu_side_ports

@@ -19,7 +19,7 @@ def checkpoints(**settings):
     """Of the recording. On arm64 there are none, so there it checks the refusal and gives none."""
     if IS_X86:
         return runshape.cut("recording", "regions", format="elf", force=True, **settings).regions
-    assert is_refused(ON_OTHER_MACHINES, **settings)
+    assert is_refused(ON_OTHER_MACHINES, start=0)
     return ()
 
 

@@ -57,6 +57,13 @@ FUNCTION(rs_save_vectors)
     .endr
 1:  ret
 
+/* A compiler may call this to copy a structure. */
+FUNCTION(memcpy)
+    mov %rdi, %rax
+    mov %rdx, %rcx
+    rep movsb
+    ret
+
 /* 5 instructions a row. */
 FUNCTION(rs_fault_pages)
     jmp 2f

@@ -147,21 +147,9 @@ def cannot(tmp_path_factory):
 
 
 def test_a_real_program_is_cut_timed_and_estimated_without_its_input():
-    cli(
-        "run",
-        "-o",
-        "out",
-        "--interval",
-        "400k",
-        "--points",
-        "4",
-        "--cpu",
-        "baseline",
-        "--",
-        "perl",
-        "-e",
-        SCRIPT,
-    )
+    cpu = "baseline" if IS_X86 else "valgrind"
+    options = "--interval", "400k", "--points", "4", "--cpu", cpu
+    cli("run", "-o", "out", *options, "--", "perl", "-e", SCRIPT)
     command = "cut", "out", "--format", "elf", "-o", "regions"
     if not IS_X86:
         assert ON_OTHER_MACHINES in refusal(*command)
@@ -197,8 +185,9 @@ def test_floating_point_is_made_as_under_valgrind_where_that_matters(tmp_path):
 
 
 def test_a_later_thread_is_cut_while_the_others_wait_and_code_may_lie_anywhere(tmp_path):
-    assert recorded(build(tmp_path, FAR, "-pthread")).exit_status == 0
+    is_far = recorded(build(tmp_path, FAR, "-pthread")).exit_status == 0
     for region in checkpoints(start=300_000, length=100_000, warmup=50_000):
+        assert is_far
         assert_ends_as_recorded(region)
 
 
