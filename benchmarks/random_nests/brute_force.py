@@ -3,6 +3,7 @@
 import random
 from bisect import bisect_left
 from collections import defaultdict
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
@@ -37,6 +38,10 @@ _ELEMENTS = GLOBALS | LOCALS | SCRATCH
 
 class InvalidInputError(Exception):
     """The nest would wrap around, leave an array, or take too long."""
+
+
+class _TooLongError(InvalidInputError):
+    pass
 
 
 class Event(NamedTuple):
@@ -112,7 +117,7 @@ def _cells(variable: str, index: int, is_half: bool) -> range:
 
 class Run:
     def __init__(self, nest: Nest, given: Input, *, in_bounds: bool = True) -> None:
-        """Without `in_bounds`, arrays have no end, and an entry that steps over a `!=` is only left out."""
+        """Without `in_bounds`, arrays have no end, and an entry that does not end well is only left out."""
         self.input, self._nest, self._in_bounds = given, nest, in_bounds
         pick, flag = (each if in_bounds else each * 4 for each in data_set(given.data))
         self._values = {**_FUNCTIONS, **given._asdict(), "pick": pick, "flag": flag, "AT": self._at}
@@ -121,7 +126,8 @@ class Run:
         self._log: list[Event] = []
         self._steps = 0
         self.entries: dict[Loop, list[Entry]] = defaultdict(list)
-        self._run(nest.body)
+        with nullcontext() if in_bounds else suppress(_TooLongError):
+            self._run(nest.body)
         self._positions: dict[tuple[str, int], list[int]] = defaultdict(list)
         for position, event in enumerate(self._log):
             self._positions[event.variable, event.cell].append(position)
@@ -219,6 +225,8 @@ class Run:
         is_unsigned, test = loop.type in ("unsigned", "size_t"), f"{name} {loop.relation} {loop.bound}"
         if not loop.type:
             self._log += [Event("write", name, cell, True, None, False, None) for cell in (0, 1)]
+        if is_unsigned and not self._in_bounds and ">" in loop.relation and bound < 0 <= values[name]:
+            return  # Read as unsigned, the bound is above the start.
         marks, jump = [len(self._log)], None
         while True:
             self._steps += 1
@@ -226,7 +234,9 @@ class Run:
             wraps = (
                 is_unsigned and min(values[name], bound) < 0 and (self._in_bounds or loop.relation != "!=")
             )
-            if self._steps > _MAX_STEPS or wraps or (oversteps and self._in_bounds):
+            if self._steps > _MAX_STEPS:
+                raise _TooLongError
+            if wraps or (oversteps and self._in_bounds):
                 raise InvalidInputError
             if oversteps:
                 return

@@ -31,3 +31,11 @@ def test_planted_faults_are_found(tmp_path):
         check_file(cases, Builder(tmp_path, ["gcc"]), outcome)
     found = [(kind, text.split("(")[0].split()[1]) for kind, text in outcome.wrong]
     assert found == [("proven", "second"), ("observed", "third"), ("no", "fourth")]
+
+
+def test_the_search_finds_a_dependence_in_a_run_that_is_too_long_to_finish():
+    place = Place("p[j % 40]", "p", "j % 40")
+    inner = Loop("j", "int", "0", "<", "50", 1, [Statement("p[j % 40] = j;", (Effect("write", place),))])
+    case = Case(0, Nest("long", [Loop("i", "int", "0", "<", "1000", 1, [inner])], []))
+    assert not case.traced
+    assert case.wrong_no(inner) is None
