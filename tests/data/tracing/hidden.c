@@ -144,6 +144,9 @@ static void clauses(int *heap)
     for (int i = 0; i < N; i++) // unknown: a private `b`
         for (int j = 0; j <= i; j++)
             b[distinct[j]] = i;
+    for (int i = 4; i > 1; i--) // unknown: a private `work`
+        for (int j = 0; j < i && repeated[j] < 3; j++)
+            work[j & 1] = i;
     for (int i = 0; i < N; i++) // no: (WAW)
         b[repeated[i]] = i;
     for (counter = 0; counter < N; counter++) // unknown: linear(counter)

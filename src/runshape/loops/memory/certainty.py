@@ -169,9 +169,8 @@ class _Variable:
         )
 
     def _may_grow(self, write: Access) -> bool:
-        """Whether a longer inner loop in the last iteration may write again all that data chose before."""
-        evolution = self._tester.evolution
-        is_inner = evolution.innermost[write.block] is not evolution.loop
-        return (
-            is_inner and not self._tester.is_exact(write) and self._use.iterations.can_differ(write.block, [])
-        )
+        """Whether the last iteration's inner loop may write again all that data chose in the others."""
+        tester = self._tester
+        is_inner = tester.evolution.innermost[write.block] is not tester.evolution.loop
+        is_chosen = not tester.is_exact(write) or bool(tester.guards.guard(write.block).loose_blocks)
+        return is_inner and is_chosen and self._use.iterations.can_differ(write.block, [])
