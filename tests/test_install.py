@@ -9,6 +9,7 @@ import sysconfig
 
 import pytest
 from pgo_support import llvm_tool
+from simulators import write_champsim
 from support import TESTS
 from transcripts import follow
 
@@ -67,11 +68,13 @@ def follow_tutorial(shell, name, folder):
 
 
 def test_the_architects_tutorial(shell, tmp_path):
+    write_champsim(tmp_path / "bin/champsim", sets=8192)
+    write_champsim(tmp_path / "bin/champsim-small", sets=512)
     output = follow_tutorial(shell, "choosing-points.md", tmp_path)
-    estimate, low, high = map(float, re.search(r"\nmodelled_cpi +(\S+) +(\S+) +(\S+)", output).groups())
-    default_cpi, true_cpi = map(float, re.findall(r"\ncpi +(\S+)", output))
-    assert default_cpi < low < estimate < high
-    assert estimate == pytest.approx(true_cpi, rel=0.03)
+    speedup, low, high = map(float, re.search(r"\nspeedup +(\S+) +(\S+) +(\S+)", output).groups())
+    base, small, _ = map(float, re.findall(r"\ncpi +(\d\S+)", output)[1:])
+    assert 1 < low < speedup < high
+    assert speedup == pytest.approx(small / base, rel=1e-3)
 
 
 def test_the_performance_engineers_tutorial(shell, tmp_path):

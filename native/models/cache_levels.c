@@ -44,8 +44,8 @@ static size_t run_cache(const RsCache *cache, const RsTouch *touches, size_t cou
 }
 
 /* A level at a time, so that the sets of the large ones can be prefetched. */
-void RS_BUILD_OF(rs_caches_run)(RsStack side, const RsTouch *touches, size_t count, RsDepths *depths,
-                                RsMisses *misses)
+RsTouches RS_BUILD_OF(rs_caches_run)(RsStack side, const RsTouch *touches, size_t count, RsDepths *depths,
+                                     RsMisses *misses)
 {
     static RsTouch fed[RS_MAX_TOUCHES], missed[RS_MAX_TOUCHES];
     size_t fed_count = run_stack(side, touches, count, depths, RS_FEEDING_WAYS, fed);
@@ -70,9 +70,11 @@ void RS_BUILD_OF(rs_caches_run)(RsStack side, const RsTouch *touches, size_t cou
         misses->l2 += miss_count;
         next = missed;
     }
-    misses->ll += run_cache(&rs_caches.ll, next, miss_count, missed);
+    miss_count = run_cache(&rs_caches.ll, next, miss_count, missed);
+    misses->ll += miss_count;
 
     /* What was at the front of the middle stack is at the front of the large one. */
     fed_count = run_stack(RS_MIDDLE_STACK, fed, fed_count, depths, 1, fed);
     run_stack(RS_LARGE_STACK, fed, fed_count, depths, RS_STACK_WAYS + 1, fed);
+    return (RsTouches){missed, miss_count};
 }

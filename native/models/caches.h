@@ -32,6 +32,11 @@ extern RsCaches rs_caches;
 /* A line's address. Its low bit is set if the access runs on into the next, which still makes one miss. */
 typedef uint64_t RsTouch;
 
+typedef struct {
+    const RsTouch *lines;
+    size_t count;
+} RsTouches;
+
 /* Of one batch. No instruction is longer than a line, so n of them lie in at most n + 1 lines. */
 enum { RS_MAX_TOUCHES = RS_MAX_BATCH_BLOCKS * (RS_MAX_BLOCK_INSTRUCTIONS + 2) };
 
@@ -69,7 +74,9 @@ RS_INLINE RsTouch *rs_filter_pair(RsStack side, uint64_t set_mask, RsTouch *end,
 }
 
 void rs_caches_init(void);
-void RS_BUILD_OF(rs_caches_run)(RsStack side, const RsTouch *touches, size_t count, RsDepths *depths,
-                                RsMisses *misses);
+
+/* Returns those that missed the last level, which last until the next call. */
+RsTouches RS_BUILD_OF(rs_caches_run)(RsStack side, const RsTouch *touches, size_t count, RsDepths *depths,
+                                     RsMisses *misses);
 
 #endif

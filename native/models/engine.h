@@ -2,8 +2,8 @@
 /* The models of a machine, and the writer of a recording, for any engine that runs a program.
  *
  * An engine logs blocks and accesses (log.h), and gives them in batches to rs_scan (scan.h), which feeds
- * caches.h, predictor.h, strides.h and working_set.h. memory.h gathers what they count in one interval of one
- * thread, and output.h writes the file.
+ * caches.h, overlap.h, predictor.h, strides.h and working_set.h. memory.h gathers what they count in one
+ * interval of one thread, and output.h writes the file.
  *
  * A process has one set of models, and they take no locks: an engine gives them one batch at a time.
  * They need no C library but memcpy and memset. The engine defines the four functions below. */
@@ -44,7 +44,8 @@ void rs_models_init(RsMachine machine);
 #define RS_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define RS_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define RS_MAX(a, b) ((a) > (b) ? (a) : (b))
-#define RS_ROUND_UP(value, power_of_two) (((uint64_t)(value) + (power_of_two)-1) & -(uint64_t)(power_of_two))
+#define RS_ROUND_UP(value, power_of_two)                                                                     \
+    (((uint64_t)(value) + (power_of_two) - 1) & -(uint64_t)(power_of_two))
 
 /* On x86-64 the hottest files are built a second time, for AVX2 and BMI2. */
 #ifdef RS_WIDE_BUILD

@@ -34,6 +34,7 @@ typedef struct {
     /* Its bucket's offset among the stride counters, by a hash of the instruction's link-time address.
      * In the low byte, the distance from the access's first byte to its last. */
     uint32_t bucket_and_reach;
+    bool stores;
 } RsSite;
 
 typedef enum { RS_ENDS_PREDICTABLY = 0, RS_ENDS_CONDITIONALLY = 1, RS_ENDS_INDIRECTLY = 2 } RsEnding;

@@ -161,5 +161,6 @@ void rs_memory_write(const RsMemory *memory)
     put_vector(&payload, global.hashed, RS_HASHED_STRIDES);
     put_vector(&payload, memory->working_set.accesses, memory->working_set.size);
     put_vector(&payload, series[0], SERIES * SAMPLES);
+    put_vector(&payload, (const uint64_t *)&memory->histograms.overlap, sizeof(RsOverlap) / sizeof(uint64_t));
     rs_output_chunk("MEMO", &payload);
 }

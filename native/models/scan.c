@@ -126,7 +126,9 @@ void RS_BUILD_OF(rs_scan)(const RsBatch *batch)
     RS_BUILD_OF(rs_caches_run)(RS_CODE_STACK, touches, count, &histograms->depths, &events->misses);
 
     count = scan_accesses(batch, batch->last_address, histograms->strides) - touches;
-    RS_BUILD_OF(rs_caches_run)(RS_DATA_STACK, touches, count, &histograms->depths, &events->misses);
+    RsTouches missed =
+        RS_BUILD_OF(rs_caches_run)(RS_DATA_STACK, touches, count, &histograms->depths, &events->misses);
+    rs_overlap_count(batch->accesses, batch->access_count, missed, &histograms->overlap);
     rs_working_set_note(touches, count);
     histograms->accesses += batch->access_count;
 }

@@ -5,6 +5,7 @@
 
 #include "caches.h"
 #include "log.h"
+#include "overlap.h"
 #include "strides.h"
 
 typedef struct {
@@ -16,6 +17,7 @@ typedef struct {
 typedef struct {
     uint64_t accesses;
     RsDepths depths;
+    RsOverlap overlap;
     RsStrideBucket strides[RS_STRIDE_BUCKETS];
 } RsHistograms;
 

@@ -36,7 +36,7 @@ void rs_log_describe(const RsLogger *logger, const RsBlock *block, RsEnding endi
     });
 }
 
-static UWord find_site(Addr instruction, UInt ordinal, UInt size_bytes)
+static UWord find_site(Addr instruction, UInt ordinal, RsIrAccess access)
 {
     typedef struct Node {
         struct Node *next; /* these two make it a VgHashNode */
@@ -58,10 +58,13 @@ static UWord find_site(Addr instruction, UInt ordinal, UInt size_bytes)
         rs_sites = grow(rs_sites, &capacity, node->site + 1, sizeof *rs_sites);
         rs_sites[node->site].last_address = RS_NO_ADDRESS;
     }
-    UInt bucket_and_reach = rs_bucket_and_reach(rs_locate(instruction).address, size_bytes);
-    if (!is_new && rs_sites[node->site].bucket_and_reach != bucket_and_reach) /* other code is there now */
+    UInt bucket_and_reach = rs_bucket_and_reach(rs_locate(instruction).address, access.size_bytes);
+    RsSite *site = &rs_sites[node->site];
+    /* Other code may be there now. */
+    if (!is_new && (site->bucket_and_reach != bucket_and_reach || site->stores != access.writes))
         rs_queue_finish();
-    rs_sites[node->site].bucket_and_reach = bucket_and_reach;
+    site->bucket_and_reach = bucket_and_reach;
+    site->stores = access.writes;
     return node->site;
 }
 
@@ -114,7 +117,7 @@ static IRExpr *past_cursor(RsLogger *logger, SizeT offset_bytes)
 static void log_access(RsLogger *logger, RsIrAccess access)
 {
     IRSB *out = logger->out;
-    UWord site = find_site(logger->instruction, logger->ordinal++, access.size_bytes);
+    UWord site = find_site(logger->instruction, logger->ordinal++, access);
     rs_emit_store(out, past_cursor(logger, offsetof(RsAccess, address)), access.address);
     rs_emit_store(out, past_cursor(logger, offsetof(RsAccess, site_offset)), rs_word(site * sizeof(RsSite)));
     if (access.guard) {

@@ -81,7 +81,7 @@ int main(int argc, char **argv)
             break;
         case 'S': /* a new site */
             read_numbers(n, 2);
-            sites[site_count++] = (RsSite){RS_NO_ADDRESS, rs_bucket_and_reach(n[0], n[1])};
+            sites[site_count++] = (RsSite){RS_NO_ADDRESS, rs_bucket_and_reach(n[0], n[1]), false};
             break;
         case 'b': /* a block runs */
             blocks[block_count++] = number() * sizeof(RsShape);

@@ -40,10 +40,11 @@ def find_phases(
     """Group the intervals of a recording or BBV file into phases, and choose a simulation point for each.
 
     `points` fixes their number; otherwise BIC chooses it, up to `max_points` (30). The points are chosen to
-    reproduce a memory recording's miss curve, and the columns of the table `metrics`. With `error_bars` they
-    are a random sample (of 40), to which `estimate` can give bounds. `interval` merges intervals to a
-    multiple of their length. `stream` selects a thread other than the busiest. `structure` names what the
-    vectors count, in place of blocks and the miss curve. For samples, see `find_sampled_phases`.
+    reproduce a memory recording's miss curve, and the columns of the table `metrics`, which may cover only a
+    sample of the intervals. With `error_bars` they are a random sample (of 40), to which `estimate` can give
+    bounds. `interval` merges intervals to a multiple of their length. `stream` selects a thread other than
+    the busiest. `structure` names what the vectors count, in place of blocks and the miss curve. For samples,
+    see `find_sampled_phases`.
     """
     parts = () if structure is None else parse_structure(structure)
     settings = Settings(points, max_points, seed, error_bars, parts, metrics)
@@ -91,12 +92,14 @@ def phases_of(opened: CountedSource, settings: Settings, progress: Progress) -> 
         sample=chosen.sample,
         _vectors=found.projection.vectors,
     )
-    return _with_markers(phases, opened, progress) if isinstance(opened, RecordedSource) else phases
+    return with_markers(phases, opened, progress) if isinstance(opened, RecordedSource) else phases
 
 
 def _checks(chosen: Selection, tables: Sequence[IntervalMetrics], *, used: bool) -> tuple[MetricCheck, ...]:
     return tuple(
-        MetricCheck(name, table.origin, used, table.mean(name), float(chosen.weights @ rates[chosen.rows]))
+        MetricCheck(
+            name, table.origin_of(name), used, table.mean(name), float(chosen.weights @ rates[chosen.rows])
+        )
         for table in tables
         for name, rates in table.rates.items()
     )
@@ -107,7 +110,7 @@ def _modelled_cpi(source: IntervalSource) -> list[IntervalMetrics]:
     return [replace(timing, rates={"cpi": timing.rates["cpi"]})] if timing else []
 
 
-def _with_markers(phases: Phases, source: RecordedSource, progress: Progress) -> Phases:
+def with_markers(phases: Phases, source: RecordedSource, progress: Progress) -> Phases:
     edges = {point.interval + side for point in phases.points for side in (0, 1)} | {phases.intervals}
     found = boundaries_at(source.counts, [edge * source.factor for edge in edges], progress)
     at = dict(zip(edges, found, strict=True))

@@ -20,6 +20,15 @@ class IntervalMetrics:
     """By name, a value per interval. An event count is stored per instruction, and cycles as `cpi`."""
     warnings: tuple[str, ...] = ()
     """About how a table was read."""
+    measured: tuple[str, ...] = ()
+    """Those among modelled rates that were counted, with no model."""
+    covered: NDArray[np.bool_] | None = None
+    """The intervals that a table has rows for, if not all. The rates of the others are 0, or estimates."""
+
+    def origin_of(self, name: str) -> str:
+        if self.covered is not None:
+            return "partly given"
+        return "measured" if name in self.measured else self.origin
 
     def mean(self, name: str) -> float:
         """Over the whole run."""

@@ -17,10 +17,14 @@ from runshape.phases.metrics_rates import read_rates
 
 LENGTH_TOLERANCE = 0.1
 """How far a row's instructions may be from its interval's, as a share of the usual interval."""
+_FEWEST_ROWS = 20
 
 
-def read_metrics(path: StrPath, lengths: NDArray[np.int64]) -> IntervalMetrics:
-    """The metrics of a run whose intervals have these `lengths`. Rows may be in any order."""
+def read_metrics(path: StrPath, lengths: NDArray[np.int64], *, partial: bool = False) -> IntervalMetrics:
+    """The metrics of a run whose intervals have these `lengths`. Rows may be in any order.
+
+    With `partial`, the table may leave intervals out.
+    """
     table = read_table(open_input(path, Kind.TABLE))
     intervals = interval_numbers(table)
     extra = np.flatnonzero(intervals >= len(lengths))
@@ -29,11 +33,12 @@ def read_metrics(path: StrPath, lengths: NDArray[np.int64]) -> IntervalMetrics:
         problem = f"is past the end of the run, which has {plural(len(lengths), 'interval')}. {fix}"
         raise table.error(int(extra[0]), "interval", problem)
     missing = np.setdiff1d(np.flatnonzero(lengths > 0), intervals)
-    if len(missing):
-        raise RunshapeError(
-            f"{table.name} has no row for {intervals_text(missing.tolist())}. "
-            f"It needs one for each of the run's {plural(len(lengths), 'interval')}."
-        )
+    covered = np.isin(np.arange(len(lengths)), intervals) & (lengths > 0)
+    lack = f"{table.name} has no row for {intervals_text(missing.tolist())}."
+    if len(missing) and not partial:
+        raise RunshapeError(f"{lack} It needs one for each of the run's {plural(len(lengths), 'interval')}.")
+    if len(missing) and covered.sum() < _FEWEST_ROWS:
+        raise RunshapeError(f"{lack} Give one for each interval, or for a sample of at least {_FEWEST_ROWS}.")
     if instructions := column_for(table, Heading.INSTRUCTIONS):
         gaps = np.abs(table.numbers(instructions) - lengths[intervals])
         far = np.flatnonzero(gaps > LENGTH_TOLERANCE * np.maximum(lengths[intervals], np.median(lengths)))
@@ -51,7 +56,13 @@ def read_metrics(path: StrPath, lengths: NDArray[np.int64]) -> IntervalMetrics:
         )
         rates[shown] = np.zeros(len(lengths))
         rates[shown][intervals] = values
-    return IntervalMetrics("given", lengths, rates, found.warnings)
+    if not len(missing):
+        return IntervalMetrics("given", lengths, rates, found.warnings)
+    warning = (
+        f"{table.name} covers {covered.sum():,} of {plural(len(lengths), 'interval')}. "
+        "The metrics of the others are estimated from those."
+    )
+    return IntervalMetrics("given", lengths, rates, (*found.warnings, warning), covered=covered)
 
 
 def interval_numbers(table: Table) -> NDArray[np.int64]:

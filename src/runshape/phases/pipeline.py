@@ -3,18 +3,22 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from runshape.base.arguments import StrPath, checked_seed, whole_number
 from runshape.base.errors import RunshapeError
 from runshape.base.progress import Progress
+from runshape.phases.clustering.features import describe, with_turnover
 from runshape.phases.clustering.projection import Projection
+from runshape.phases.clustering.turnover import Turnover
 from runshape.phases.metrics import IntervalMetrics
 from runshape.phases.metrics_table import read_metrics
 from runshape.phases.naming import phase_name
 from runshape.phases.points.selection import MAX_POINTS, Selection, choose_points, sample_points
+from runshape.phases.points.two_phase import filled_in
 from runshape.phases.result import Phase
-from runshape.phases.sources.source import IntervalSource
-from runshape.phases.structures.embedding import embedded
+from runshape.phases.sources.source import CountedSource, IntervalSource
+from runshape.phases.structures.embedding import DIMENSIONS, embedded
 from runshape.phases.structures.parts import Part
 
 DEFAULT_MAX_POINTS = 30
@@ -56,11 +60,8 @@ class Analysis:
 
 def analyse(source: IntervalSource, settings: Settings, progress: Progress) -> Analysis:
     points, max_points, seed = settings.points, settings.max_points, settings.seed
-    projection = embedded(source, settings.parts or [Part("blocks")], seed)
-    vectors, lengths = projection.vectors, projection.instructions
-    metrics = [] if settings.metrics is None else [read_metrics(settings.metrics, lengths)]
-    if not settings.parts and (curve := source.miss_curve()):
-        metrics.append(curve)
+    projection, metrics, vectors = _described(source, settings)
+    lengths = projection.instructions
     if settings.error_bars:
         count = points or max_points or _DEFAULT_SAMPLE
         chosen = sample_points(vectors, lengths, metrics, count, seed, progress)
@@ -75,3 +76,25 @@ def analyse(source: IntervalSource, settings: Settings, progress: Progress) -> A
         for phase, functions in enumerate(hottest)
     )
     return Analysis(projection, metrics, chosen, phases)
+
+
+def _described(
+    source: IntervalSource, settings: Settings
+) -> tuple[Projection, list[IntervalMetrics], NDArray[np.float32]]:
+    """The projected vectors, the metrics, and the vectors to cluster."""
+    blocks = (Part("blocks"),)
+    behaviour = None if settings.parts else source.behaviour()
+    if behaviour or (settings.parts or blocks) != blocks or not isinstance(source, CountedSource):
+        projection = embedded(source, settings.parts or blocks, settings.seed)
+        vectors = projection.vectors
+    else:
+        turnover = Turnover()
+        projection = source.project(turnover.watching(source.blocks()), settings.seed, DIMENSIONS)
+        vectors = with_turnover(projection.vectors, projection.instructions, turnover.costs())
+    metrics = [behaviour] if behaviour else []
+    if settings.metrics is not None:
+        table = read_metrics(settings.metrics, projection.instructions, partial=True)
+        if table.covered is not None:
+            table = filled_in(table, describe(vectors, projection.instructions, metrics).gaps)
+        metrics.insert(0, table)
+    return projection, metrics, vectors

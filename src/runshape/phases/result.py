@@ -43,7 +43,7 @@ class MetricCheck:
 
     name: str
     origin: str
-    """Either "modelled" or "given"."""
+    """One of "measured", "modelled", "given", and "partly given", for which `whole_run` is an estimate."""
     used: bool
     """Whether the points were chosen to reproduce it. If so, it flatters them."""
     whole_run: float
@@ -51,7 +51,7 @@ class MetricCheck:
 
     @property
     def error(self) -> float:
-        """As a share of the whole run's value."""
+        """The gap, as a share of the whole run's value. It is not the error to expect of a simulation."""
         return abs(self.from_points / self.whole_run - 1) if self.whole_run else 0.0
 
 
@@ -156,18 +156,24 @@ class Phases(Shown):
         return Table("points", rows, columns if any(phase.name for phase in self.phases) else columns[:-1])
 
     def _check_parts(self) -> list[Part]:
-        """A row for each, except that a recording's miss curve gets one line."""
-        curve = [check for check in self.checks if check.origin == "modelled" and check.used]
-        others = [check for check in self.checks if check not in curve]
+        """A row for each, except that what a recording gave the choice gets one line."""
+        recorded = [check for check in self.checks if check.origin in ("measured", "modelled") and check.used]
+        others = [check for check in self.checks if check not in recorded]
         parts: list[Part] = ["", checks_table(others)] if others else []
-        if curve:
+        if curve := [check for check in recorded if check.origin == "modelled"]:
             worst = max(curve, key=lambda check: abs(check.from_points - check.whole_run))
             parts.append(
                 f"The points were chosen to reproduce {len(curve)} modelled miss rates. "
                 f"The largest gap is in {worst.name}: {1000 * worst.from_points:.4g} per 1,000 instructions, "
                 f"against the run's {1000 * worst.whole_run:.4g}."
             )
+        if parts:
+            parts.append(self._not_the_error())
         return parts
+
+    def _not_the_error(self) -> str:
+        way = "`estimate` gives its bounds" if self.sample else "for its bounds, use --error-bars"
+        return f"These gaps are not the error to expect. A simulation's is often ten times as large: {way}."
 
 
 def checks_table(checks: Iterable[MetricCheck]) -> Table:
@@ -176,7 +182,7 @@ def checks_table(checks: Iterable[MetricCheck]) -> Table:
             "Metric (counts per instruction)": Cell(check.name, most_characters=50),
             "Whole run": number(check.whole_run, ".4g"),
             "Points": number(check.from_points, ".4g"),
-            "Error": percent(check.error),
+            "Gap": percent(check.error),
             "Origin": Cell(f"{check.origin}, {'used' if check.used else 'not used'} to choose"),
         }
         for check in checks

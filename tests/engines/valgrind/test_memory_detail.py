@@ -89,6 +89,33 @@ def test_a_machine_of_the_users(tmp_path, line_bytes, l1d, l2, ll):
     assert recording.info.machine.name == "mine"
 
 
+def test_the_last_levels_misses_by_how_a_core_waits_for_them(tmp_path):
+    program, addresses = scattered(tmp_path, 0x3FFF8)
+    found = events(source_of(record(tmp_path, program, detail="memory", interval=30_000)).behaviour())
+    # All of the buffer fits in the last level, so only the first touch of a line misses there.
+    firsts = {address // 64: position for position, address in reversed(list(enumerate(addresses)))}
+    leading, window_end, irregular, latest = 0, 0, 0, {}
+    for line, position in sorted(firsts.items(), key=lambda pair: pair[1]):
+        if position >= window_end:
+            leading, window_end = leading + 1, position + 64
+        irregular += abs(line - latest.get(line // 64, 0)) > 2
+        latest[line // 64] = line
+    kinds = ("load_misses", "leading_misses", "irregular_misses", "new_pages")
+    assert [found[f"ll_{kind}"] for kind in kinds] == [len(firsts), leading, irregular, len(latest)]
+    assert (found["accesses"], found["repeats"]) == (ACCESSES, 0)
+
+
+def test_a_core_does_not_wait_for_stores(tmp_path):
+    program = assemble(
+        tmp_path,
+        x86_64="lea buffer(%rip), %rdi; mov $8192, %ecx; rep stosq",
+        arm64="adrp x3, buffer; mov x1, #8192; again: str x1, [x3], #8; subs x1, x1, #1; b.ne again",
+    )
+    found = events(source_of(record(tmp_path, program, detail="memory")).behaviour())
+    assert (found["ll_load_misses"], found["ll_leading_misses"], found["ll_new_pages"]) == (0, 0, 16)
+    assert found["repeats"] == (8192 if IS_X86 else 0)
+
+
 def test_strides_and_the_working_set_of_scattered_accesses(tmp_path):
     program, addresses = scattered(tmp_path, 0xFFFFFF >> 7)
     source = source_of(record(tmp_path, program, detail="memory", interval=50_000))

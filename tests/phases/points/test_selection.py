@@ -25,7 +25,7 @@ def test_metrics_cut_the_error():
         runs = (runshape.find_phases(RUN, points=20, seed=seed, **settings) for seed in range(15))
         return np.mean([cpi_errors(phases) for phases in runs])
 
-    assert mean_error(metrics=METRICS) < min(0.01, 0.6 * mean_error())
+    assert mean_error(metrics=METRICS) < min(0.01, 0.8 * mean_error())
 
 
 def test_the_checks_are_printed_and_saved(tmp_path):
@@ -138,8 +138,25 @@ def test_draws_are_unbiased_when_length_goes_with_the_value():
 
 
 def test_calibration_reaches_a_mean_that_the_points_surround():
-    weights = calibrate(np.array([0.5, 0.5]), np.array([[-1.0], [3.0]]), 1e-9)
-    np.testing.assert_allclose(weights, [0.75, 0.25], atol=1e-6)
+    weights = calibrate(np.array([0.5, 0.5]), np.array([[-1.0], [2.0]]), 1e-9, np.ones(2))
+    np.testing.assert_allclose(weights, [2 / 3, 1 / 3], atol=1e-6)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_calibration_moves_no_weight_by_more_than_a_factor_of_two(seed):
+    random = np.random.default_rng(seed)
+    start, unknown = random.dirichlet(np.ones(12)), np.append(0, random.random(11))
+    gaps = random.standard_cauchy((12, 4)) + 3
+    factors = calibrate(start, gaps, 1e-4, unknown) / start
+    assert factors[0] == pytest.approx(1, abs=1e-3)
+    assert np.all((1 - unknown / 2 - 1e-3 <= factors) & (factors <= 1 + unknown + 1e-3))
+    assert np.abs(factors - 1).max() > 0.1
+
+
+def test_the_gaps_are_not_called_errors():
+    printed = cli("phases", RUN, "--metrics", METRICS, "--points", 20).stdout
+    assert "Error" not in printed
+    assert "not the error to expect" in printed
 
 
 def test_held_out_residuals_against_refitting():

@@ -16,8 +16,20 @@ _CODE_IN_BALANCE = 0.15
 _TIME_IN_BALANCE = 0.3
 _TIME_WAVES = np.arange(1, 9)
 _MAX_METRIC_DIMENSIONS = 64
-_ASSUMED_CYCLES = {"base": 0.6, "last level": 150, "other": 13}
-"""They only say which parts of the miss curve matter most, so they need not be any machine's."""
+_BASE_CPI = 0.5
+_ASSUMED_CYCLES = {
+    "l1": 3,
+    "ll_load": 50,
+    "ll_leading": 400,
+    "ll_irregular": 100,
+    "ll_new_pages": 600,
+    "ll_": 15,
+    "mispredictions": 20,
+    "accesses": 0.3,
+    "repeats": 2,
+}
+"""Of an event, by the first of these that starts its name. They only say which matter most to an out-of-order
+core, so they need not be any machine's."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +59,17 @@ def describe(
     )
 
 
+def with_turnover(
+    vectors: NDArray[np.float32], lengths: NDArray[np.int64], costs: Floats
+) -> NDArray[np.float32]:
+    """Appends the costs of cold code. A cycle per instruction counts as much as the run's spread of code."""
+    if not costs.any():
+        return vectors
+    shares = lengths / max(int(lengths.sum()), 1)
+    spread = _size(vectors - shares @ vectors, shares)
+    return np.hstack((vectors, (spread * (costs - shares @ costs)).astype(np.float32)))
+
+
 def _time(shares: Floats) -> Floats:
     """Slow waves over the run. Data grows as a program runs, which its code does not show."""
     waves = np.cos(np.pi * np.outer(np.cumsum(shares) - shares / 2, _TIME_WAVES)) / _TIME_WAVES
@@ -63,11 +86,14 @@ def _scaled(table: IntervalMetrics, shares: Floats) -> Floats:
     deviations = np.sqrt(shares @ np.square(gaps))
     stakes = np.ones(len(means))
     if table.origin == "modelled":
-        kinds = ("last level" if name.startswith("ll_") else "other" for name in table.rates)
-        cycles = peaks * [_ASSUMED_CYCLES[kind] for kind in kinds]
-        stakes = deviations * cycles / (_ASSUMED_CYCLES["base"] + means * cycles)
+        cycles = peaks * [_assumed_cycles(name) for name in table.rates]
+        stakes = deviations * cycles / (_BASE_CPI + means * cycles)
     spreads = np.maximum(deviations, _STEADY * np.abs(means))
     return np.asarray(gaps / np.where(spreads > 0, spreads, 1) * np.sqrt(stakes / (stakes.sum() or 1)))
+
+
+def _assumed_cycles(event: str) -> float:
+    return next(cycles for start, cycles in _ASSUMED_CYCLES.items() if event.startswith(start))
 
 
 def _size(rows: NDArray[np.floating], shares: Floats) -> float:

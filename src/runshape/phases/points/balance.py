@@ -9,7 +9,7 @@ from runshape.base.arrays import Floats
 
 _NEWTON_STEPS = 50
 _SWAP_ROUNDS = 8
-_LEAST_WEIGHT = 1e-15
+MOST_FACTOR = 2.0
 
 
 def swap_points(
@@ -34,29 +34,60 @@ def swap_points(
     return rows
 
 
-def calibrate(weights: Floats, gaps: Floats, ridge: float) -> Floats:
-    """Positive weights near `weights`, under which the points' `gaps` from the run's means nearly cancel.
+def calibrate(weights: Floats, gaps: Floats, ridge: float, unknown: Floats) -> Floats:
+    """Weights near `weights`, under which the points' `gaps` from the run's means nearly cancel.
 
-    Raking, after Deville and Särndal, "Calibration Estimators in Survey Sampling" (JASA 1992), with a ridge
-    penalty in place of exact constraints, since there may be more metrics than points.
+    The logit method of Deville and Särndal, "Calibration Estimators in Survey Sampling" (JASA 1992), which
+    keeps each weight within a factor of its start: an outlier could otherwise buy a good match on what is
+    known with a large error on what is not. A ridge penalty takes the place of exact constraints, since there
+    may be more metrics than points. `unknown` is the share of each weight that stands for other intervals
+    than the point itself, and only that moves.
     """
+    movable = weights * unknown
+    if not movable.any():
+        return weights
+    # A constant joins the gaps, with no penalty, so that the weights keep their sum.
+    columns = np.column_stack((np.ones(len(weights)), gaps))
+    penalties = np.append(0, np.full(gaps.shape[1], ridge))
+    fixed_gap = (weights - movable) @ columns - np.eye(len(penalties))[0]
 
-    def tilted(slopes: Floats) -> tuple[Floats, float]:
-        logs = np.log(weights) + gaps @ slopes
-        raised = np.exp(logs - logs.max())
-        return raised / raised.sum(), logs.max() + np.log(raised.sum()) + ridge / 2 * (slopes @ slopes)
+    def loss(slopes: Floats) -> float:
+        return float(
+            movable @ _factor_integral(columns @ slopes) + fixed_gap @ slopes + penalties @ slopes**2 / 2
+        )
 
-    slopes = np.zeros(gaps.shape[1])
-    current, loss = tilted(slopes)
+    slopes = np.zeros(len(penalties))
     for _ in range(_NEWTON_STEPS):
-        step = np.linalg.solve(_curvature(current, gaps, ridge), current @ gaps + ridge * slopes)
-        while (trial := tilted(slopes - step))[1] > loss and np.abs(step).max() > 1e-12:
+        factors, derivatives = _factor(columns @ slopes)
+        gradient = (movable * factors) @ columns + fixed_gap + penalties * slopes
+        curvature = columns.T @ (columns * (movable * derivatives)[:, None]) + np.diag(penalties + 1e-12)
+        step = np.linalg.solve(curvature, gradient)
+        while loss(slopes - step) > loss(slopes) and np.abs(step).max() > 1e-12:
             step /= 2
-        slopes, gain = slopes - step, loss - trial[1]
-        current, loss = trial
-        if gain < 1e-14:
+        slopes -= step
+        if gradient @ step < 1e-16:
             break
-    return np.maximum(current, _LEAST_WEIGHT)
+    moved = weights + movable * (_factor(columns @ slopes)[0] - 1)
+    return np.asarray(moved / moved.sum())
+
+
+def _logit(tilts: Floats) -> tuple[Floats, float, float]:
+    """The argument, floor and span of the logistic curve that is 1 with slope 1 at no tilt."""
+    low, span = 1 / MOST_FACTOR, MOST_FACTOR - 1 / MOST_FACTOR
+    steepness = span / ((1 - low) * (MOST_FACTOR - 1))
+    return steepness * tilts - np.log(MOST_FACTOR), low, span
+
+
+def _factor(tilts: Floats) -> tuple[Floats, Floats]:
+    """By which each weight is multiplied, and its derivative."""
+    argument, low, span = _logit(tilts)
+    rising = (1 + np.tanh(argument / 2)) / 2
+    return low + span * rising, span**2 / ((1 - low) * (MOST_FACTOR - 1)) * rising * (1 - rising)
+
+
+def _factor_integral(tilts: Floats) -> Floats:
+    argument, low, _ = _logit(tilts)
+    return low * tilts + (1 - low) * (MOST_FACTOR - 1) * np.logaddexp(0, argument)
 
 
 def held_out_residuals(weights: Floats, gaps: Floats, ridge: float, values: Floats) -> Floats:

@@ -1,5 +1,6 @@
 """From each interval's code vector and metrics to phases and weighted points."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -64,11 +65,15 @@ def choose_points(
     how_many = f"k = {points} as asked" if points else f"k by BIC up to {max_points}"
     method = f"{_inputs(vectors, metrics)}, {how_many}"
     candidates = _candidates(features.rows, labels, lengths, 1 if metrics else _CENTRAL_SHARE)
+    for table in metrics:
+        if (covered := table.covered) is not None:
+            candidates = [own[covered[own]] if covered[own].any() else own for own in candidates]
     if not metrics:
         rows = swap_points(features.gaps, candidates, shares, _FIXED_WEIGHTS)
         return Selection(labels, shares, rows, shares, f"{method}; points near the centres, chosen together")
     rows = swap_points(features.gaps, candidates, shares, _CHOICE_RIDGE)
-    weights = calibrate(shares, features.gaps[rows], _CHOICE_RIDGE)
+    unknown = 1 - lengths[rows] / np.bincount(labels, lengths)
+    weights = calibrate(shares, features.gaps[rows], _CHOICE_RIDGE, unknown)
     return Selection(labels, shares, rows, weights, f"{method}; points and weights balanced")
 
 
@@ -92,8 +97,7 @@ def sample_points(
     ridge = _SAMPLE_RIDGE if metrics else _CODE_SAMPLE_RIDGE
     rows, chances, weights = draw(found.labels, lengths, spreads, points, seed)
     gaps = features.gaps[rows].round(6)
-    if chances.min() < 1:
-        weights = calibrate(weights, gaps, ridge)
+    weights = calibrate(weights, gaps, ridge, 1 - chances)
     sample = Sample(tuple(chances.tolist()), tuple(map(tuple, gaps.tolist())), ridge)
     method = f"{_inputs(vectors, metrics)}, k = {found.count}; a stratified random sample, weights balanced"
     return Selection(found.labels, found.weights, rows, weights, method, sample)
@@ -118,5 +122,6 @@ def _candidates(
 
 
 def _inputs(vectors: NDArray[np.float32], metrics: Sequence[IntervalMetrics]) -> str:
-    others = "".join(f" and {len(each.rates)} {each.origin} metrics" for each in metrics)
-    return f"k-means on {vectors.shape[1]} random dimensions{others}"
+    origins = Counter(table.origin_of(name) for table in metrics for name in table.rates)
+    others = "".join(f" and {count} {origin} metrics" for origin, count in origins.items())
+    return f"k-means on {vectors.shape[1]} dimensions of code{others}"

@@ -1,6 +1,7 @@
 """One stream of a recording as a source of vectors and of modelled metrics."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -70,6 +71,15 @@ class RecordedSource(CountedSource):
         if not self.machine:
             return None
         return self._modelled({**self.curve_misses, "mispredictions": self.totals["mispredictions"]})
+
+    def behaviour(self) -> IntervalMetrics | None:
+        if not (curve := self.miss_curve()):
+            return None
+        overlap = {name: self._merged(counts) for name, counts in self.memory.overlap().items()}
+        repeats = np.array([part.repeats for part in self.counts.stream.thread.intervals], np.float64)
+        measured = {"accesses": self.totals["accesses"], "repeats": self._merged(repeats)}
+        rates = {**curve.rates, **self._modelled(overlap | measured).rates}
+        return replace(curve, rates=rates, measured=tuple(measured))
 
     def timing(self) -> IntervalMetrics | None:
         if not self.machine:

@@ -41,6 +41,10 @@ class IntervalSource(ABC):
         """With memory detail: the modelled misses of caches from 8 KiB to 32 MiB, and mispredictions."""
         return None
 
+    def behaviour(self) -> IntervalMetrics | None:
+        """With memory detail: what points are chosen to reproduce, which is the miss curve and more."""
+        return None
+
     def timing(self) -> IntervalMetrics | None:
         """With memory detail: the modelled CPI and misses of the recording's machine."""
         return None

@@ -15,6 +15,7 @@ from runshape.runs.recording.varints import decode_runs
 
 SAMPLES = 1024
 EVENTS = ("l1i_misses", "l1d_misses", "l2_misses", "ll_misses", "mispredictions")
+OVERLAP = ("ll_load_misses", "ll_leading_misses", "ll_irregular_misses", "ll_new_pages")
 SERIES = ("instructions", "code", *EVENTS)
 
 _DEPTHS = 33
@@ -27,6 +28,7 @@ _SECTIONS = {
     "global-stride-pc": 1024,
     "working-set": 1 << 23,
     "series": len(SERIES) * SAMPLES,
+    "overlap": len(OVERLAP),
 }
 """The vectors of a MEMO chunk, in order, with the most dimensions that each may have."""
 _CURVE = {
@@ -87,6 +89,12 @@ class StreamMemory:
         rows = np.concatenate([depths @ deep_enough for depths in self._dense("depths")])
         return np.array([size for _, _, size in steps], np.float64), rows
 
+    def overlap(self) -> dict[str, Floats]:
+        """Each interval's last-level data misses of some kinds. Older recordings have none."""
+        if any(len(part.memory) < 2 * len(_SECTIONS) for part in self._stream.thread.intervals):
+            return {}
+        return dict(zip(OVERLAP, np.concatenate(list(self._dense("overlap"))).T, strict=True))
+
     def samples(self, interval_length: int, span: slice) -> Iterator[Floats]:
         """By SERIES, interval and sample. All are counts: `code` is the signature times the instructions."""
         for batch in self.vectors("series", span):
@@ -105,9 +113,9 @@ class StreamMemory:
 
 
 def _place(part: Part, section: str) -> tuple[int, int]:
-    if len(part.memory) < 2 * len(_SECTIONS):
-        raise ValueError("an interval lacks its memory detail")
     index = 2 * list(_SECTIONS).index(section)
+    if len(part.memory) <= index:
+        raise ValueError("an interval lacks its memory detail")
     return part.memory[index], part.memory[index + 1]
 
 

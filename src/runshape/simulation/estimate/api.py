@@ -9,6 +9,7 @@ import numpy as np
 from runshape.base.arguments import StrPath, path_list
 from runshape.base.errors import RunshapeError
 from runshape.inputs import RESULTS_NAME, Input, Kind, open_input
+from runshape.outputs import check_outputs
 from runshape.phases.result import Phases
 from runshape.simulation.cutting.result import Regions
 from runshape.simulation.estimate.checks import Checked, check_results
@@ -22,6 +23,7 @@ from runshape.simulation.estimate.figures import (
     speedup,
     whole_run,
 )
+from runshape.simulation.estimate.point_table import write_point_table
 from runshape.simulation.estimate.points import Points, open_points
 from runshape.simulation.estimate.reading import Results, read_results
 from runshape.simulation.estimate.result import Estimate, Figure, Simulated
@@ -50,6 +52,7 @@ def estimate(
     clock: float | None = None,
     instructions: int | None = None,
     cache_bytes: int | None = None,
+    table: StrPath | None = None,
 ) -> Estimate:
     """Estimate a whole run's CPI, IPC, time, counts and ratios from the simulation of its points.
 
@@ -60,12 +63,19 @@ def estimate(
     wanted half-width of the bounds, as a share. A region that is not whole, or whose length is far from its
     interval's or from `interval`, is an error, or with `any_length` a warning. A `clock`, in hertz, turns
     cycles into `seconds`. `cache_bytes` is the simulated last-level cache, for the check of the warm-up.
+    `table` is a CSV file to write each point's CPI into, which `find_phases` takes as its `metrics`.
     """
     settings = Settings(ratios or {}, stats, precision, any_length, clock, cache_bytes)
     chosen = open_points(points, weights, interval, instructions)
     wanted = [*stats, *(name for pair in settings.ratios.values() for name in pair)]
     given = [results] if versus is None else [results, versus]
-    return combine(chosen, [open_results(each, chosen, wanted) for each in given], settings)
+    paths = [path for each in (points, weights, *given) for path in _paths_in(each)]
+    check_outputs([table], paths)
+    return combine(chosen, [open_results(each, chosen, wanted) for each in given], settings, table)
+
+
+def _paths_in(given: Paths | Phases | Regions | Simulation | None) -> Sequence[StrPath]:
+    return () if given is None or isinstance(given, Phases | Regions | Simulation) else path_list(given)
 
 
 def open_results(given: Paths | Simulation, points: Points, stats: Sequence[str]) -> Results:
@@ -89,7 +99,9 @@ def _is_simulation(path: Path) -> bool:
     return (path / RESULTS_NAME).is_file() and not (path / "stats.txt").exists()
 
 
-def combine(points: Points, found: Sequence[Results], settings: Settings) -> Estimate:
+def combine(
+    points: Points, found: Sequence[Results], settings: Settings, table: StrPath | None = None
+) -> Estimate:
     """Check and weight the results of one design or two, which are paired with their points already."""
     phases, warnings = points.phases, list(points.warnings)
     estimator = Estimator(
@@ -113,6 +125,8 @@ def combine(points: Points, found: Sequence[Results], settings: Settings) -> Est
             warnings += unrepresented_repeats(phases)
     if len(designs) > 1:
         figures[0]["speedup"] = with_noise(speedup(estimator, *designs), *figures)
+    if table is not None:
+        write_point_table(table, list(points.weights), designs)
     return Estimate(
         metrics=figures[0],
         versus=figures[1] if len(designs) > 1 else None,

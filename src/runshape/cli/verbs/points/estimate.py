@@ -40,6 +40,7 @@ def _precision(text: str) -> float:
     "--precision", type=_precision, default="1%", metavar="SHARE", show_default=True, help="To aim for."
 )
 @click.option("--interval", type=Count(), help="The instructions that each region should have.")
+@click.option("--table", metavar="FILE.csv", help="Write each point's CPI, for `phases --metrics`.")
 @result_options
 @json_option
 def command(as_json: bool, versus: tuple[str, ...], ratio: Any, **settings: Any) -> None:

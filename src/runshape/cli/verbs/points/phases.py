@@ -53,8 +53,10 @@ def command(source: str, output: str | None, as_json: bool, **settings: Any) -> 
     else:
         show(phases.summary())
     warn(phases.warnings)
-    if output and not as_json:
-        suggest("export", output, "--format", "simpoint" if phases.stream is None else "gem5", "-o", "points")
+    if output and not as_json and phases.stream is None:
+        suggest("export", output, "--format", "simpoint", "-o", "points")
+    elif output and not as_json:
+        suggest("cut", output, "--format", "champsim", "-o", "regions")
 
 
 def _of_samples(source: "Input", output: str | None, as_json: bool, **settings: Any) -> None:
