@@ -82,16 +82,18 @@ def _described(
     source: IntervalSource, settings: Settings
 ) -> tuple[Projection, list[IntervalMetrics], NDArray[np.float32]]:
     """The projected vectors, the metrics, and the vectors to cluster."""
-    blocks = (Part("blocks"),)
-    behaviour = None if settings.parts else source.behaviour()
-    if behaviour or (settings.parts or blocks) != blocks or not isinstance(source, CountedSource):
+    blocks, metrics = (Part("blocks"),), []
+    if (settings.parts or blocks) != blocks or not isinstance(source, CountedSource):
         projection = embedded(source, settings.parts or blocks, settings.seed)
         vectors = projection.vectors
     else:
         turnover = Turnover()
         projection = source.project(turnover.watching(source.blocks()), settings.seed, DIMENSIONS)
-        vectors = with_turnover(projection.vectors, projection.instructions, turnover.costs())
-    metrics = [behaviour] if behaviour else []
+        vectors = projection.vectors
+        if not settings.parts and (behaviour := source.behaviour()):
+            metrics.append(turnover.added_to(behaviour))
+        else:
+            vectors = with_turnover(vectors, projection.instructions, turnover.costs(projection.instructions))
     if settings.metrics is not None:
         table = read_metrics(settings.metrics, projection.instructions, partial=True)
         if table.covered is not None:

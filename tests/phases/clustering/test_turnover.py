@@ -21,7 +21,7 @@ def test_the_costs_against_sets(seed):
     turnover = Turnover()
     list(turnover.watching(batch(rows[first : first + 5]) for first in range(0, 24, 5)))
     seen, before = set(), set()
-    for blocks, costs in zip(map(set, rows), turnover.costs(), strict=True):
+    for blocks, costs in zip(map(set, rows), turnover.costs(np.full(24, 1000)), strict=True):
         counts = np.array([len(blocks), len(blocks - before), len(blocks - seen)])
         assert costs == pytest.approx(np.maximum(counts - 50, 0) * [0.2, 0.2, 0.4])
         seen, before = seen | blocks, blocks

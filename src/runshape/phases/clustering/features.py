@@ -27,6 +27,8 @@ _ASSUMED_CYCLES = {
     "mispredictions": 20,
     "accesses": 0.3,
     "repeats": 2,
+    "returning_blocks": 30,
+    "new_blocks": 120,
 }
 """Of an event, by the first of these that starts its name. They only say which matter most to an out-of-order
 core, so they need not be any machine's."""

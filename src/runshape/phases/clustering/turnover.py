@@ -6,12 +6,15 @@ predictors. In a projected vector, thousands of such blocks cancel out and look 
 
 import ctypes
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from runshape.base.arrays import Floats
 from runshape.base.native import kernels
 from runshape.base.vectors import VectorBatch
+from runshape.phases.metrics import IntervalMetrics
 
 _ASSUMED_CYCLES = np.array([200, 200, 400])
 """Of a distinct block, of one that the interval before did not run, and of one that never ran before."""
@@ -25,7 +28,7 @@ class Turnover:
     def __init__(self) -> None:
         self._last_row = np.zeros(0, np.int64)
         self._rows = 0
-        self._costs = [np.empty((0, len(_ASSUMED_CYCLES)))]
+        self._counts = [np.empty((0, len(_ASSUMED_CYCLES)), np.int64)]
 
     def watching(self, batches: Iterable[VectorBatch]) -> Iterator[VectorBatch]:
         kernel = kernels().rs_count_turnover
@@ -39,10 +42,16 @@ class Turnover:
             pointers = (array.ctypes.data for array in arrays)
             kernel(*pointers, len(batch), self._rows + 1, self._last_row.ctypes.data, counts.ctypes.data)
             self._rows += len(batch)
-            cycles = np.maximum(counts - _FREE_BLOCKS, 0) * _ASSUMED_CYCLES
-            self._costs.append(cycles / np.maximum(batch.instructions, 1)[:, np.newaxis])
+            self._counts.append(counts)
             yield batch
 
-    def costs(self) -> Floats:
-        """A row per interval so far, of assumed cycles per instruction."""
-        return np.concatenate(self._costs)
+    def costs(self, lengths: NDArray[np.int64]) -> Floats:
+        """A row per interval, of assumed cycles per instruction."""
+        cycles = np.maximum(np.concatenate(self._counts) - _FREE_BLOCKS, 0) * _ASSUMED_CYCLES
+        return np.asarray(cycles / np.maximum(lengths, 1)[:, np.newaxis])
+
+    def added_to(self, metrics: IntervalMetrics) -> IntervalMetrics:
+        """Without the distinct blocks, whose cost the misses of the instruction cache show better."""
+        _, returning, new = np.concatenate(self._counts).T / np.maximum(metrics.instructions, 1)
+        rates = {"returning_blocks": returning, "new_blocks": new}
+        return replace(metrics, rates={**metrics.rates, **rates}, measured=(*metrics.measured, *rates))
