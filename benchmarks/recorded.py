@@ -1,7 +1,6 @@
 """Recordings of the workloads, kept so that several benchmarks can share them."""
 
 import argparse
-import hashlib
 import subprocess
 import tempfile
 from collections.abc import Sequence
@@ -24,18 +23,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--jobs", type=int, default=2)
 
 
-def recordings(
-    cache: Path, programs: Sequence[str] = (), *, machine: str = "", jobs: int = 2
-) -> dict[str, Path]:
-    """Each program's recording with memory detail, on the machine whose TOML text is given."""
-    inputs = cache / "inputs"
-    folder = cache / (hashlib.sha256(machine.encode()).hexdigest()[:12] if machine else "default")
+def recordings(cache: Path, programs: Sequence[str] = (), *, jobs: int = 2) -> dict[str, Path]:
+    """Each program's recording with memory detail."""
+    inputs, folder = cache / "inputs", cache / "default"
     inputs.mkdir(parents=True, exist_ok=True)
     folder.mkdir(exist_ok=True)
     if not (inputs / "done").exists():
         workloads.prepare(inputs)
         (inputs / "done").touch()
-    (folder / "machine.toml").write_text(machine)
     commands = workloads.commands()
 
     def record(name: str) -> Path:
@@ -45,7 +40,6 @@ def recordings(
             info = runshape.record(
                 commands[name],
                 partial,
-                machine=folder / "machine.toml" if machine else None,
                 force=True,
                 one_core=jobs > 1,
                 cwd=inputs,

@@ -24,7 +24,8 @@ from runshape.simulation.cutting.writers import Outcome, RegionWriters, Settings
 from runshape.simulation.repeats import repeat_correction
 
 DEFAULT_CACHE_BYTES = 32 << 20
-_SHORTEST_WARMUP, _LONGEST_WARMUP = 100_000, 2_000_000
+_SHORTEST_WARMUP, _LONGEST_WARMUP = 500_000, 2_000_000
+"""After only 100k, a gshare predictor still left the CPI 1.6% to 2.4% too high."""
 _REPLAYED_SHARE = 1.5
 """Of the cache, since its sets do not fill evenly."""
 _LINE_BYTES = 64
@@ -51,7 +52,7 @@ def cut(
     `run` is a folder that `runshape run` wrote, a recording, or phases with their `recording`.
     `format` is "champsim" for traces, or "elf" for executables. With `start` or `length`, one stretch is cut.
     Each file starts with a replay of the recently used lines, enough for a cache of `cache_bytes`, and then
-    `warmup` real instructions: by default an interval, within 100k and 2M. A `warmup` of 0 leaves out both.
+    `warmup` real instructions: by default an interval, within 500k and 2M. A `warmup` of 0 leaves out both.
     A region whose block vector differs from the recorded one by more than the share `tolerance` is an error.
     `command` is run in place of the recorded one, in the current folder and environment.
     """

@@ -23,7 +23,7 @@ from runshape.cli.terminal import print_result, progress_bar, suggest
     "--warmup",
     type=Count(0),
     help="Real instructions before each region. 0 also drops the replay.  "
-    "[default: an interval, within 100k and 2M]",
+    "[default: an interval, within 500k and 2M]",
 )
 @click.option(
     "--cache-size",
