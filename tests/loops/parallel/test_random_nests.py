@@ -39,3 +39,10 @@ def test_the_search_finds_a_dependence_in_a_run_that_is_too_long_to_finish():
     case = Case(0, Nest("long", [Loop("i", "int", "0", "<", "1000", 1, [inner])], []))
     assert not case.traced
     assert case.wrong_no(inner) is None
+
+
+def test_no_needs_a_run_without_wrapping_and_a_stride_that_is_not_zero(tmp_path):
+    """An unsigned bound that was negative before, a counter that goes below 0, and a stride that is 0."""
+    outcome = Outcome()
+    check_file([Case(seed) for seed in (48000494, 48001592, 48002847)], Builder(tmp_path, ["gcc"]), outcome)
+    assert (outcome.wrong, outcome.traced["no"], outcome.traced.total()) == ([], 0, 9)

@@ -161,12 +161,20 @@ class _Variable:
         reads = [each for each in coverage.reads if each in self._use.partners]
         if reads and all(map(self._may_be_covered, reads[:_MAX_TRIED])):
             return False  # It looks like scratch space, whose last contents may matter to nobody.
+        if not reads and len(coverage.writes) == 1 and self._has_one_stride(coverage.writes[0]):
+            return False  # It meets itself only if the stride is 0, and then the last iteration has it all.
         return any(
             iterations.can_differ(each.block, [each.pointer.offset, each.size or ZERO])
             and not self._may_grow(each)
             and (len(coverage.writes) > _MAX_TRIED or not coverage.is_repeated_at_the_end(each))
             for each in coverage.writes
         )
+
+    def _has_one_stride(self, write: Access) -> bool:
+        evolution = self._tester.evolution
+        stride, start = write.pointer.offset.divided_by(evolution.counter(evolution.loop))
+        is_even = not any(map(evolution.varies, (*stride.symbols, *start.symbols)))
+        return is_even and stride.constant is None and not self._use.iterations.can_differ(write.block, [])
 
     def _may_grow(self, write: Access) -> bool:
         """Whether the last iteration's inner loop may write again all that data chose in the others."""

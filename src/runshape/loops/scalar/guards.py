@@ -10,6 +10,7 @@ from runshape.loops.scalar.symbolic import TRUE, ZERO, Formula, Polynomial, all_
 
 _MAX_OUTER_CONDITIONS = 10
 _MAX_INNER_CONDITIONS = 16
+_MAX_AROUND = 3
 
 
 class ExitTest(NamedTuple):
@@ -170,10 +171,22 @@ class Guards:
         evolution.may_wrap |= predicate[0] == "u" and comparison.operands[0].type == "i32"
         premise = TRUE
         if predicate[0] == "u":
-            premise = all_of(*(at_least(each.divided_by(counter)[1], 0) for each in (left, right)))
+            premise = self._never_negative(loop, left, right, predicate)
         elif predicate in ("eq", "ne") and step.constant and step.constant < -1 and start.symbols:
             premise = Formula("divisible", start + 1, divisor=-step.constant)
         return ExitTest(block, stay, comparison, start, step, premise)
+
+    def _never_negative(self, loop: IrLoop, left: Polynomial, right: Polynomial, predicate: str) -> Formula:
+        """That neither side of an unsigned test is, in this entry of the loop or in the earlier ones."""
+        counter = self._evolution.counter(loop)
+        larger, smaller = (left, right) if predicate[1] == "g" else (right, left)
+        step, first = larger.divided_by(counter)
+        values = [first, smaller.divided_by(counter)[1]]
+        if predicate[2] == "e" and (step.constant or 0) < 0:
+            values.append(values[1] - 1)  # Going down to 0 and including it, the counter would wrap around.
+        for around in reversed(loop.nest[:-1][-_MAX_AROUND:]):
+            values += [each.divided_by(self._evolution.counter(around))[1] for each in values]
+        return all_of(*(at_least(each, 0) for each in dict.fromkeys(values)))
 
 
 def _margin_until_zero(step: Polynomial, start: Polynomial) -> tuple[Polynomial, Polynomial] | None:
