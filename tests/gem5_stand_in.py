@@ -37,6 +37,8 @@ def take(folder, points, weights, interval, warmup):
 def restore(folder, checkpoints, number):
     name = sorted(each.name for each in checkpoints.iterdir())[number - 1]
     interval, warmup = map(int, re.search(r"interval_(\d+)_warmup_(\d+)", name).groups())
+    if not warmup:  # It ends at the limit that was meant for the switch of CPU.
+        interval = 1
     taken = int((checkpoints / name).read_text())
     gem5 = Gem5(taken * TICKS_PER_CYCLE).run(warmup, 9).dump().reset()
     write(folder / "stats.txt", gem5.run(interval, 1 + (taken + warmup) / 1e6).dump().text)

@@ -46,14 +46,16 @@ def test_gem5_restores_each_point_for_any_number_and_warm_up(count, warmup):
         gem5_stand_in.run(command)
     for command in commands_of("out/simulate.sh", "by_start", "echo", "--checkpoint-dir=taken"):
         gem5_stand_in.run(command)
-    truth = sum(weight * (1 + interval) for interval, weight in weights.items())
+    # A point without a warm-up is given 100 instructions of one.
+    cpis = {interval: 1 + interval + (0 if interval and warmup else 100 / M) for interval in weights}
+    truth = sum(weight * cpis[interval] for interval, weight in weights.items())
     found = estimated(sorted(Path("by_start").iterdir()), interval=M)
     assert (figures(found)["cpi"], found.warnings) == (pytest.approx(truth), ())
 
     listed = Path("out/all.simpoints" if warmup else "out/points.simpoints").read_text().splitlines()
     for number, line in enumerate(listed, 1):
         gem5_stand_in.restore(Path(f"by_number/{number}"), Path("taken"), number)
-        cycles = (1 + int(line.split()[0])) * M
+        cycles = round(cpis[int(line.split()[0])] * M)
         assert (
             f"numCycles    {cycles} " in Path(f"by_number/{number}/stats.txt").read_text().split("Begin")[2]
         )

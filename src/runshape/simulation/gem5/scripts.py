@@ -32,6 +32,19 @@ results=${1:?Name a folder for the results}
 gem5=${2:?Give the gem5 command}
 shift 2
 """
+_WARM_BRIEFLY = """\
+# se.py reads the warm-up from a checkpoint's name, and stops at once if that is 0. So those get 100.
+previous=
+for option; do
+    case $previous=$option in
+    --checkpoint-dir=* | *=--checkpoint-dir=*)
+        for cold in "${option#--checkpoint-dir=}"/cpt.simpoint_*_warmup_0; do
+            if [ -e "$cold" ]; then mv "$cold" "${cold%0}100"; fi
+        done
+    esac
+    previous=$option
+done
+"""
 _RESTORE = '"$gem5" -d "$results/{name}" "$@" --restore-simpoint-checkpoint -r {number}\n'
 _MODULE = '''\
 """For gem5's standard library: board.set_se_simpoint_workload(binary, arguments, simpoint=simpoint)."""
@@ -119,7 +132,9 @@ def _scripts(plan: Regions, checkpoints: Sequence[Checkpoint]) -> dict[str, str]
     passes = (_PASS.format(stem=stem, interval=plan.interval_length, warmup=plan.warmup) for stem in stems)
     numbers = {each.point: number for number, each in enumerate(checkpoints, 1)}
     restores = (_RESTORE.format(name=name, number=numbers[at]) for at, name in enumerate(point_names(plan)))
-    return {"checkpoints.sh": _TAKE + "".join(passes), "simulate.sh": _SIMULATE + "".join(restores)}
+    has_cold = any(not each.multiple or not plan.warmup for each in checkpoints)
+    opening = _SIMULATE + _WARM_BRIEFLY if has_cold else _SIMULATE
+    return {"checkpoints.sh": _TAKE + "".join(passes), "simulate.sh": opening + "".join(restores)}
 
 
 def _stem(checkpoint: Checkpoint) -> str:
