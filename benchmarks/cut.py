@@ -1,7 +1,7 @@
 """The time to cut 20 ChampSim traces, beside that of recording the same run with code detail.
 
-`cut` is timed twice: whole, and with a compressor that throws its input away. Exits with 1 if the second takes
-over twice as long as the recording.
+`cut` is timed twice: whole, and with a compressor that throws its input away. Exits with 1 if the second
+takes over twice as long as the recording.
 """
 
 import argparse

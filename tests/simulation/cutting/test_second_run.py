@@ -11,6 +11,7 @@ from support import IS_X86, TESTS, build, cli, cli_json, refusal
 
 import runshape
 from runshape.engines import private_file
+from runshape.runs.recording.folder import Recording
 from runshape.simulation.cutting.saved import load_regions
 
 # It spends its time in one of two loops, by a number that comes from where argv[1] says.
@@ -133,12 +134,33 @@ def test_markers_find_the_regions_when_the_counts_drift(chooser):
     record(chooser, "number")
     phases = runshape.find_phases("run", points=8)
     Path("number").write_text(" " * 60 + "1\n")
-    regions = runshape.cut(phases, "regions", format="champsim", warmup=1000)
+    # The interval that reads the spaces does differ, and may be a point.
+    regions = runshape.cut(phases, "regions", format="champsim", warmup=1000, tolerance=0.1)
     exact = [each.instructions for each in regions.regions if each.difference == 0]
     assert len(exact) >= 5
     assert set(exact) <= {point.length for point in phases.points}
     with pytest.raises(runshape.RunshapeError, match="instructions in place of"):
         runshape.cut(phases, "other", format="champsim", tolerance=0)
+
+
+def test_a_region_is_placed_by_its_other_marker_if_one_is_off(tmp_path):
+    source = """#include <stdio.h>
+    volatile long sink;
+    int main(void) {
+        int first = 0;
+        fscanf(fopen("number", "r"), "%d", &first);
+        for (int i = 0; i < first; i++) sink += i;
+        for (int i = 0; i < 300000; i++) sink ^= sink >> 3;
+    }"""
+    Path("number").write_text("301000\n")
+    runshape.record([build(tmp_path, source, "-static", "-w")], "run", interval=20_000, detail="code")
+    parts = Recording(Path("run")).stream().thread.intervals
+    change = max(range(20, len(parts) - 20), key=lambda at: parts[at].exits)
+    Path("number").write_text("301400\n")
+    [region] = runshape.cut(
+        "run", "regions", format="champsim", start=20_000 * change + 100, length=9000
+    ).regions
+    assert region.difference == 0
 
 
 def test_a_thread_of_a_later_process_is_found(chooser):

@@ -22,6 +22,8 @@ _BLOCK_INSTRUCTIONS = 127
 """A window opens at the start of a block, so up to this many late."""
 _DRIFT = 0.02
 """The share of an interval by which a window opens early, in case the second run gets there sooner."""
+_LEAST_DRIFT = 20_000
+"""In instructions. One more probe of a hash table moves a marker there to its next execution."""
 _LONGEST = 3
 """A window whose last marker does not come is closed at this multiple of its length."""
 
@@ -129,7 +131,7 @@ def plan_cuts(
     progress: Progress,
 ) -> Plan:
     timeline = _Timeline(counts, progress)
-    margin = _BLOCK_INSTRUCTIONS + int(_DRIFT * recording.info.interval_length)
+    margin = _BLOCK_INSTRUCTIONS + max(int(_DRIFT * recording.info.interval_length), _LEAST_DRIFT)
     lead = max(warmup + _BLOCK_INSTRUCTIONS, margin)
     held = [timeline.intervals_around(span.start, span.start + span.length) for span in spans]
     own = [_Edges(span.start - lead, span.start, span.start + span.length) for span in spans]

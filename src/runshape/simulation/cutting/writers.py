@@ -12,9 +12,14 @@ from runshape.base.wording import percent_text
 from runshape.runs.recording.counts import StreamCounts
 from runshape.simulation.cutting.check import difference
 from runshape.simulation.cutting.log import Code, Log, Logged
-from runshape.simulation.cutting.plan import Cut, Plan, Window
+from runshape.simulation.cutting.plan import TAIL_INSTRUCTIONS, Cut, Plan, Site, Window
 from runshape.simulation.cutting.region_file import Found, RegionFormat, Written
 from runshape.simulation.cutting.steps import executions
+
+_LEAST_TAIL = 512
+
+Shifts = dict[Site | None, int]
+"""By how many instructions to move what a marker places."""
 
 
 class WentAnotherWay(RunshapeError):
@@ -76,18 +81,42 @@ class RegionWriters:
 
     def _write(self, cut: Cut, code: Code, own: Logged, checked: Logged) -> Outcome:
         settings = self._settings
-        ran = executions(checked, code, *self._edges(cut.checked_window, checked))
-        differs = difference(self._recorded, cut.checked_intervals, code, ran)
+        differs, shifts = self._best_fit(cut, code, checked)
         if differs > settings.tolerance:
             raise WentAnotherWay(f"its block vector differs by {percent_text(differs)}")
-        start, end = self._edges(cut.window, own)
+        start, end = self._edges(cut.window, own, shifts)
         digits = len(str(self._plan.cuts[-1].span.interval))
         name = f"interval-{cut.span.interval:0{digits}}{settings.format.suffix}"
         found = Found(own, code, start, end, settings.warmup, self._cancelled)
         return Outcome(name, settings.format.write(found, settings.folder / name), differs)
 
-    def _edges(self, window: Window, logged: Logged) -> tuple[int, int]:
-        start, end = self._log.position(window.start), self._log.position(window.end)
+    def _best_fit(self, cut: Cut, code: Code, checked: Logged) -> tuple[float, Shifts]:
+        """A marker may be off by an execution in a run that is otherwise alike. Then the other counts."""
+        window, intervals = cut.checked_window, cut.checked_intervals
+
+        def fit(shifts: Shifts) -> tuple[float, Shifts]:
+            ran = executions(checked, code, *self._edges(window, checked, shifts))
+            return difference(self._recorded, intervals, code, ran), shifts
+
+        fits = [fit({})]
+        if fits[0][0] > self._settings.tolerance:
+            start, end = self._edges(window, checked, {})
+            excess = (
+                end
+                - start
+                - sum(each.instructions for each in self._recorded.stream.thread.intervals[intervals])
+            )
+            if start + excess >= checked.opened_at:
+                fits.append(fit({window.start.site: excess}))
+            if -excess <= TAIL_INSTRUCTIONS - _LEAST_TAIL:
+                fits.append(fit({window.end.site: -excess}))
+        return min(fits, key=lambda each: each[0])
+
+    def _edges(self, window: Window, logged: Logged, shifts: Shifts) -> tuple[int, int]:
+        start, end = (
+            self._log.position(each._replace(delay=each.delay + shifts.get(each.site, 0)))
+            for each in (window.start, window.end)
+        )
         if start is None or not logged.opened_at <= start < logged.closed_at:
             raise WentAnotherWay("the region's first marker did not come where it was due")
         # A thread may end a little sooner than it did. The block vector tells whether that matters.
