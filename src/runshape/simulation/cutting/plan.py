@@ -23,7 +23,7 @@ _BLOCK_INSTRUCTIONS = 127
 _DRIFT = 0.02
 """The share of an interval by which a window opens early, in case the second run gets there sooner."""
 _LEAST_DRIFT = 20_000
-"""In instructions. One more probe of a hash table moves a marker there to its next execution."""
+"""For the check, in instructions. One more probe of a hash table moves a marker there by an execution."""
 _LONGEST = 3
 """A window whose last marker does not come is closed at this multiple of its length."""
 
@@ -131,11 +131,11 @@ def plan_cuts(
     progress: Progress,
 ) -> Plan:
     timeline = _Timeline(counts, progress)
-    margin = _BLOCK_INSTRUCTIONS + max(int(_DRIFT * recording.info.interval_length), _LEAST_DRIFT)
+    margin = _BLOCK_INSTRUCTIONS + int(_DRIFT * recording.info.interval_length)
     lead = max(warmup + _BLOCK_INSTRUCTIONS, margin)
     held = [timeline.intervals_around(span.start, span.start + span.length) for span in spans]
     own = [_Edges(span.start - lead, span.start, span.start + span.length) for span in spans]
-    checked = [timeline.edges_of(intervals, margin) for intervals in held]
+    checked = [timeline.edges_of(intervals, max(margin, _LEAST_DRIFT)) for intervals in held]
     timeline.find_markers([position for edges in (*own, *checked) for position in edges])
     cuts = (
         Cut(span, timeline.window(own[i], replayed_lines, keeps_state), held[i], timeline.window(checked[i]))
