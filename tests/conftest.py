@@ -1,7 +1,7 @@
 import pytest
 from drawn_samples import drawn_stages
 from hypothesis import settings
-from support import TESTS, build, cli
+from support import IS_X86, TESTS, build, cli
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -30,3 +30,10 @@ def stages(tmp_path_factory):
 def staged_samples(stages):
     """Stage a, a sleep, stage b in a second thread, and stage a again."""
     return drawn_stages(stages, "a0.2", "s1", "t0.2", "a0.2")
+
+
+@pytest.fixture(params=["native", "valgrind"] if IS_X86 else ["valgrind"])
+def engine(request, monkeypatch):
+    """Makes `auto` choose each engine in turn, in commands too. Any option of Valgrind's chooses that."""
+    monkeypatch.setenv("RUNSHAPE_VALGRIND_OPTIONS", "--quiet" if request.param == "valgrind" else "")
+    return request.param

@@ -3,6 +3,8 @@
 import subprocess
 from collections import Counter
 
+import numpy as np
+
 import runshape
 from runshape.base.progress import no_progress
 from runshape.phases.sources.recorded import RecordedSource
@@ -71,3 +73,9 @@ def vector_of(source, structure):
         for column, value in zip(batch.columns.tolist(), batch.values.tolist(), strict=True):
             found[names[column] if names else column] += value
     return found
+
+
+def all_rows(source, structure):
+    batches = list(Part(structure).read(source).batches)
+    width = max(batch.width for batch in batches)
+    return np.concatenate([batch.dense(width) for batch in batches])

@@ -11,22 +11,36 @@ typedef struct {
     uint32_t payload_bytes, payload_crc, header_crc;
 } RsChunkHeader;
 
+enum { RS_CRC_STEP = 8 };
+
+/* Entry [n][byte] is what that byte adds if n more follow it. */
+static inline void rs_fill_crc_tables(uint32_t tables[RS_CRC_STEP][256])
+{
+    for (uint32_t byte = 0; byte < 256; byte++) {
+        uint32_t value = byte;
+        for (int bit = 0; bit < 8 * RS_CRC_STEP; bit++) {
+            value = (value >> 1) ^ (value & 1 ? 0xedb88320 : 0);
+            tables[bit / 8][byte] = value;
+        }
+    }
+}
+
 /* As in zlib and gzip. */
 static inline uint32_t rs_crc32(const void *data, size_t size)
 {
-    static uint32_t table[256];
-    if (!table[255]) {
-        for (uint32_t i = 0; i < 256; i++) {
-            uint32_t value = i;
-            for (int bit = 0; bit < 8; bit++)
-                value = (value >> 1) ^ (value & 1 ? 0xedb88320 : 0);
-            table[i] = value;
-        }
-    }
+    static uint32_t tables[RS_CRC_STEP][256];
+    if (!tables[RS_CRC_STEP - 1][255])
+        rs_fill_crc_tables(tables);
     const uint8_t *bytes = data;
     uint32_t crc = UINT32_MAX;
-    for (size_t i = 0; i < size; i++)
-        crc = (crc >> 8) ^ table[(crc ^ bytes[i]) & 0xff];
+    for (; size >= RS_CRC_STEP; size -= RS_CRC_STEP, bytes += RS_CRC_STEP) {
+        uint64_t earlier = crc;
+        crc = 0;
+        for (int i = 0; i < RS_CRC_STEP; i++)
+            crc ^= tables[RS_CRC_STEP - 1 - i][(bytes[i] ^ earlier >> 8 * i) & 0xff];
+    }
+    for (; size; size--)
+        crc = (crc >> 8) ^ tables[0][(crc ^ *bytes++) & 0xff];
     return ~crc;
 }
 

@@ -5,16 +5,10 @@
 
 enum { FORMAT_VERSION = 1 };
 
-static uint32_t file_serial;
-static RsBuffer queued;
+uint32_t rs_output_serial;
 
-void rs_put_number(RsBuffer *buffer, uint64_t value)
-{
-    buffer->bytes = rs_grow(buffer->bytes, &buffer->capacity, buffer->size + 10, 1);
-    for (; value >= 0x80; value >>= 7)
-        buffer->bytes[buffer->size++] = value | 0x80;
-    buffer->bytes[buffer->size++] = value;
-}
+static uint32_t files_begun;
+static RsBuffer queued;
 
 void rs_put_raw(RsBuffer *buffer, const void *bytes, size_t size)
 {
@@ -42,7 +36,7 @@ void rs_put_text(RsBuffer *buffer, const char *text)
 void rs_output_begin(void)
 {
     uint32_t version = FORMAT_VERSION;
-    file_serial++;
+    rs_output_serial = ++files_begun;
     queued.size = 0;
     rs_put_raw(&queued, "\x89RUNREC\n", 8);
     rs_put_raw(&queued, &version, sizeof version);
@@ -72,7 +66,7 @@ void rs_output_event(const char tag[4], uint64_t value)
 
 bool rs_output_lacks(uint32_t *written_to)
 {
-    bool lacks = *written_to != file_serial;
-    *written_to = file_serial;
+    bool lacks = *written_to != rs_output_serial;
+    *written_to = rs_output_serial;
     return lacks;
 }

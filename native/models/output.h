@@ -27,10 +27,22 @@ typedef struct {
     size_t size, capacity;
 } RsBuffer;
 
-void rs_put_number(RsBuffer *buffer, uint64_t value);
+static inline void rs_put_number(RsBuffer *buffer, uint64_t value)
+{
+    buffer->bytes = rs_grow(buffer->bytes, &buffer->capacity, buffer->size + 10, 1);
+    uint8_t *start = buffer->bytes, *end = start + buffer->size;
+    for (; value >= 0x80; value >>= 7)
+        *end++ = value | 0x80;
+    *end++ = value;
+    buffer->size = end - start;
+}
+
 void rs_put_raw(RsBuffer *buffer, const void *bytes, size_t size);
 void rs_put_bytes(RsBuffer *buffer, const void *bytes, size_t size); /* after their size */
 void rs_put_text(RsBuffer *buffer, const char *text);
+
+/* Stands for the file that is being written. If files take turns, a definition may be written again. */
+extern uint32_t rs_output_serial;
 
 /* Queues the header of a new file, and forgets what the last one had: after a fork, the parent's. */
 void rs_output_begin(void);

@@ -31,6 +31,17 @@ typedef struct {
     RsHistograms *histograms;
 } RsBatch;
 
+/* Gives the batch what was logged from `start` to `end`, and ends its blocks. Whether there are any. */
+static inline bool rs_batch_close(RsBatch *batch, RsCursors start, RsCursors end)
+{
+    batch->blocks = start.block;
+    batch->block_count = end.block - start.block;
+    batch->accesses = start.access;
+    batch->access_count = end.access - start.access;
+    *end.block = 0;
+    return batch->block_count != 0;
+}
+
 typedef void RsScan(const RsBatch *batch);
 RsScan rs_scan, rs_scan_wide;
 

@@ -27,8 +27,11 @@ execute_process(COMMAND ${CMAKE_NM} --defined-only ${VALGRIND_CORE} ${VALGRIND_V
 
 # What both tools are made of, and how each is built.
 add_library(tool OBJECT
-  accesses.c arch_${arch}.c chance.c elf_file.c emit.c memory_limits.c modules.c tool.c trim.c)
-target_include_directories(tool PUBLIC . ../models)
+  accesses.c arch_${arch}.c chance_helpers.c emit.c host.c libc.c locate.c memory_limits.c tool.c trim.c)
+if(arch STREQUAL amd64)
+  target_sources(tool PRIVATE common_layout_amd64.c)
+endif()
+target_include_directories(tool PUBLIC . ../models ../recording)
 target_include_directories(tool SYSTEM PUBLIC ${VALGRIND_INCLUDE_DIRS})
 target_compile_definitions(tool PUBLIC
   VGA_${arch}=1 VGO_linux=1 VGP_${arch}_linux=1 VGPV_${arch}_linux_vanilla=1)
@@ -49,14 +52,13 @@ foreach(symbol vgPlain_am_mmap_anon_float_valgrind vgPlain_di_notify_mmap sanity
 endforeach()
 
 file(GLOB cutter_sources CONFIGURE_DEPENDS cutter/*.c)
-add_executable(cutter ${cutter_sources} ../models/output.c)
+add_executable(cutter ${cutter_sources} ../models/output.c
+  ../recording/chance.c ../recording/elf_file.c ../recording/layout.c ../recording/modules.c)
 target_link_libraries(cutter PRIVATE tool)
 
-add_executable(recorder
-  blocks.c chance_notes.c counters.c engine.c family.c instrument.c logger.c main.c probes.c queue.c
-  shortcuts.c streams.c)
+add_executable(recorder counters.c family.c instrument.c logger.c main.c probes.c shortcuts.c streams.c)
 target_link_libraries(recorder PRIVATE tool)
-runshape_add_models(recorder ${without_libc})
+runshape_add_recording(recorder ${without_libc})
 target_link_options(recorder PRIVATE LINKER:--wrap=vgPlain_should_we_trace_this_child)
 if(symbols MATCHES " T emit_AMD64Instr\n" AND arch STREQUAL amd64)
   target_sources(recorder PRIVATE compact_amd64.c)

@@ -20,7 +20,4 @@ Bool rs_arch_traps(IROp operation);
 /* Removes writes to registers that nothing reads. */
 void rs_arch_trim(IRSB *block);
 
-/* Starts a thread in `function`, which must not return. Returns its id, or the negative of an error. */
-Word rs_arch_clone(UWord flags, void *stack_top, void (*function)(void));
-
 #endif

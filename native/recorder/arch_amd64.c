@@ -57,7 +57,7 @@ void rs_arch_trim(IRSB *block)
     }
 }
 
-Word rs_arch_clone(UWord flags, void *stack_top, void (*function)(void))
+Word rs_start_thread(UWord flags, void *stack_top, void (*function)(void))
 {
     Word result = __NR_clone;
     __asm__ volatile("syscall; test %%rax, %%rax; jnz 1f; call *%%rbx; 1:"

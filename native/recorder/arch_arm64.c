@@ -26,7 +26,7 @@ void rs_arch_trim(IRSB *block)
 {
 }
 
-Word rs_arch_clone(UWord flags, void *stack_top, void (*function)(void))
+Word rs_start_thread(UWord flags, void *stack_top, void (*function)(void))
 {
     register Word result __asm__("x0") = flags;
     register void *stack __asm__("x1") = stack_top;

@@ -20,11 +20,11 @@ static Recent recent[1 << RECENT_BITS];
 
 static __attribute__((noinline)) UWord refill(RsBlock *block, Addr target, Recent *entry)
 {
-    RsExit *exit = rs_exit_intern(block, block->instructions, block->indirect_kind, target);
-    if (!exit->computed) {
-        exit->computed = exit;
-        exit->sibling = block->computed_exits;
-        block->computed_exits = exit;
+    RsExit *exit = rs_exit_intern(block, block->instructions, rs_known(block)->indirect_kind, target);
+    if (!rs_counting(exit)->computed) {
+        rs_counting(exit)->computed = exit;
+        rs_counting(exit)->sibling = rs_known(block)->computed_exits;
+        rs_known(block)->computed_exits = exit;
     }
     *entry = (Recent){block, target, rs_modules_epoch, exit->id};
     return exit->id;
@@ -43,17 +43,10 @@ void rs_count_indirect(RsBlock *block, Addr target)
     rs_count(rs_indirect_exit(block, target));
 }
 
-static void append(RsTally *tally, RsCount count)
-{
-    tally->counts = rs_grow(tally->counts, &tally->capacity, tally->size + 1, sizeof count);
-    tally->counts[tally->size++] = count;
-}
-
 void rs_counters_collect(RsTally *tally)
 {
-    static RsTally merged;
-    const RsCount *old = tally->counts, *old_end = old + tally->size;
-    merged.size = 0;
+    static RsTally fresh;
+    fresh.size = 0;
     for (UInt group = 0; group <= rs_exit_count / RS_GROUP_SIZE; group++) {
         if (group % 8 == 0 && !*(ULong *)&rs_touched[group]) {
             group += 7;
@@ -67,23 +60,13 @@ void rs_counters_collect(RsTally *tally)
             if (!count)
                 continue;
             rs_counters[exit] = 0;
-            if (rs_exits[exit]->is_counted_elsewhere)
+            if (rs_counting(rs_exits[exit])->is_counted_elsewhere)
                 continue;
-            if (rs_exits[exit]->includes_next)
+            if (rs_counting(rs_exits[exit])->includes_next)
                 count -= rs_counters[exit + 1];
             rs_shortcuts_observe(rs_exits[exit], count);
-            while (old < old_end && old->exit < exit)
-                append(&merged, *old++);
-            if (old < old_end && old->exit == exit)
-                count += old++->count;
-            if (count)
-                append(&merged, (RsCount){exit, count});
+            rs_tally_append(&fresh, (RsCount){exit, count});
         }
     }
-    while (old < old_end)
-        append(&merged, *old++);
-
-    RsTally spare = *tally;
-    *tally = merged;
-    merged = spare;
+    rs_tally_merge(tally, &fresh);
 }

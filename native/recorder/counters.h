@@ -4,23 +4,14 @@
 #ifndef RS_COUNTERS_H
 #define RS_COUNTERS_H
 
-#include "blocks.h"
+#include "stream.h"
+#include "translations.h"
 
 /* Counters are marked as touched in groups, so that collecting them costs what ran, not what exists. */
 enum { RS_GROUP_SIZE = 16 };
 
 extern ULong rs_counters[RS_MAX_EXITS];
 extern UChar rs_touched[RS_MAX_EXITS / RS_GROUP_SIZE];
-
-typedef struct {
-    UInt exit;
-    ULong count;
-} RsCount;
-
-typedef struct {
-    RsCount *counts; /* by exit */
-    SizeT size, capacity;
-} RsTally;
 
 static inline void rs_count(UInt exit)
 {

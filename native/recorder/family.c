@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "family.h"
 
-#include "chunk_header.h"
-#include "output.h"
+#include "process_file.h"
 
 #include "pub_tool_libcfile.h"
 #include "pub_tool_libcproc.h"
@@ -11,81 +10,28 @@
 
 #include "pub_tool_clientstate.h"
 
-/* In a BORN chunk. */
-enum { FIRST = 0, BY_FORK = 1, BY_EXEC = 2 };
-
-enum { RLIMIT_FILE_SIZE = 1, MAY_READ = 4, MAY_WRITE = 2, MAY_RUN = 1, OPTION_BYTES = 48 };
-
-ULong rs_started_us;
+enum { MAY_READ = 4, MAY_WRITE = 2, MAY_RUN = 1, OPTION_BYTES = 48 };
 
 static Int journal, messages;
-static RsBuffer entry;
+static RsProcessFile file;
+static const HChar **command;
 
 void rs_family_init(void)
 {
-    journal = VG_(safe_fd)(rs_options.journal_fd);
+    journal = VG_(safe_fd)(rs_settings.journal_fd);
     messages = VG_(safe_fd)(rs_options.messages_fd);
+    Word arguments = VG_(sizeXA)(VG_(args_for_client));
+    command = rs_alloc(arguments + 2, sizeof *command);
+    command[0] = VG_(args_the_exename);
+    for (Word i = 0; i < arguments; i++)
+        command[1 + i] = *(HChar **)VG_(indexXA)(VG_(args_for_client), i);
+    rs_file_start(&file, (RsJournal){.fd = journal}, command, False);
 }
 
-Bool rs_sees_folder(UInt *mode)
+void rs_family_forked(void)
 {
-    static HChar path[VKI_PATH_MAX];
-    struct vg_stat held, found;
-    VG_(snprintf)(path, sizeof path, "%s/run.journal", rs_options.folder);
-    if (VG_(fstat)(journal, &held) != 0 || sr_isError(VG_(stat)(path, &found)))
-        return False;
-    *mode = held.mode & 0666;
-    return held.dev == found.dev && held.ino == found.ino;
-}
-
-Bool rs_may_grow_to(ULong file_bytes)
-{
-    struct vki_rlimit limit;
-    return VG_(getrlimit)(RLIMIT_FILE_SIZE, &limit) != 0 || file_bytes <= limit.rlim_cur;
-}
-
-static void begin_entry(void)
-{
-    entry.size = 0;
-    rs_put_raw(&entry, &(RsChunkHeader){0}, sizeof(RsChunkHeader));
-    rs_put_number(&entry, VG_(getpid)());
-    rs_put_number(&entry, rs_started_us);
-}
-
-/* In one write, so that the entries of two processes never mix. */
-static Bool append_entry(const HChar *tag)
-{
-    RsChunkHeader header = rs_chunk_header(tag, entry.bytes + sizeof header, entry.size - sizeof header);
-    VG_(memcpy)(entry.bytes, &header, sizeof header);
-    struct vg_stat status;
-    return VG_(fstat)(journal, &status) == 0 && rs_may_grow_to(status.size + entry.size) &&
-           VG_(write)(journal, entry.bytes, entry.size) == (Int)entry.size;
-}
-
-Bool rs_journal_birth(Bool is_forked)
-{
-    ULong origin_us = is_forked ? rs_started_us : (ULong)rs_options.continues_us;
-    struct vki_timeval now;
-    VG_(gettimeofday)(&now, NULL);
-    rs_started_us = now.tv_sec * 1000000ULL + now.tv_usec;
-    begin_entry();
-    rs_put_number(&entry, is_forked ? BY_FORK : origin_us ? BY_EXEC : FIRST);
-    rs_put_number(&entry, origin_us);
-    rs_put_text(&entry, VG_(args_the_exename));
-    return append_entry("BORN");
-}
-
-Bool rs_journal_hold(const void *bytes, SizeT size)
-{
-    begin_entry();
-    rs_put_raw(&entry, bytes, size);
-    return append_entry("HOLD");
-}
-
-void rs_journal_fork(void)
-{
-    begin_entry();
-    append_entry("FORK");
+    rs_file_close(&file);
+    rs_file_start(&file, file.journal, command, True);
 }
 
 /* As the real user, who is all that counts after an exec, and as the effective one, who does the exec. */
@@ -140,7 +86,7 @@ Bool __wrap_vgPlain_should_we_trace_this_child(const HChar *program, const HChar
     pass_on(options[0], "--journal-fd=", journal);
     pass_on(options[1], "--messages-fd=", messages);
     pass_on(options[2], "--log-fd=", messages);
-    pass_on(options[3], "--continues=", rs_started_us);
+    pass_on(options[3], "--continues=", file.journal.started_us);
     set_descriptor_flags(0);
     return True;
 }

@@ -6,6 +6,7 @@
 #include "emit.h"
 #include "logger.h"
 #include "probes.h"
+#include "sites.h"
 #include "streams.h"
 
 #include "pub_tool_aspacemgr.h"
@@ -79,8 +80,8 @@ static RsBlock *find_block(const IRSB *in, Int first)
         tl_assert(in->stmts[i]->Ist.IMark.addr == expected && instructions < RS_MAX_BLOCK_INSTRUCTIONS);
         expected += lengths[instructions++] = in->stmts[i]->Ist.IMark.len;
     }
-    RsBlock *block = rs_block_intern(start, lengths, instructions);
-    block->can_fault = faults;
+    RsBlock *block = rs_block_intern(start, (const UChar *)start, lengths, instructions);
+    rs_known(block)->can_fault = faults;
     return block;
 }
 
@@ -89,7 +90,7 @@ static RsExit *fixed_exit(Translation *t, IRJumpKind jump, Addr target, Addr oth
 {
     RsBlock *block = t->block;
     if (!t->is_first_translation)
-        return rs_exits[block->first_exit + t->exits++];
+        return rs_exits[rs_known(block)->first_exit + t->exits++];
 
     UInt completed = t->started, size = block->lengths[completed - 1];
     Addr here = rs_block_address(block, completed - 1), after = here + size;
@@ -111,7 +112,7 @@ static RsExit *fixed_exit(Translation *t, IRJumpKind jump, Addr target, Addr oth
     }
     RsExit *exit = rs_exit_new(block, completed, kind, target);
     if (!t->exits++)
-        block->first_exit = exit->id;
+        rs_known(block)->first_exit = exit->id;
     return exit;
 }
 
@@ -130,13 +131,13 @@ static void open_here(Translation *t)
 
 static void close_block(Translation *t)
 {
-    if (t->block->can_fault)
+    if (rs_known(t->block)->can_fault)
         rs_emit_put(t->out, RS_SHADOW(position), rs_word(0));
 }
 
 static void leave_by(Translation *t, const RsExit *exit)
 {
-    rs_probe_exit(t->out, exit->id, RS_PROBE_TOUCHES | (t->block->can_fault ? RS_PROBE_CLOSES : 0));
+    rs_probe_exit(t->out, exit->id, RS_PROBE_TOUCHES | (rs_known(t->block)->can_fault ? RS_PROBE_CLOSES : 0));
     pay_exactly(t, exit->instructions);
 }
 
@@ -150,7 +151,7 @@ static void enter(Translation *t)
 {
     rs_probe_entry(t->out, t->block);
     t->paid = t->block->instructions;
-    if (rs_options.from_function && rs_starts_function(t->block->location, rs_options.from_function))
+    if (rs_settings.from_function && rs_starts_function(t->block->location, rs_settings.from_function))
         rs_modifies_shadow(RS_EMIT_CALL(t->out, rs_streams_trigger, mkIRExprVec_0()), sizeof(RsShadow));
 }
 
@@ -166,7 +167,7 @@ static void add_inner_exit(Translation *t, IRStmt *statement)
             t->out, rs_emit_choice(t->out, guard, rs_word(t->paid - exit->instructions), rs_word(0)));
     close_block(t);
     addStmtToIRSB(t->out, statement);
-    if (t->block->can_fault)
+    if (rs_known(t->block)->can_fault)
         open_here(t);
 }
 
@@ -176,7 +177,7 @@ static void add_closing_exit(Translation *t, IRStmt *statement)
     Addr side_target = statement->Ist.Exit.dst->Ico.U64, last_target = t->in->next->Iex.Const.con->Ico.U64;
     RsExit *side = fixed_exit(t, statement->Ist.Exit.jk, side_target, last_target);
     const RsExit *last = fixed_exit(t, t->in->jumpkind, last_target, side_target);
-    side->includes_next = True;
+    rs_counting(side)->includes_next = True;
     leave_by(t, side);
     addStmtToIRSB(t->out, statement);
     leave_by_next(t, last);
@@ -187,13 +188,14 @@ static void add_computed_exit(Translation *t)
 {
     RsBlock *block = t->block;
     IRJumpKind jump = t->in->jumpkind;
-    block->indirect_kind = jump == Ijk_Call  ? RS_INDIRECT_CALL
-                           : jump == Ijk_Ret ? RS_RETURN
-                                             : RS_INDIRECT_JUMP;
-    UInt shortcuts = jump == Ijk_Boring || jump == Ijk_Call || jump == Ijk_Ret ? block->shortcuts : 0;
+    rs_known(block)->indirect_kind = jump == Ijk_Call  ? RS_INDIRECT_CALL
+                                     : jump == Ijk_Ret ? RS_RETURN
+                                                       : RS_INDIRECT_JUMP;
+    UInt shortcuts =
+        jump == Ijk_Boring || jump == Ijk_Call || jump == Ijk_Ret ? rs_known(block)->shortcuts : 0;
     if (shortcuts)
-        leave_by(t, rs_exits[block->first_shortcut]);
-    for (UInt id = block->first_shortcut; id < block->first_shortcut + shortcuts; id++) {
+        leave_by(t, rs_exits[rs_known(block)->first_shortcut]);
+    for (UInt id = rs_known(block)->first_shortcut; id < rs_known(block)->first_shortcut + shortcuts; id++) {
         Addr target = rs_exits[id]->target_address;
         IRExpr *matches = rs_emit_binary(t->out, Iop_CmpEQ64, t->in->next, rs_word(target));
         addStmtToIRSB(t->out, IRStmt_Exit(matches, Ijk_Boring, IRConst_U64(target), t->in->offsIP));
@@ -242,7 +244,7 @@ static RsEnding ending_of(const Translation *t)
         return t->in->jumpkind == Ijk_Ret ? RS_ENDS_PREDICTABLY : RS_ENDS_INDIRECTLY;
     if (t->closing_exit < 0)
         return RS_ENDS_PREDICTABLY;
-    RsExitKind kind = rs_exits[t->block->first_exit + t->exits - 1]->kind;
+    RsExitKind kind = rs_exits[rs_known(t->block)->first_exit + t->exits - 1]->kind;
     return kind == RS_TAKEN || kind == RS_NOT_TAKEN ? RS_ENDS_CONDITIONALLY : RS_ENDS_PREDICTABLY;
 }
 
@@ -262,14 +264,14 @@ IRSB *rs_instrument(IRSB *in)
         trim_program_counter(in, t.closing_exit);
     }
     t.block = find_block(in, i);
-    t.is_first_translation = !t.block->first_exit;
+    t.is_first_translation = !rs_known(t.block)->first_exit;
     enter(&t);
     RsLogger logger = {.out = t.out};
-    if (rs_options.has_memory_detail)
+    if (rs_settings.has_memory_detail)
         rs_log_entry(&logger, in, t.block);
     for (; i < in->stmts_used; i++) {
         IRStmt *statement = in->stmts[i];
-        if (rs_options.has_memory_detail)
+        if (rs_settings.has_memory_detail)
             rs_log_statement(&logger, in, statement);
         if (statement->tag == Ist_IMark) {
             t.started++;
@@ -288,9 +290,9 @@ IRSB *rs_instrument(IRSB *in)
         else
             addStmtToIRSB(t.out, statement);
     }
-    if (rs_options.has_memory_detail) {
+    if (rs_settings.has_memory_detail) {
         rs_log_commit(&logger);
-        rs_log_describe(&logger, t.block, ending_of(&t));
+        rs_describe_block(t.block, ending_of(&t), logger.repeats);
     }
     if (t.closing_exit < 0)
         add_last_exit(&t);

@@ -5,68 +5,8 @@
 #include "arch.h"
 #include "emit.h"
 #include "queue.h"
+#include "sites.h"
 #include "streams.h"
-
-enum { MAX_SITES = 1 << 24 };
-
-/* The models must not be reading an array that moves. */
-static void *grow(void *array, SizeT *capacity, SizeT needed, SizeT element_bytes)
-{
-    if (needed > *capacity)
-        rs_queue_finish();
-    return rs_grow(array, capacity, needed, element_bytes);
-}
-
-void rs_log_describe(const RsLogger *logger, const RsBlock *block, RsEnding ending)
-{
-    static SizeT capacity;
-    static UInt described; /* ids come in order, and the models may be reading an earlier one */
-    if (block->id <= described)
-        return;
-    described = block->id;
-    rs_shapes = grow(rs_shapes, &capacity, block->id + 1, sizeof *rs_shapes);
-    rs_shapes[block->id] = rs_shape_of((RsBlockFacts){
-        .start = block->start,
-        .link_address = block->location.address,
-        .size_bytes = block->size_bytes,
-        .first_instruction_bytes = block->instructions ? block->lengths[0] : 0,
-        /* Repeats are logged as blocks, but are no instructions. */
-        .instructions = logger->repeats ? 0 : block->instructions,
-        .ending = ending,
-    });
-}
-
-static UWord find_site(Addr instruction, UInt ordinal, RsIrAccess access)
-{
-    typedef struct Node {
-        struct Node *next; /* these two make it a VgHashNode */
-        UWord key, site;
-    } Node;
-    static VgHashTable *known;
-    static SizeT capacity;
-    if (!known)
-        known = VG_(HT_construct)("runshape.sites");
-
-    UWord key = instruction | (UWord)ordinal << 52;
-    Node *node = VG_(HT_lookup)(known, key);
-    Bool is_new = !node;
-    if (is_new) {
-        node = VG_(perm_malloc)(sizeof *node, sizeof(void *));
-        *node = (Node){.key = key, .site = VG_(HT_count_nodes)(known)};
-        rs_check_limit(node->site, MAX_SITES, "loads and stores");
-        VG_(HT_add_node)(known, node);
-        rs_sites = grow(rs_sites, &capacity, node->site + 1, sizeof *rs_sites);
-        rs_sites[node->site].last_address = RS_NO_ADDRESS;
-    }
-    UInt bucket_and_reach = rs_bucket_and_reach(rs_locate(instruction).address, access.size_bytes);
-    RsSite *site = &rs_sites[node->site];
-    /* Other code may be there now. */
-    if (!is_new && (site->bucket_and_reach != bucket_and_reach || site->stores != access.writes))
-        rs_queue_finish();
-    site->bucket_and_reach = bucket_and_reach;
-    site->stores = access.writes;
-    return node->site;
-}
 
 static Bool can_outrun_budget(RsLogger *logger, const IRSB *in, const RsBlock *block)
 {
@@ -117,9 +57,9 @@ static IRExpr *past_cursor(RsLogger *logger, SizeT offset_bytes)
 static void log_access(RsLogger *logger, RsIrAccess access)
 {
     IRSB *out = logger->out;
-    UWord site = find_site(logger->instruction, logger->ordinal++, access);
+    UInt site = rs_describe_access(logger->instruction, logger->ordinal++, access.size_bytes, access.writes);
     rs_emit_store(out, past_cursor(logger, offsetof(RsAccess, address)), access.address);
-    rs_emit_store(out, past_cursor(logger, offsetof(RsAccess, site_offset)), rs_word(site * sizeof(RsSite)));
+    rs_emit_store(out, past_cursor(logger, offsetof(RsAccess, site_offset)), rs_word(site));
     if (access.guard) {
         IRExpr *step = rs_emit_choice(out, access.guard, rs_word(sizeof(RsAccess)), rs_word(0));
         logger->cursor = rs_emit_binary(out, Iop_Add64, logger->cursor, step);

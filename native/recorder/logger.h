@@ -3,8 +3,8 @@
 #ifndef RS_LOGGER_H
 #define RS_LOGGER_H
 
-#include "blocks.h"
 #include "log.h"
+#include "translations.h"
 
 /* The state of one translation. */
 typedef struct {
@@ -24,7 +24,5 @@ void rs_log_entry(RsLogger *logger, const IRSB *in, const RsBlock *block);
 /* Before each statement, and then before the block's last exit. */
 void rs_log_statement(RsLogger *logger, const IRSB *in, const IRStmt *statement);
 void rs_log_commit(RsLogger *logger);
-
-void rs_log_describe(const RsLogger *logger, const RsBlock *block, RsEnding ending);
 
 #endif

@@ -1,11 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The recorder's entry point: its options, and the events that it takes from Valgrind's core. */
-#include "chance.h"
-#include "chance_notes.h"
+#include "chance_helpers.h"
 #include "family.h"
 #include "instrument.h"
 #include "memory_limits.h"
-#include "output.h"
+#include "process_file.h"
 #include "queue.h"
 #include "shortcuts.h"
 #include "streams.h"
@@ -15,46 +14,24 @@
 #include "pub_tool_options.h"
 #include "pub_tool_vkiscnums.h"
 
-/* The payload of an END chunk. */
-enum { ENDED_BY_EXIT = 0, ENDED_BY_EXEC = 1 };
-
 #ifdef RS_HAS_COMPACT_PROBES
-RsOptions rs_options = {.compact = True, .shortcuts = True, .second_core = True};
+RsOptions rs_options = {.compact = True, .shortcuts = True};
 #else
-RsOptions rs_options = {.shortcuts = True, .second_core = True};
+RsOptions rs_options = {.shortcuts = True};
 #endif
 
-static void read_machine(const HChar *text)
-{
-    UInt *numbers = (UInt *)&rs_options.machine;
-    for (UInt i = 0; i < sizeof(RsMachine) / sizeof *numbers && *text; i++) {
-        HChar *end;
-        numbers[i] = VG_(strtoull10)(text, &end);
-        text = end + (*end == ',');
-    }
-    rs_options.has_memory_detail = True;
-}
+/* With --plain=yes the program only runs, as the one that asks for `cpuid` must. */
+static Bool is_plain;
+static void follow_events(void);
 
 static Bool read_option(const HChar *argument)
 {
-    const HChar *machine;
-    if VG_STR_CLO (argument, "--machine", machine) {
-        read_machine(machine);
-        return True;
-    }
-    return rs_tool_read_option(argument) ||
+    return rs_tool_read_option(argument) || rs_settings_read(argument) ||
+           VG_XACT_CLO(argument, "--plain=yes", is_plain, True) ||
            VG_XACT_CLO(argument, "--compact=no", rs_options.compact, False) ||
-           VG_XACT_CLO(argument, "--second-core=no", rs_options.second_core, False) ||
            VG_XACT_CLO(argument, "--wide=no", rs_options.wide, False) ||
            VG_XACT_CLO(argument, "--shortcuts=no", rs_options.shortcuts, False) ||
-           VG_STR_CLO(argument, "--folder", rs_options.folder) ||
-           VG_INT_CLO(argument, "--journal-fd", rs_options.journal_fd) ||
-           VG_INT_CLO(argument, "--messages-fd", rs_options.messages_fd) ||
-           VG_INT_CLO(argument, "--continues", rs_options.continues_us) ||
-           VG_INT_CLO(argument, "--interval", rs_options.interval_instructions) ||
-           VG_INT_CLO(argument, "--skip", rs_options.skip_instructions) ||
-           VG_INT_CLO(argument, "--length", rs_options.length_instructions) ||
-           VG_STR_CLO(argument, "--from-function", rs_options.from_function);
+           VG_INT_CLO(argument, "--messages-fd", rs_options.messages_fd);
 }
 
 static void print_usage(void)
@@ -62,27 +39,39 @@ static void print_usage(void)
     VG_(printf)("    Start this tool with `runshape record`.\n");
 }
 
+static RsScan *widest_scan(void)
+{
+#ifdef VGA_amd64
+    if (rs_options.wide)
+        return rs_scan_wide;
+#endif
+    return rs_scan;
+}
+
 static void start(void)
 {
-    if (!rs_options.folder || !rs_options.journal_fd || rs_options.interval_instructions <= 0)
+    if (is_plain)
+        return;
+    if (!rs_settings.folder || !rs_settings.journal_fd || rs_settings.interval_instructions <= 0)
         VG_(fmsg_bad_option)("--folder", "Start this tool with `runshape record`.\n");
-    rs_family_init();
-    rs_modules_init();
-    rs_blocks_init();
-    if (rs_options.has_memory_detail) {
-        rs_models_init(rs_options.machine);
-        rs_queue_init();
+    rs_tool_start();
+    rs_blocks_init(sizeof(RsTranslation), sizeof(RsCounting));
+    if (rs_settings.has_memory_detail) {
+        rs_models_init(rs_settings.machine);
+        rs_queue_init(widest_scan());
     }
     rs_streams_init();
-    rs_file_start(False);
+    rs_family_init();
     rs_chance_start();
+    follow_events();
 }
 
 static void finish(Int exit_status)
 {
+    if (is_plain)
+        return;
     rs_streams_write_tails();
-    rs_chance_notes_write();
-    rs_output_event("END ", ENDED_BY_EXIT);
+    rs_file_end(RS_ENDED_BY_EXIT);
 }
 
 static IRSB *instrument(VgCallbackClosure *closure, IRSB *in, const VexGuestLayout *layout,
@@ -90,7 +79,7 @@ static IRSB *instrument(VgCallbackClosure *closure, IRSB *in, const VexGuestLayo
                         IRType host_word)
 {
     rs_tool_prepare(in);
-    return rs_instrument(in);
+    return is_plain ? in : rs_instrument(in);
 }
 
 static void on_resume(ThreadId tid, ULong blocks_done)
@@ -118,15 +107,14 @@ static void before_fork(ThreadId tid)
 
 static void on_fork_parent(ThreadId tid)
 {
-    rs_journal_fork();
+    rs_journal_fork(&rs_file->journal);
 }
 
 static void on_fork_child(ThreadId tid)
 {
     rs_queue_forget_thread();
     rs_streams_forget();
-    rs_chance_notes_forget();
-    rs_file_start(True);
+    rs_family_forked();
 }
 
 static Bool is_exec(UInt syscall)
@@ -140,19 +128,28 @@ static void before_syscall(ThreadId tid, UInt syscall, UWord *arguments, UInt co
     rs_limits_before_syscall(tid, syscall);
     if (is_exec(syscall)) {
         rs_streams_write_tails();
-        rs_chance_notes_write();
-        rs_output_event("END ", ENDED_BY_EXEC);
+        rs_file_end(RS_ENDED_BY_EXEC);
     }
 }
 
 static void after_syscall(ThreadId tid, UInt syscall, UWord *arguments, UInt count, SysRes result)
 {
-    rs_chance_after_syscall(tid, syscall, arguments, result);
+    rs_chance_syscall(tid, syscall, arguments, result);
     rs_limits_after_syscall(tid, syscall, arguments, result);
     if (is_exec(syscall)) {
         rs_family_exec_failed();
         rs_output_event("MORE", sr_Err(result));
     }
+}
+
+static void follow_events(void)
+{
+    VG_(needs_syscall_wrapper)(before_syscall, after_syscall);
+    VG_(track_start_client_code)(on_resume);
+    VG_(track_stop_client_code)(on_pause);
+    VG_(track_pre_deliver_signal)(on_signal);
+    VG_(track_pre_thread_ll_exit)(rs_stream_end);
+    VG_(atfork)(before_fork, on_fork_parent, on_fork_child);
 }
 
 static void register_tool(void)
@@ -167,12 +164,6 @@ static void register_tool(void)
 
     VG_(basic_tool_funcs)(start, instrument, finish);
     VG_(needs_command_line_options)(read_option, print_usage, print_usage);
-    VG_(needs_syscall_wrapper)(before_syscall, after_syscall);
-    VG_(track_start_client_code)(on_resume);
-    VG_(track_stop_client_code)(on_pause);
-    VG_(track_pre_deliver_signal)(on_signal);
-    VG_(track_pre_thread_ll_exit)(rs_stream_end);
-    VG_(atfork)(before_fork, on_fork_parent, on_fork_child);
     rs_tool_register();
 }
 

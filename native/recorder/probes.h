@@ -3,7 +3,7 @@
 #ifndef RS_PROBES_H
 #define RS_PROBES_H
 
-#include "blocks.h"
+#include "translations.h"
 
 /* Opens the block, pays for its instructions, and calls rs_stream_checkpoint if that spends the budget. */
 void rs_probe_entry(IRSB *out, const RsBlock *block);

@@ -3,7 +3,7 @@
 #ifndef RS_RECORDER_H
 #define RS_RECORDER_H
 
-#include "engine.h"
+#include "settings.h"
 
 #include "pub_tool_basics.h"
 
@@ -15,28 +15,14 @@
 #include "pub_tool_tooliface.h"
 #include "pub_tool_vki.h"
 
-/* For the arrays that translated code writes to. Left wherever the order of linking put them, they have made
- * that code twice as slow with memory detail, on an AMD EPYC. */
-#define RS_PAGE_ALIGNED __attribute__((aligned(4096)))
-
+/* Those of this engine alone; see also settings.h. */
 typedef struct {
-    const HChar *folder;
-    Long journal_fd, messages_fd; /* inherited; see family.h */
-    Long continues_us;            /* the start of the process that became this one by an exec, or 0 */
-    Long interval_instructions;
-    Long skip_instructions;
-    Long length_instructions; /* 0 for no limit */
-    const HChar *from_function;
-    Bool has_memory_detail;
-    RsMachine machine; /* --machine gives its numbers in order */
+    Long messages_fd; /* inherited; see family.h */
     /* These only make it faster, and can be turned off to check that. */
-    Bool compact, shortcuts, wide, second_core;
+    Bool compact, shortcuts, wide;
 } RsOptions;
 
 extern RsOptions rs_options;
-
-/* Starts this process's file; after a fork, in place of the parent's. */
-void rs_file_start(Bool is_forked);
 
 /* From the vector that the program was started with; 0 if it has no such entry. */
 UWord rs_auxiliary_value(UWord type);
@@ -46,7 +32,6 @@ extern SysRes VG_(do_syscall)(UWord number, UWord, UWord, UWord, UWord, UWord, U
 extern Int VG_(safe_fd)(Int fd);
 extern Int VG_(fcntl)(Int fd, Int command, Addr argument);
 extern Addr VG_(am_get_advisory_client_simple)(Addr start, SizeT size, Bool *has_room);
-extern SysRes VG_(pread)(Int fd, void *buffer, Int size, OffT offset);
 extern void VG_(demangle)(Bool cxx, Bool z_encoding, const HChar *symbol, const HChar **name);
 
 #endif

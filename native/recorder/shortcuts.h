@@ -6,7 +6,7 @@
 #ifndef RS_SHORTCUTS_H
 #define RS_SHORTCUTS_H
 
-#include "blocks.h"
+#include "translations.h"
 
 void rs_shortcuts_observe(RsExit *exit, ULong count);
 

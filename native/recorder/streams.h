@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A stream per thread: its position, its region of interest, and the interval that it is in. */
+/* A stream for each of Valgrind's threads, which take turns. */
 #ifndef RS_STREAMS_H
 #define RS_STREAMS_H
 
-#include "blocks.h"
+#include "translations.h"
 
 /* What translated code and C share. It sits in the shadow of the running thread's registers,
  * which translated code reaches in one instruction. */
@@ -16,7 +16,7 @@ typedef struct {
 /* A block that can fault is open until it leaves by an exit, so one that is found open has faulted.
  * At least `completed` of its instructions ran, even if the guest's program counter lags. */
 #define RS_OPEN_POSITION(block, completed) ((ULong)(block)->id << 8 | ((completed) + 1))
-#define RS_ENTRY_POSITION(block) ((ULong)(block)->id << 8 | (block)->can_fault)
+#define RS_ENTRY_POSITION(block) ((ULong)(block)->id << 8 | rs_known(block)->can_fault)
 
 void rs_streams_init(void);
 

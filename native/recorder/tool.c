@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "tool.h"
 
-#include "chance.h"
+#include "chance_helpers.h"
+#include "common_layout.h"
 #include "modules.h"
 
 #include "pub_tool_libcproc.h"
@@ -9,22 +10,7 @@
 
 #include <elf.h>
 
-static Bool is_baseline;
-
-void *rs_alloc(size_t count, size_t element_bytes)
-{
-    return VG_(calloc)("runshape", count ? count : 1, element_bytes);
-}
-
-void *rs_realloc(void *array, size_t size_bytes)
-{
-    return VG_(realloc)("runshape", array, size_bytes);
-}
-
-void rs_free(void *array)
-{
-    VG_(free)(array);
-}
+static Bool is_baseline, has_common_layout;
 
 UWord rs_auxiliary_value(UWord type)
 {
@@ -40,7 +26,17 @@ UWord rs_auxiliary_value(UWord type)
 Bool rs_tool_read_option(const HChar *argument)
 {
     return VG_XACT_CLO(argument, "--cpu=baseline", is_baseline, True) ||
-           VG_XACT_CLO(argument, "--cpu=valgrind", is_baseline, False);
+           VG_XACT_CLO(argument, "--cpu=valgrind", is_baseline, False) ||
+           VG_XACT_CLO(argument, "--layout=common", has_common_layout, True) ||
+           VG_XACT_CLO(argument, "--layout=valgrind", has_common_layout, False);
+}
+
+void rs_tool_start(void)
+{
+#ifdef VGA_amd64
+    if (has_common_layout)
+        rs_take_common_layout();
+#endif
 }
 
 /* VEX has an answer for a first x86-64, with SSE2 and no more, but gives it only on such a machine. */

@@ -7,6 +7,7 @@
 
 void rs_tool_register(void);
 Bool rs_tool_read_option(const HChar *argument);
+void rs_tool_start(void);
 
 /* Before a superblock is instrumented: replaces the instructions that ask the machine about itself. */
 void rs_tool_prepare(IRSB *in);

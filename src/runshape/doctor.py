@@ -52,11 +52,12 @@ def _packages() -> str:
 
 
 def _recorder() -> str:
+    notes: list[str] = []
     with tempfile.TemporaryDirectory() as folder:
-        info = record(["/bin/sh", "-c", ":"], folder, stdin=subprocess.DEVNULL)
+        info = record(["/bin/sh", "-c", ":"], folder, stdin=subprocess.DEVNULL, notify=notes.append)
     if not info.complete:
         raise RunshapeError(info.warnings[0])
-    return f"{info.recorder}; a trial recorded {info.instructions:,} instructions"
+    return ". ".join((f"{info.recorder}; a trial recorded {info.instructions:,} instructions", *notes))
 
 
 def _sampler() -> str:

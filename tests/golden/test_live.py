@@ -8,7 +8,8 @@ import pytest
 from support import assemble
 
 _MASKS = (
-    (r'"(architecture|recorder|host)": "[^"]*"', r'"\1": <text>'),
+    (r'"(architecture|recorder|engine|host)": "[^"]*"', r'"\1": <text>'),
+    (r"with the \w+ engine", "with <engine>"),
     (r"\([\d.]+ k?B\)", "(<size>)"),
     (r"^(?!status |\$ ).*", lambda line: re.sub(r" +", " ", re.sub(r"\d+([.,]\d+)*", "N", line[0]))),
 )

@@ -2,7 +2,6 @@
  * step outside. An input is a number of parts, each after its size. It prints 1 for each that parsed, or 0.
  */
 #define _GNU_SOURCE
-#include <stdarg.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -10,7 +9,6 @@
 #include "bbv_parse.c"
 #include "varint.c"
 
-/* The recorder's parser, with the C library in place of Valgrind's core. */
 #undef RS_GOLDEN
 #include "elf_file.c"
 
@@ -27,70 +25,19 @@ void *rs_realloc(void *old, size_t size_bytes)
 {
     return realloc(old, size_bytes);
 }
-void VG_(free)(void *block)
+void rs_free(void *block)
 {
     free(block);
 }
-Int VG_(fd_open)(const HChar *path, Int flags, Int mode)
-{
-    return strcmp(path, "input") ? -1 : dup(3);
-}
-void VG_(close)(Int fd)
-{
-    close(fd);
-}
-Int VG_(read)(Int fd, void *to, Int size)
-{
-    return pread(fd, to, size, 0);
-}
-Off64T VG_(lseek)(Int fd, Off64T offset, Int from)
-{
-    return lseek(fd, offset, from);
-}
-void *VG_(memcpy)(void *to, const void *from, SizeT size)
-{
-    return memcpy(to, from, size);
-}
-Int VG_(memcmp)(const void *a, const void *b, SizeT size)
-{
-    return memcmp(a, b, size);
-}
-Int VG_(strcmp)(const HChar *a, const HChar *b)
-{
-    return strcmp(a, b);
-}
-HChar *VG_(strcpy)(HChar *to, const HChar *from)
-{
-    return strcpy(to, from);
-}
-SizeT VG_(strlen)(const HChar *text)
-{
-    return strlen(text);
-}
-SizeT VG_(strspn)(const HChar *text, const HChar *set)
-{
-    return strspn(text, set);
-}
 
-SysRes VG_(pread)(Int fd, void *to, Int size, OffT offset)
+/* Only the input can be opened. */
+int64_t rs_system_call(uint64_t number, uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint64_t e, uint64_t f)
 {
-    ssize_t got = pread(fd, to, size, offset);
-    return (SysRes){._isError = got < 0, ._val = got};
-}
-
-void VG_(ssort)(void *array, SizeT count, SizeT size, Int (*compare)(const void *, const void *))
-{
-    if (count)
-        qsort(array, count, size, compare);
-}
-
-UInt VG_(sprintf)(HChar *to, const HChar *format, ...)
-{
-    va_list values;
-    va_start(values, format);
-    int size = vsprintf(to, format, values);
-    va_end(values);
-    return size;
+    if (number == __NR_openat)
+        return strcmp((const char *)b, "input") ? -1 : dup(3);
+    if (number == __NR_read || number == __NR_pread64)
+        return pread(a, (void *)b, c, number == __NR_read ? 0 : d);
+    return syscall(number, a, b, c, d, e, f);
 }
 
 static int try_elf(const struct rs_section *file)
@@ -100,7 +47,7 @@ static int try_elf(const struct rs_section *file)
     RsElf elf = {0};
     rs_elf_init(&elf, "input");
     size_t letters = 0;
-    for (ULong offset = 0; offset < file->size; offset += 64) {
+    for (uint64_t offset = 0; offset < file->size; offset += 64) {
         RsFunction *function = rs_elf_function(&elf, rs_elf_address(&elf, offset));
         letters += function ? strlen(function->symbol) : 0;
     }

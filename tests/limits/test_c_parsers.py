@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 from mutations import FACTOR, SEED, leb128, mutate_bytes, mutate_elf, mutate_text
-from support import IS_X86, TESTS, build
+from support import TESTS, build
 
 NATIVE = TESTS.parent / "native"
 # The recorder keeps its tables of names for good.
@@ -18,20 +18,11 @@ SANITIZER = {
 
 @pytest.fixture(scope="module")
 def harness(tmp_path_factory):
-    arch = "amd64" if IS_X86 else "arm64"
     return build(
         tmp_path_factory.mktemp("harness"),
         TESTS / "limits/parsers_harness.c",
         *("-O0", "-g", "-no-pie", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"),
-        *(
-            f"-I{NATIVE}/kernels",
-            f"-iquote{NATIVE}/models",
-            f"-I{NATIVE}/recorder",
-            f"-DVGA_{arch}",
-            "-DVGO_linux",
-            f"-DVGP_{arch}_linux",
-        ),
-        *subprocess.check_output(["pkg-config", "--cflags", "valgrind"], text=True).split(),
+        *(f"-I{NATIVE}/kernels", f"-iquote{NATIVE}/models", f"-iquote{NATIVE}/recording"),
     )
 
 

@@ -2,6 +2,7 @@
 #include "chance_replay.h"
 
 #include "chance.h"
+#include "recorder.h"
 
 #include "pub_tool_libcfile.h"
 

@@ -4,6 +4,7 @@
 #define RS_CODE_H
 
 #include "modules.h"
+#include "recorder.h"
 
 typedef struct {
     UInt id, written_to;

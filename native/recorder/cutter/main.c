@@ -7,7 +7,7 @@
  *   programs/NAME/N       what the Nth process of a program got by chance; see chance_replay.h
  *   programs/NAME/turns   a byte for each such process that has started */
 #include "batches.h"
-#include "chance.h"
+#include "chance_helpers.h"
 #include "chance_replay.h"
 #include "output.h"
 #include "plan.h"
@@ -108,7 +108,7 @@ static void start(void)
     const HChar *slash = VG_(strrchr)(VG_(args_the_exename), '/');
     program = slash ? slash + 1 : VG_(args_the_exename);
     is_planned_program = VG_STREQ(program, rs_plan.header.program);
-    rs_modules_init();
+    rs_tool_start();
     rs_markers_init();
     rs_windows_init();
     rs_state_init();
@@ -155,7 +155,7 @@ static void before_syscall(ThreadId tid, UInt syscall, UWord *arguments, UInt co
 
 static void after_syscall(ThreadId tid, UInt syscall, UWord *arguments, UInt count, SysRes result)
 {
-    rs_chance_after_syscall(tid, syscall, arguments, result);
+    rs_chance_syscall(tid, syscall, arguments, result);
     rs_state_after_syscall(tid, syscall, arguments, result);
 }
 

@@ -4,6 +4,7 @@
 #define RS_MARKERS_H
 
 #include "modules.h"
+#include "recorder.h"
 
 typedef struct RsMarkedSite {
     struct RsMarkedSite *next; /* these two make it a VgHashNode */

@@ -158,11 +158,19 @@ def recording_options(callback: Callback) -> Callback:
         ),
         click.option("--machine", metavar="FILE.toml", help="The caches and branch predictor to model."),
         click.option(
+            "--engine",
+            type=click.Choice(["auto", "native", "valgrind"]),
+            default="auto",
+            show_default=True,
+            help="`auto` takes the faster, native one wherever that runs.",
+        ),
+        click.option(
             "--cpu",
-            type=click.Choice(["valgrind", "baseline"]),
+            type=click.Choice(["valgrind", "baseline", "host"]),
             default="valgrind",
             show_default=True,
-            help="What the program is told that it runs on. `baseline` has only SSE2, as gem5 needs.",
+            help="What the program is told that it runs on. `baseline` has only SSE2, as gem5 needs. "
+            "`host` is the real one.",
         ),
         click.option("--from-function", metavar="NAME", help="Start at this function's first call."),
         click.option(

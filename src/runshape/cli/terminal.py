@@ -40,7 +40,7 @@ def say_recorded(info: "RecordingInfo") -> None:
     ending = f" The program's exit status was {info.exit_status}." if info.exit_status else ""
     say(
         f"Recorded {info.instructions:,} instructions in {plural(len(info.streams), 'stream')} "
-        f"to {info.path} ({bytes_text(info.size_bytes)}).{ending}",
+        f"to {info.path} ({bytes_text(info.size_bytes)}), with the {info.engine} engine.{ending}",
         err=True,
     )
 

@@ -54,7 +54,6 @@ class Destination(ExitStack):
             write_start(folder, start)
             write_private(folder, invocation)
             (folder / JOURNAL_NAME).write_bytes(RECORDING.header())
-            (folder / MESSAGES_NAME).touch()
 
     def check_in_place(self) -> None:
         """What is now at this path may be another run's."""

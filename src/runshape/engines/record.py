@@ -3,8 +3,8 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
+from dataclasses import replace
 from datetime import UTC, datetime
-from pathlib import Path
 
 from runshape.base.arguments import StrPath, command_words, whole_number, working_folder
 from runshape.base.errors import RunshapeError
@@ -12,8 +12,11 @@ from runshape.base.progress import Progress, no_progress
 from runshape.base.version import __version__
 from runshape.engines.destination import Destination
 from runshape.engines.launch import Launch, Redirect, program_environment
-from runshape.engines.valgrind.recorder import run_recorder
-from runshape.engines.valgrind.tool import valgrind_version
+from runshape.engines.native.translator import NativeRecorder, why_unavailable
+from runshape.engines.private_file import invocation_of
+from runshape.engines.recorder import Recorder, run_recorder
+from runshape.engines.valgrind.recorder import ValgrindRecorder
+from runshape.engines.valgrind.tool import lasting_options, users_options
 from runshape.runs.machine_toml import read_machine
 from runshape.runs.recording.info import RecordingInfo
 from runshape.runs.recording.manifest import CPUS, RunStart
@@ -26,6 +29,7 @@ def record(
     interval: int = 10_000_000,
     detail: str = "memory",
     machine: StrPath | None = None,
+    engine: str = "auto",
     cpu: str = "valgrind",
     skip: int = 0,
     length: int | None = None,
@@ -44,7 +48,10 @@ def record(
 
     `detail` is `memory`, or `code` for block and edge counts alone. `machine` is a TOML file that describes
     the modelled caches and branch predictor. Unless `one_core` is set, the models may use a second core.
-    With `cpu="baseline"` the program is told that the processor has only SSE2, as gem5 needs.
+
+    `engine` is `native`, `valgrind`, or `auto` for the first wherever it runs. Either shows the program
+    Valgrind's processor; with `cpu="baseline"` one with only SSE2, as gem5 needs; and with `cpu="host"`,
+    which needs the native engine, the real one.
 
     The region of interest starts at the first call of `from_function`, if given. From there each thread
     skips `skip` instructions and records `length`. `cwd`, `env` and the three streams are as for
@@ -57,15 +64,17 @@ def record(
     if detail == "code" and machine is not None:
         raise RunshapeError("A machine is only modelled with --detail memory. Leave out one of the two.")
     if cpu not in CPUS:
-        raise RunshapeError(f"There is no CPU called {cpu}. Choose {' or '.join(CPUS)}.")
+        raise RunshapeError(f"There is no CPU called {cpu}. Choose valgrind, baseline or host.")
     if cpu == "baseline" and os.uname().machine != "x86_64":
         raise RunshapeError("--cpu baseline is for x86-64. Leave it out.")
+    words = command_words(command)
+    launch = Launch(working_folder(cwd), program_environment() if env is None else env, stdin, stdout, stderr)
     start = RunStart(
-        command=command_words(command),
-        directory=str(working_folder(cwd)),
+        command=words,
+        directory=str(launch.directory),
         started=datetime.now(UTC).isoformat(timespec="seconds"),
         architecture=os.uname().machine,
-        recorder=f"Runshape {__version__} on Valgrind {valgrind_version()}",
+        recorder="",
         detail=detail,
         interval_length=whole_number("interval", interval),
         skip_instructions=whole_number("skip", skip, least=0),
@@ -73,10 +82,36 @@ def record(
         from_function=from_function or None,
         machine=read_machine(machine) if detail == "memory" else None,
         cpu=cpu,
+        layout="common",
     )
-    environment = program_environment() if env is None else env
-    launch = Launch(Path(start.directory), environment, stdin, stdout, stderr)
+    recorder = _chosen_engine(engine, cpu, notify)(words, launch, cpu)
+    start = replace(start, engine=recorder.name, recorder=f"Runshape {__version__} {recorder.description}")
     with nullcontext(output) if isinstance(output, Destination) else Destination(output) as destination:
+        destination.begin(start, invocation_of(words, launch, lasting_options()), force=force)
         return run_recorder(
-            start, launch, destination, force=force, one_core=one_core, notify=notify, progress=progress
+            recorder, start, destination, one_core=one_core, notify=notify, progress=progress
         ).info
+
+
+def _chosen_engine(
+    engine: str, cpu: str, notify: Callable[[str], None]
+) -> Callable[[Sequence[str], Launch, str], Recorder]:
+    if engine not in ("auto", "native", "valgrind"):
+        raise RunshapeError(f"There is no engine called {engine}. Choose auto, native or valgrind.")
+    if engine == "valgrind" and cpu == "host":
+        raise RunshapeError(
+            "Valgrind cannot show the real processor. Leave out --cpu host or --engine valgrind."
+        )
+    must_be_native = engine == "native" or cpu == "host"
+    if engine == "valgrind" or (users_options() and not must_be_native):
+        return ValgrindRecorder
+    if not (reason := why_unavailable()):
+        return NativeRecorder
+    if must_be_native:
+        option = "--engine native" if engine == "native" else "--cpu host"
+        raise RunshapeError(
+            f"The native engine cannot run here: {reason}. Leave out {option} to use Valgrind."
+        )
+    if os.uname().machine == "x86_64":
+        notify(f"Recording under Valgrind, since the faster native engine cannot run here: {reason}.")
+    return ValgrindRecorder

@@ -100,8 +100,8 @@ def cut(
                 writers.start_passed()
                 progress("Running the program again", len(log.closed) // 2, len(plan.cuts))
 
-            cpu = recorded.manifest.start.cpu
-            status = run_cutter(private.invocation, second.launch, scratch, cpu=cpu, on_tick=on_tick)
+            first = recorded.manifest.start
+            status = run_cutter(private.invocation, second.launch, scratch, first=first, on_tick=on_tick)
             log.finish()
             outcomes = writers.outcomes(progress)
         ending = SecondRun(status, log.executed, second.last_error(), private.invocation.streams[0])

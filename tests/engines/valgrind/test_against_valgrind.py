@@ -29,6 +29,11 @@ real_programs = pytest.mark.parametrize(
 
 
 @pytest.fixture(autouse=True)
+def _as_valgrinds_own_tools(monkeypatch):
+    monkeypatch.setenv("RUNSHAPE_VALGRIND_OPTIONS", "--layout=valgrind")
+
+
+@pytest.fixture(autouse=True)
 def numbers(tmp_path):
     (tmp_path / "numbers.txt").write_text(" ".join(str(n * n % 9973) for n in range(50_000)))
 

@@ -4,13 +4,18 @@ import re
 
 import pytest
 from recordings import record
-from support import build, cli, refusal
+from support import IS_X86, assemble, build, cli, refusal
 
 import runshape
 
 HEADERS = "#define _GNU_SOURCE\n" + "".join(
     f"#include <{name}.h>\n" for name in ("pthread", "stdlib", "sys/mman", "unistd")
 )
+
+
+@pytest.fixture(autouse=True)
+def _under_valgrind(monkeypatch):
+    monkeypatch.setenv("RUNSHAPE_VALGRIND_OPTIONS", "--quiet")
 
 
 def follow(advice, monkeypatch):
@@ -36,7 +41,7 @@ def test_threads(tmp_path, monkeypatch):
         ("return reserve(70000L << 20) == MAP_FAILED;", "73.4 GB of memory: Valgrind limits its address"),
         ("for (int i = 0; i < 20; i++) if (reserve(8L << 30) == MAP_FAILED) return 1;", "128 GiB"),
         ("return mremap(reserve(4096), 4096, 1L << 40, MREMAP_MAYMOVE) == MAP_FAILED;", "128 GiB"),
-        ("return sbrk(64 << 20) == (void *)-1;", "brk"),
+        ("return sbrk(20L << 30) == (void *)-1;", "brk"),
         ("return syscall(9999) < 0;", "system call 9999"),
         ("for (int i = 0; i < 999; i++) if (!malloc(30000)) return 2; return 1;", None),
         ("return reserve(1L << 60) == MAP_FAILED && reserve(60000L << 20) != MAP_FAILED;", None),
@@ -72,3 +77,14 @@ def test_stack(tmp_path, monkeypatch):
 def test_static_data(tmp_path):
     program = build(tmp_path, "char large[1600000000]; int main(int n, char **v) { return large[n]; }")
     assert "static data take 1.6 GB" in refusal("record", "-o", tmp_path / "out", "--", program, status=126)
+
+
+def test_an_instruction_that_valgrind_lacks_is_named_with_its_fix(tmp_path):
+    program = assemble(
+        tmp_path, x86_64="nop; vpaddd %zmm0, %zmm1, %zmm2", arm64=".arch armv8-a+sve\nnop; ptrue p0.b"
+    )
+    message = refusal("record", "-o", tmp_path / "out", "--", program, status=125)
+    assert ("AVX-512" if IS_X86 else "SVE") in message
+    assert ("-march=x86-64-v3" if IS_X86 else "-march=armv8-a") in message
+    assert " at 0x40" in message
+    assert not runshape.info(tmp_path / "out").complete

@@ -13,6 +13,7 @@ from runshape.engines.private_file import MOST_CHANCE_BYTES, RANDOM_KINDS, Chanc
 from runshape.engines.valgrind.limits import read_messages
 from runshape.engines.valgrind.tool import Tool, common_options
 from runshape.runs.recording.folder import Recording
+from runshape.runs.recording.manifest import RunStart
 from runshape.runs.recording.process import ProcessFile
 
 LOG_NAME = "log"
@@ -52,11 +53,12 @@ def prepare_folder(
 
 
 def run_cutter(
-    invocation: Invocation, launch: Launch, folder: Path, *, cpu: str, on_tick: Callable[[], None]
+    invocation: Invocation, launch: Launch, folder: Path, *, first: RunStart, on_tick: Callable[[], None]
 ) -> int:
     """The program's exit status. It is killed if `on_tick` raises."""
     messages = folder / "messages"
-    options = common_options("runshape-cut", folder, cpu)
+    options = common_options("runshape-cut", folder, "valgrind" if first.cpu == "host" else first.cpu)
+    options.append(f"--layout={first.layout}")
     options += (f"--log-file={str(messages).replace('%', '%%')}", *invocation.engine_options)
     with Tool(invocation.command, launch).started(options) as process:
         try:

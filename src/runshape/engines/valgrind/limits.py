@@ -2,24 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from runshape.base.wording import bytes_text
+from runshape.engines.recorder import Findings
 
 _DEFAULT_MAX_THREADS = 500
 _MAX_LOG_BYTES = 16 << 20
 _OTHER_FAILURE = re.compile(r"^(?:valgrind|vex|runshape): .*", re.MULTILINE)
-
-
-@dataclass(frozen=True)
-class Findings:
-    fatal: list[str]
-    """Limits at which the recorder ended a process."""
-    refusals: list[str]
-    """Limits at which the program was refused something, and so may have run differently."""
-    failure: str | None
-    """Any other failure of Valgrind's own."""
 
 
 def read_messages(log: Path, options: Sequence[str], *, program_failed: bool) -> Findings:
@@ -71,7 +61,8 @@ def _refusals(text: str, options: Sequence[str]) -> Iterator[str]:
         )
     if "runshape limit: brk" in text:
         yield (
-            "The program was refused memory by brk or sbrk, which Valgrind limits to 8 MiB. "
+            "The program was refused memory by brk or sbrk, which Valgrind limits to 16 GiB on x86-64 "
+            "and otherwise to 8 MiB. "
             "Make it use malloc or mmap."
         )
     if "can't grow stack" in text:

@@ -7,14 +7,14 @@ import shlex
 import subprocess
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from runshape.base.errors import LaunchError, RunshapeError
 from runshape.base.native import find_native
 from runshape.base.wording import bytes_text
-from runshape.binary.elf import MAGIC, ElfFile, architecture_of
-from runshape.engines.launch import Launch, find_program
+from runshape.engines.launch import Launch
+from runshape.engines.program import ENGINES_ADDRESS, find_recordable, size_over_engine
 
 MISSING_RECORDER = (
     "The recorder is not built: Valgrind's development files were missing when Runshape was installed. "
@@ -23,8 +23,6 @@ MISSING_RECORDER = (
 )
 
 _MAX_STACK_BYTES = 1 << 30
-_RECORDER_ADDRESS = 0x5800_0000
-_ALLOCATED = 2
 _RECORDERS_OWN = ("--compact=", "--second-core=", "--shortcuts=", "--wide=")
 
 
@@ -41,8 +39,13 @@ class Tool:
         launcher = find_native("runshape-launcher")
         if launcher is None:
             raise RunshapeError(MISSING_RECORDER)
-        program = find_program(command[0], launch.directory, launch.environment)
-        _check_program(command[0], program)
+        program = find_recordable(command[0], launch)
+        if size_bytes := size_over_engine(program):
+            raise LaunchError(
+                f"Cannot record {command[0]}: its code and static data take {bytes_text(size_bytes)}, and "
+                f"Valgrind's limit is {bytes_text(ENGINES_ADDRESS)}. Allocate its large arrays at run time.",
+                126,
+            )
         self._launcher, self._launch = launcher, launch
         # Valgrind would take a name that starts with a dash for an option.
         self._command = [str(program), *command[1:]] if command[0].startswith("-") else command
@@ -81,41 +84,6 @@ def lasting_options() -> list[str]:
 def _stack_option() -> str:
     stack_bytes = resource.getrlimit(resource.RLIMIT_STACK)[0]
     return f"--main-stacksize={stack_bytes if 0 < stack_bytes < _MAX_STACK_BYTES else _MAX_STACK_BYTES}"
-
-
-def _check_program(name: str, program: Path) -> None:
-    with program.open("rb") as file:
-        header = file.read(20)
-    if header.startswith(MAGIC) and architecture_of(header) != os.uname().machine:
-        raise LaunchError(f"Cannot record {name}: it is not a 64-bit {os.uname().machine} program.", 126)
-    if header.startswith(MAGIC) and _is_cut(program):
-        raise LaunchError(f"Cannot record {name}: it is cut short. Copy or build it again.", 126)
-    if header.startswith(MAGIC) and (size_bytes := _size_if_over_recorder(program)):
-        raise LaunchError(
-            f"Cannot record {name}: its code and static data take {bytes_text(size_bytes)}, and Valgrind's "
-            f"limit is {bytes_text(_RECORDER_ADDRESS)}. Allocate its large arrays at run time.",
-            126,
-        )
-    if program.stat().st_mode & 0o6000:
-        raise LaunchError(f"Cannot record {name}: it is setuid or setgid. Record a plain copy of it.", 126)
-
-
-def _is_cut(program: Path) -> bool:
-    try:
-        return ElfFile(program).is_cut
-    except RunshapeError:
-        return True
-
-
-def _size_if_over_recorder(program: Path) -> int:
-    """What it takes in memory, if that reaches across the address at which the recorder is loaded."""
-    with suppress(RunshapeError):
-        loaded = [each for each in ElfFile(program).sections.values() if each.flags & _ALLOCATED]
-        start = min((each.address for each in loaded), default=0)
-        end = max((each.address + each.size_bytes for each in loaded), default=0)
-        if start < _RECORDER_ADDRESS < end:
-            return end - start
-    return 0
 
 
 @contextmanager

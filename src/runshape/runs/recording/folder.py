@@ -74,6 +74,7 @@ class Recording:
             started=start.started,
             architecture=start.architecture,
             recorder=start.recorder,
+            engine=start.engine,
             detail=start.detail,
             machine=start.machine,
             interval_length=start.interval_length,

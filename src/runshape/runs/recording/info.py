@@ -63,6 +63,8 @@ class RecordingInfo(Shown):
     streams: tuple[StreamInfo, ...]
     warnings: tuple[str, ...]
     """Why the recording is incomplete, and anything else that a reader must know."""
+    engine: str = "valgrind"
+    """`native` or `valgrind`."""
 
     def summary(self) -> Summary:
         facts = {

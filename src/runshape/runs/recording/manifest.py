@@ -13,7 +13,7 @@ from runshape.runs.machine_toml import machine_problems
 from runshape.runs.recording.files import MANIFEST_NAME, RECORDING
 from runshape.runs.recording.roster import ROSTER_TAGS, Roster
 
-CPUS = ("valgrind", "baseline")
+CPUS = ("valgrind", "baseline", "host")
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,9 @@ class RunStart:
     """The modelled one, if there is memory detail."""
     cpu: str = "valgrind"
     """What the program was told that it runs on."""
+    engine: str = "valgrind"
+    layout: str = "valgrind"
+    """Of the program's memory: `common` to both engines, or the one that Valgrind gives by itself."""
 
 
 @dataclass(frozen=True)
@@ -106,8 +109,8 @@ def _read_start(payload: bytes) -> RunStart:
     start = from_json(RunStart, json.loads(payload))
     if not 0 < start.interval_length < 1 << 63:
         raise ValueError("the interval is impossible")
-    if start.cpu not in CPUS:
-        raise ValueError("the CPU is unknown")
+    if start.cpu not in CPUS or start.layout not in ("common", "valgrind"):
+        raise ValueError("the CPU or the layout is unknown")
     if start.machine and (problem := next(machine_problems(start.machine), None)):
         raise ValueError(problem)
     return start

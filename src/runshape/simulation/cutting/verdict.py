@@ -69,7 +69,10 @@ def _length_change(source: Source, run: SecondRun, tolerance: float) -> str:
 
 
 def _advice(source: Source, run: SecondRun) -> str:
+    if source.recording.manifest.start.cpu == "host":
+        return "The second run is under Valgrind, which shows another processor. Record without --cpu host."
     if len(source.stream.process.threads) > 1:
         return "Threads take turns differently in each run. Record with one thread, or raise --tolerance."
     piped = " Its standard input was a pipe: give the same to `cut`." if run.input_kind == "pipe" else ""
-    return f"Check that the program and its files are as they were, or record again.{piped}"
+    again = " with --engine valgrind" if source.recording.info.engine == "native" else ""
+    return f"Check that the program and its files are as they were, or record again{again}.{piped}"

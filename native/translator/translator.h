@@ -1,0 +1,47 @@
+/* What every file of the translator needs. docs/internals/translator.md says how it works.
+ *
+ * It shares a process with the program, and its own C library knows nothing of the program's threads. So all
+ * of it runs under one lock (world.h), but for the signal handler and the waits in system calls. */
+#ifndef RS_TRANSLATOR_H
+#define RS_TRANSLATOR_H
+
+#include "settings.h"
+
+/* In the order of their encoding. */
+typedef enum {
+    RS_RAX,
+    RS_RCX,
+    RS_RDX,
+    RS_RBX,
+    RS_RSP,
+    RS_RBP,
+    RS_RSI,
+    RS_RDI,
+    RS_R8,
+    RS_R9,
+    RS_R10,
+    RS_R11,
+    RS_R12,
+    RS_R13,
+    RS_R14,
+    RS_R15,
+    RS_REGISTERS,
+    RS_NO_REGISTER = RS_REGISTERS
+} RsRegister;
+
+#define RS_PAGE_START(address) ((uint64_t)(address) & -(uint64_t)RS_PAGE_BYTES)
+#define RS_PAGE_END(address) RS_ROUND_UP(address, RS_PAGE_BYTES)
+#define RS_LENGTH(array) (sizeof(array) / sizeof *(array))
+
+/* Ends the process with status 125. The journal gets the reason, which goes on from "The program". */
+_Noreturn void rs_stop(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Zeroed memory that takes room only where it is written. */
+void *rs_reserve(size_t size_bytes);
+
+static inline bool rs_is_error(int64_t result)
+{
+    return result < 0 && result > -RS_PAGE_BYTES;
+}
+
+#endif

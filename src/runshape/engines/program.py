@@ -1,0 +1,55 @@
+"""Whether a program is one that an engine can record."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from runshape.base.errors import LaunchError, RunshapeError
+from runshape.binary.elf import MAGIC, ElfFile, architecture_of
+from runshape.engines.launch import Launch, find_program
+
+ENGINES_ADDRESS = 0x5800_0000
+"""Where Valgrind loads its tool, and the translator keeps its code."""
+
+_ALLOCATED = 2
+_FIXED_TYPE = b"\x02\x00"
+
+
+def find_recordable(name: str, launch: Launch) -> Path:
+    program = find_program(name, launch.directory, launch.environment)
+    header = _header_of(program)
+    if header.startswith(MAGIC) and architecture_of(header) != os.uname().machine:
+        raise LaunchError(f"Cannot record {name}: it is not a 64-bit {os.uname().machine} program.", 126)
+    if header.startswith(MAGIC) and _is_cut(program):
+        raise LaunchError(f"Cannot record {name}: it is cut short. Copy or build it again.", 126)
+    if program.stat().st_mode & 0o6000:
+        raise LaunchError(f"Cannot record {name}: it is setuid or setgid. Record a plain copy of it.", 126)
+    return program
+
+
+def has_fixed_addresses(program: Path) -> bool:
+    header = _header_of(program)
+    return header.startswith(MAGIC) and header[16:18] == _FIXED_TYPE
+
+
+def size_over_engine(program: Path) -> int:
+    """What it takes in memory, if that reaches across ENGINES_ADDRESS."""
+    with suppress(RunshapeError):
+        loaded = [each for each in ElfFile(program).sections.values() if each.flags & _ALLOCATED]
+        start = min((each.address for each in loaded), default=0)
+        end = max((each.address + each.size_bytes for each in loaded), default=0)
+        if start < ENGINES_ADDRESS < end:
+            return end - start
+    return 0
+
+
+def _header_of(program: Path) -> bytes:
+    with program.open("rb") as file:
+        return file.read(20)
+
+
+def _is_cut(program: Path) -> bool:
+    try:
+        return ElfFile(program).is_cut
+    except RunshapeError:
+        return True
