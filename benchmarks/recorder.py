@@ -1,106 +1,137 @@
-"""The recorder's speed, whole process, beside Valgrind's own tools.
+"""The native engine's speed, whole process, beside the program alone, Valgrind's tools and our own tool.
 
-Usage: python benchmarks/recorder.py code|memory [--repeats N] [PROGRAM...]
+Exits with 1 if a target is missed.
 """
 
 import argparse
-import json
 import shutil
 import statistics
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 import workloads
 from measure import describe_machine, measure
+from phases import check
 
-from runshape.base.native import find_native
+import runshape
 from runshape.base.progress import no_progress
 from runshape.phases.sources.recorded import open_recorded
 
-PROGRAMS = ["xz", "perl", "sqlite3", "python3", "cc1"]
-RECORD = [sys.executable, "-m", "runshape", "record", "--force", "-o"]
+SCALES = {"xz": 1, "perl": 1, "sqlite3": 1.6, "python3": 1.2, "cc1": 2, "zstd": 1}
+"""At which each runs for over a second."""
+RECORD = [sys.executable, "-m", "runshape", "record", "--force"]
 # Debian's `valgrind` is a script that adds to the program's environment.
 VALGRIND = shutil.which("valgrind.bin") or "valgrind"
-CACHEGRIND = [
-    "--cache-sim=yes",
-    "--branch-sim=yes",
-    "--I1=32768,8,64",
-    "--D1=32768,8,64",
-    "--LL=2097152,16,64",
-]
-TOOLS = {
-    "native": [],
-    "none": [VALGRIND, "--tool=none"],
-    "exp-bbv": [VALGRIND, "--tool=exp-bbv", "--interval-size=10000000", "--bb-out-file=peer.bb"],
-    "code": [*RECORD, "code", "--detail=code", "--"],
-    "cachegrind": [VALGRIND, "--tool=cachegrind", *CACHEGRIND, "--cachegrind-out-file=peer.cg"],
-    "memory": [*RECORD, "memory", "--detail=memory", "--"],
-    "one core": [*RECORD, "memory", "--detail=memory", "--one-core", "--"],
+CACHES = ["--cache-sim=yes", "--branch-sim=yes", "--I1=32768,8,64", "--D1=32768,8,64", "--LL=2097152,16,64"]
+PEERS = {
+    "code": [VALGRIND, "--tool=exp-bbv", "--interval-size=10000000", "--bb-out-file=peer.bb"],
+    "memory": [VALGRIND, "--tool=cachegrind", *CACHES, "--cachegrind-out-file=peer.cg"],
 }
-RATIOS = {
-    "code": [("exp-bbv", "code"), ("exp-bbv", "none"), ("code", "native")],
-    "memory": [("cachegrind", "memory"), ("cachegrind", "one core")],
+MISSES = ("l1i_misses", "l1d_misses", "ll_misses")
+THREADS = """
+#include <stdlib.h>
+static int compare(const void *a, const void *b) { return *(const int *)a - *(const int *)b; }
+int main(void) {
+    #pragma omp parallel for
+    for (unsigned part = 0; part < 32; part++) {
+        int count = 1 << 20, *numbers = malloc(count * sizeof *numbers);
+        unsigned state = part;
+        for (int i = 0; i < count; i++) numbers[i] = rand_r(&state) >> 1;
+        qsort(numbers, count, sizeof *numbers, compare);
+        free(numbers);
+    }
 }
-MISSES = {"l1i_misses": ["I1mr"], "l1d_misses": ["D1mr", "D1mw"], "ll_misses": ["ILmr", "DLmr", "DLmw"]}
+"""
 
 
-def describe(recording: Path) -> dict:
-    return json.loads(measure([sys.executable, "-m", "runshape", "info", "--json", recording]).stdout)
+def recording(engine: str, detail: str) -> list[str]:
+    return [*RECORD, "-o", engine, f"--engine={engine}", f"--detail={detail}", "--"]
 
 
-def total_gap(folder: Path) -> float:
-    theirs = int((folder / "peer.bb").read_text().partition("Total instructions:")[2].split()[0])
-    return abs(describe(folder / "code")["instructions"] / theirs - 1)
-
-
-def miss_gap(folder: Path) -> float:
-    """The largest of the three caches' differences from cachegrind."""
-    lines = dict(
-        line.split(":", 1) for line in (folder / "peer.cg").open() if line.startswith(("events:", "summary:"))
+def gap(folder: Path, detail: str) -> float:
+    """Between the engines: of the instructions, or the largest among the three caches' misses."""
+    folders = folder / "native", folder / "valgrind"
+    if detail == "code":
+        ours, theirs = (runshape.info(each).instructions for each in folders)
+        return abs(ours / theirs - 1)
+    ours, theirs = (
+        open_recorded(each, stream=None, interval=None, progress=no_progress).totals for each in folders
     )
-    theirs = dict(zip(lines["events"].split(), map(int, lines["summary"].split()), strict=True))
-    ours = open_recorded(folder / "memory", stream=None, interval=None, progress=no_progress).totals
-    return max(abs(ours[name].sum() / sum(map(theirs.get, events)) - 1) for name, events in MISSES.items())
+    return max(abs(ours[name].sum() / theirs[name].sum() - 1) for name in MISSES)
 
 
-def matching_environment(folder: Path) -> dict[str, str]:
-    """Valgrind puts its folder into the environment, whose size moves the heap and changes the counts."""
-    ours = find_native("runshape-launcher").parent
-    link = Path(f"{folder}/v".ljust(len(str(ours)), "v"))
-    link.symlink_to(Path(shutil.which("valgrind")).parents[1] / "libexec/valgrind")
-    return {**workloads.ENVIRONMENT, "VALGRIND_LIB": str(link)}
+def compare(detail: str, programs: list[str], repeats: int, folder: Path) -> list[bool]:
+    tools = {
+        "alone": [],
+        "peer": PEERS[detail],
+        **{each: recording(each, detail) for each in ("native", "valgrind")},
+    }
+    print("| Program | Instructions | Alone | Over alone | Peer over it | Valgrind engine over it | Gap |")
+    rows, gaps = [], []
+    for name in programs:
+        command = workloads.prepare(folder, SCALES.get(name, 1))[name]
+        turns = [
+            {
+                tool: measure([*prefix, *command], cwd=folder, env=workloads.ENVIRONMENT).cpu_seconds
+                for tool, prefix in tools.items()
+            }
+            for _ in range(repeats)
+        ]
+        alone, peer, native, valgrind = (min(turn[tool] for turn in turns) for tool in tools)
+        rows.append((native / alone, peer / native, valgrind / native))
+        gaps.append(100 * gap(folder, detail))
+        size, ratios = (
+            runshape.info(folder / "native").instructions,
+            " | ".join(f"{each:.2f}" for each in rows[-1]),
+        )
+        print(f"| {name} | {size / 1e9:.2f}G | {alone:.1f} s | {ratios} | {gaps[-1]:.2g}% |", flush=True)
+    means = [statistics.geometric_mean(column) for column in zip(*rows, strict=True)]
+    print(f"| Geometric mean | | | {' | '.join(f'{each:.2f}' for each in means)} | |")
+    if detail == "memory":
+        return [
+            check("cachegrind over ours", means[1], low=1.5),
+            check("gap in misses, %", max(gaps), high=2),
+        ]
+    return [
+        check("ours over the program alone", means[0], high=2.5),
+        check("exp-bbv over ours", means[1], low=10),
+        check("gap in instructions, %", max(gaps), high=0.1),
+    ]
+
+
+def threads(repeats: int, folder: Path) -> list[bool]:
+    (folder / "sort.c").write_text(THREADS)
+    subprocess.run(["gcc", "-O2", "-fopenmp", "sort.c", "-o", "sort"], cwd=folder, check=True)
+
+    def gain(prefix: list[str]) -> float:
+        one, two = (
+            min(
+                measure([*prefix, "./sort"], cwd=folder, env={"OMP_NUM_THREADS": count}).wall_seconds
+                for _ in range(repeats)
+            )
+            for count in "12"
+        )
+        return one / two
+
+    print(f"Two threads over one, without Runshape: {gain([]):.2f}")
+    return [check("with code detail", gain(recording("native", "code")), low=1.7)]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("detail", choices=RATIOS)
-    parser.add_argument("programs", nargs="*", default=PROGRAMS)
-    parser.add_argument("--repeats", type=int, default=3)
-    settings = parser.parse_args()
-    print(f"{describe_machine()}. Ratios of wall time, from the fastest of {settings.repeats} turns.\n")
-    compared = RATIOS[settings.detail]
-    gap_name, gap = ("total off", total_gap) if settings.detail == "code" else ("misses off", miss_gap)
-    headers = ["program", "instructions", gap_name, *(f"{slow} / {fast}" for slow, fast in compared)]
-    print("|", " | ".join(headers), "|\n" + "|---" * len(headers) + "|")
-
-    rows = []
-    with tempfile.TemporaryDirectory() as temporary:
-        folder = Path(temporary)
-        commands = workloads.prepare(folder)
-        environment = matching_environment(folder)
-        for name in settings.programs:
-            seconds = {tool: float("inf") for pair in compared for tool in pair}
-            for _ in range(settings.repeats):
-                for tool in seconds:
-                    run = measure([*TOOLS[tool], *commands[name]], cwd=folder, env=environment)
-                    seconds[tool] = min(seconds[tool], run.wall_seconds)
-            instructions = describe(folder / settings.detail)["instructions"]
-            rows.append([seconds[slow] / seconds[fast] for slow, fast in compared])
-            ratios = " | ".join(f"{ratio:.2f}" for ratio in rows[-1])
-            print(f"| {name} | {instructions / 1e9:.2f}G | {gap(folder):.4%} | {ratios} |", flush=True)
-    means = " | ".join(f"{statistics.geometric_mean(column):.2f}" for column in zip(*rows, strict=True))
-    print(f"| geometric mean | | | {means} |")
+    parser.add_argument("part", choices=[*PEERS, "threads"])
+    parser.add_argument("programs", nargs="*", default=list(SCALES))
+    parser.add_argument("--repeats", type=int, default=2)
+    options = parser.parse_args()
+    print(f"{describe_machine()}. From the fastest of {options.repeats} turns.\n")
+    with tempfile.TemporaryDirectory() as name:
+        if options.part == "threads":
+            met = threads(options.repeats, Path(name))
+        else:
+            met = compare(options.part, options.programs, options.repeats, Path(name))
+    sys.exit(0 if all(met) else 1)
 
 
 if __name__ == "__main__":
