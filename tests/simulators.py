@@ -14,7 +14,7 @@ from traces import Cache, read_trace
 _CHAMPSIM = """#!{python} -S
 import argparse, os, sys
 sys.path.insert(0, {tests!r})
-from traces import Cache, read_trace
+from traces import Cache, read_addresses
 
 parser = argparse.ArgumentParser(allow_abbrev=False)
 parser.add_argument("--warmup{joint}instructions", type=int, default=0)
@@ -23,11 +23,11 @@ parser.add_argument("trace")
 warmup, length, trace = vars(parser.parse_args()).values()
 assert trace.endswith(".xz") and " " not in trace
 fault = os.environ.get("FAULT", "") if "interval-3." in trace else ""
-records, cache = read_trace(trace), Cache({sets}, 4)
+addresses, cache = read_addresses(trace), Cache({sets}, 4)
 warmup //= 2 if fault == "cold" else 1
 length -= fault == "short"
 print("*** ChampSim Multicore Out-of-Order Simulator ***")
-cache.misses(records[:warmup])
+cache.misses_at(filter(None, addresses[: 7 * warmup]))
 print(f"Warmup complete CPU 0 instructions: {{warmup}} cycles: 1 cumulative IPC: 1")
 if fault == "again":
     print("*** Reached end of trace: (0, x)")
@@ -35,7 +35,7 @@ if fault == "silent":
     sys.exit()
 if fault == "crash":
     sys.exit("Deadlock at cycle 7")
-cycles = length + 100 * cache.misses(records[warmup : warmup + length])
+cycles = length + 100 * cache.misses_at(filter(None, addresses[7 * warmup : 7 * (warmup + length)]))
 print("Region of Interest Statistics")
 print(f"CPU 0 cumulative IPC: {{length / cycles}} instructions: {{length}} cycles: {{cycles}}")
 """

@@ -18,6 +18,13 @@ def read_trace(path):
     return [Record(*row[:3], *map(present, (row[3:5], row[5:9], row[9:11], row[11:]))) for row in rows]
 
 
+def read_addresses(path):
+    """Seven for each record, of which those that are not 0 count. It is much quicker than `read_trace`."""
+    words = memoryview(lzma.decompress(Path(path).read_bytes(), lzma.FORMAT_XZ)).cast("Q").tolist()
+    del words[1::8]
+    return words
+
+
 def parts_of(regions, region):
     """The replay, the real warm-up, the region and the tail."""
     records = read_trace(Path(regions.folder) / region.file)
@@ -50,12 +57,18 @@ class Cache:
         self._sets, self._ways = [OrderedDict() for _ in range(sets)], ways
 
     def misses(self, records):
-        count = 0
-        for record in records:
-            for address in (record.ip, *record.loads, *record.stores):
-                lines = self._sets[address // 64 % len(self._sets)]
-                count += not lines.pop(address // 64, False)
-                lines[address // 64] = True
-                if len(lines) > self._ways:
-                    lines.popitem(last=False)
+        return self.misses_at(address for each in records for address in (each.ip, *each.loads, *each.stores))
+
+    def misses_at(self, addresses):
+        count, sets = 0, len(self._sets)
+        for address in addresses:
+            line = address // 64
+            lines = self._sets[line % sets]
+            if line in lines:
+                lines.move_to_end(line)
+                continue
+            count += 1
+            lines[line] = True
+            if len(lines) > self._ways:
+                lines.popitem(last=False)
         return count
