@@ -5,11 +5,13 @@
 #include "world.h"
 
 /* A block takes about as long to translate as this many executions of it gain. */
-enum { HOT_BLOCK = 3000, HOT_EDGE = 100 };
+enum { HOT_BLOCK = 1500, HOT_EDGE = 100 };
 
-/* It is done if this share of all blocks executed since the last review were hot, and in their first nodes.
- */
-enum { LEAST_PERCENT = 12, FIRST_REVIEW_INSTRUCTIONS = 30000000, INSTRUCTIONS_PER_BLOCK = 20000 };
+/* Of all blocks executed since the last review, this many per cent must be hot, since each way from old code
+ * into new costs a chord more. And this many must be hot, but still in their first nodes. */
+enum { LEAST_HOT_PERCENT = 95, LEAST_FRESH_PERCENT = 12 };
+
+enum { LEAST_REVIEW_INSTRUCTIONS = 30000000, REVIEW_INSTRUCTIONS_PER_EDGE = 10000 };
 
 enum { UNROLLED_INSTRUCTIONS = 64, MOST_COPIES = 4, JUMP_BYTES = 5 };
 
@@ -27,7 +29,7 @@ typedef struct {
 
 static uint64_t *heats; /* by exit, since the last review */
 static size_t heat_count;
-static int64_t until_review = FIRST_REVIEW_INSTRUCTIONS;
+static int64_t until_review = LEAST_REVIEW_INSTRUCTIONS;
 
 /* During a review. Until its block has a node, an edge's `from` is the block. */
 static Edge *edges, *heap;
@@ -255,8 +257,10 @@ void rs_hot_code_review(RsThread *thread, int64_t instructions)
     until_review = RS_NEVER;
     rs_world_stop();
     rs_stream_collect(&thread->stream);
-    uint64_t total = gather_edges(), fresh = gather_blocks();
-    if (100 * fresh > LEAST_PERCENT * total)
+    uint64_t total = gather_edges(), fresh = gather_blocks(), covered = 0;
+    for (size_t i = 0; i < hot_count; i++)
+        covered += hot[i].heat;
+    if (100 * covered > LEAST_HOT_PERCENT * total && 100 * fresh > LEAST_FRESH_PERCENT * total)
         translate_again();
-    until_review = FIRST_REVIEW_INSTRUCTIONS + INSTRUCTIONS_PER_BLOCK * hot_count;
+    until_review = LEAST_REVIEW_INSTRUCTIONS + REVIEW_INSTRUCTIONS_PER_EDGE * edge_count;
 }
