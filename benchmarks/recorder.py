@@ -1,4 +1,4 @@
-"""The native engine's speed, whole process, beside the program alone, Valgrind's tools and our own tool.
+"""The native engine's speed, whole process, beside the program alone and Valgrind's tools.
 
 Exits with 1 if a target is missed.
 """
@@ -9,6 +9,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from collections import defaultdict
 from pathlib import Path
 
 import workloads
@@ -21,6 +22,7 @@ from runshape.phases.sources.recorded import open_recorded
 
 SCALES = {"xz": 1, "perl": 1, "sqlite3": 1.6, "python3": 1.2, "cc1": 2, "zstd": 1}
 """At which each runs for over a second."""
+GAP_SCALE = 0.08
 RECORD = [sys.executable, "-m", "runshape", "record", "--force"]
 # Debian's `valgrind` is a script that adds to the program's environment.
 VALGRIND = shutil.which("valgrind.bin") or "valgrind"
@@ -29,6 +31,11 @@ PEERS = {
     "code": [VALGRIND, "--tool=exp-bbv", "--interval-size=10000000", "--bb-out-file=peer.bb"],
     "memory": [VALGRIND, "--tool=cachegrind", *CACHES, "--cachegrind-out-file=peer.cg"],
 }
+TURNS = {
+    "code": ["alone", "native", "alone", "native", "peer", "alone", "native"],
+    "memory": ["alone", "peer", "native"],
+}
+"""The short runs vary most, so they come several times."""
 MISSES = ("l1i_misses", "l1d_misses", "ll_misses")
 THREADS = """
 #include <stdlib.h>
@@ -50,9 +57,12 @@ def recording(engine: str, detail: str) -> list[str]:
     return [*RECORD, "-o", engine, f"--engine={engine}", f"--detail={detail}", "--"]
 
 
-def gap(folder: Path, detail: str) -> float:
-    """Between the engines: of the instructions, or the largest among the three caches' misses."""
+def gap(program: str, detail: str, folder: Path) -> float:
+    """Between the engines, on a smaller input: of the instructions, or the largest among the three caches."""
+    command = workloads.prepare(folder, GAP_SCALE)[program]
     folders = folder / "native", folder / "valgrind"
+    for each in folders:
+        measure([*recording(each.name, detail), *command], cwd=folder, env=workloads.ENVIRONMENT)
     if detail == "code":
         ours, theirs = (runshape.info(each).instructions for each in folders)
         return abs(ours / theirs - 1)
@@ -63,29 +73,20 @@ def gap(folder: Path, detail: str) -> float:
 
 
 def compare(detail: str, programs: list[str], repeats: int, folder: Path) -> list[bool]:
-    tools = {
-        "alone": [],
-        "peer": PEERS[detail],
-        **{each: recording(each, detail) for each in ("native", "valgrind")},
-    }
-    print("| Program | Instructions | Alone | Over alone | Peer over it | Valgrind engine over it | Gap |")
+    tools = {"alone": [], "peer": PEERS[detail], "native": recording("native", detail)}
+    print("| Program | Instructions | Alone | Over alone | Peer over it | Gap |")
     rows, gaps = [], []
     for name in programs:
         command = workloads.prepare(folder, SCALES.get(name, 1))[name]
-        turns = [
-            {
-                tool: measure([*prefix, *command], cwd=folder, env=workloads.ENVIRONMENT).cpu_seconds
-                for tool, prefix in tools.items()
-            }
-            for _ in range(repeats)
-        ]
-        alone, peer, native, valgrind = (min(turn[tool] for turn in turns) for tool in tools)
-        rows.append((native / alone, peer / native, valgrind / native))
-        gaps.append(100 * gap(folder, detail))
-        size, ratios = (
-            runshape.info(folder / "native").instructions,
-            " | ".join(f"{each:.2f}" for each in rows[-1]),
-        )
+        seconds = defaultdict(list)
+        for tool in TURNS[detail] * repeats:
+            done = measure([*tools[tool], *command], cwd=folder, env=workloads.ENVIRONMENT)
+            seconds[tool].append(done.cpu_seconds)
+        alone, peer, native = (statistics.median(seconds[tool]) for tool in tools)
+        rows.append((native / alone, peer / native))
+        size = runshape.info(folder / "native").instructions
+        gaps.append(100 * gap(name, detail, folder))
+        ratios = " | ".join(f"{each:.2f}" for each in rows[-1])
         print(f"| {name} | {size / 1e9:.2f}G | {alone:.1f} s | {ratios} | {gaps[-1]:.2g}% |", flush=True)
     means = [statistics.geometric_mean(column) for column in zip(*rows, strict=True)]
     print(f"| Geometric mean | | | {' | '.join(f'{each:.2f}' for each in means)} | |")
@@ -107,9 +108,9 @@ def threads(repeats: int, folder: Path) -> list[bool]:
 
     def gain(prefix: list[str]) -> float:
         one, two = (
-            min(
+            statistics.median(
                 measure([*prefix, "./sort"], cwd=folder, env={"OMP_NUM_THREADS": count}).wall_seconds
-                for _ in range(repeats)
+                for _ in range(3 * repeats)
             )
             for count in "12"
         )
@@ -123,9 +124,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=[*PEERS, "threads"])
     parser.add_argument("programs", nargs="*", default=list(SCALES))
-    parser.add_argument("--repeats", type=int, default=2)
+    parser.add_argument("--repeats", type=int, default=1)
     options = parser.parse_args()
-    print(f"{describe_machine()}. From the fastest of {options.repeats} turns.\n")
+    print(f"{describe_machine()}. Ratios of median times.\n")
     with tempfile.TemporaryDirectory() as name:
         if options.part == "threads":
             met = threads(options.repeats, Path(name))

@@ -118,6 +118,9 @@ int main(int count, const char **words, const char **environment)
     rs_cache_init();
     if (rs_settings.has_memory_detail) {
         rs_models_init(rs_settings.machine);
+        /* Translated code is a fifth of the work, and sending its log to another core costs more than that.
+         */
+        rs_settings.second_core = false;
         rs_queue_init(rs_scan_wide);
     }
     rs_signals_init(&process);

@@ -255,12 +255,16 @@ void rs_hot_code_review(RsThread *thread, int64_t instructions)
     if ((until_review -= instructions) > 0)
         return;
     until_review = RS_NEVER;
-    rs_world_stop();
     rs_stream_collect(&thread->stream);
     uint64_t total = gather_edges(), fresh = gather_blocks(), covered = 0;
     for (size_t i = 0; i < hot_count; i++)
         covered += hot[i].heat;
-    if (100 * covered > LEAST_HOT_PERCENT * total && 100 * fresh > LEAST_FRESH_PERCENT * total)
-        translate_again();
+    if (100 * covered > LEAST_HOT_PERCENT * total && 100 * fresh > LEAST_FRESH_PERCENT * total) {
+        uint32_t generation = rs_cache.generation;
+        rs_world_stop();
+        /* Another thread may have flushed the cache meanwhile. */
+        if (generation == rs_cache.generation)
+            translate_again();
+    }
     until_review = LEAST_REVIEW_INSTRUCTIONS + REVIEW_INSTRUCTIONS_PER_EDGE * edge_count;
 }

@@ -4,7 +4,6 @@
 #include "code/counts.h"
 #include "dispatch.h"
 #include "loader.h"
-#include "queue.h"
 #include "signals.h"
 #include "switch.h"
 #include "turns.h"
@@ -94,7 +93,6 @@ static int64_t fork_process(RsThread *thread, uint64_t flags, const uint64_t *ar
     if (result)
         return result;
     rs_world_forget();
-    rs_queue_forget_thread();
     rs_turns_are_taken(false);
     vfork_children = 0;
     while (rs_threads != thread || thread->next)

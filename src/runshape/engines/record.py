@@ -47,7 +47,7 @@ def record(
     """Run `command` and record it into the folder `output`, in intervals of `interval` instructions.
 
     `detail` is `memory`, or `code` for block and edge counts alone. `machine` is a TOML file that describes
-    the modelled caches and branch predictor. Unless `one_core` is set, the models may use a second core.
+    the modelled caches and branch predictor. Unless `one_core` is set, Valgrind may use a second core.
 
     `engine` is `native`, `valgrind`, or `auto` for the first wherever it runs. Either shows the program
     Valgrind's processor; with `cpu="baseline"` one with only SSE2, as gem5 needs; and with `cpu="host"`,
