@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 from simulators import write_champsim, write_regions
@@ -5,6 +6,8 @@ from simulators import write_champsim, write_regions
 _MASKS = (
     (r"[\d.]+ m?s\b", "N s"),
     (r'"(seconds|host|processor|digest|bin/champsim)": ("[^"]*"|[\d.e-]+)', r'"\1": _'),
+    # Whether it fits on one line depends on the digest.
+    (r'"simulator": \{[^}]*\}\s*\}', lambda whole: re.sub(r"\n *", "", whole[0].replace(",\n", ", \n"))),
     (r"(?<=\S) {2,}", "  "),
 )
 
