@@ -1,4 +1,4 @@
-"""The time to cut 20 ChampSim traces, beside that of recording the same run with code detail.
+"""The time to cut 20 ChampSim traces, beside that of recording its code under Valgrind.
 
 `cut` is timed twice: whole, and with a compressor that throws its input away. Exits with 1 if the second
 takes over twice as long as the recording.
@@ -38,7 +38,17 @@ def main() -> None:
             return measure(command, cwd=folder, env=workloads.ENVIRONMENT).wall_seconds
 
         for program in options.programs:
-            record = ["record", "--detail", "code", "--interval", options.interval, "-o", program]
+            record = [
+                "record",
+                "--engine",
+                "valgrind",
+                "--detail",
+                "code",
+                "--interval",
+                options.interval,
+                "-o",
+                program,
+            ]
             recording = seconds(*RUNSHAPE, *record, "--", *commands[program])
             seconds(*RUNSHAPE, "phases", program, "--points", "20", "-o", "phases.json")
             cut = ["cut", "phases.json", "--format", "champsim", "--force", "-o", "regions"]

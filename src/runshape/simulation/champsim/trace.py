@@ -55,7 +55,7 @@ class ChampSimTraces:
                     break
                 bounds = np.searchsorted(positions, edges)
                 counts += np.diff(bounds)
-                file.write(records[bounds[0] : bounds[-1]].tobytes())
+                file.write(records[bounds[0] : bounds[-1]].view(np.uint8).data)
             # ChampSim would start the trace again if it ran out while fetching ahead.
             file.write(_made_up(max(TAIL_INSTRUCTIONS - int(counts[2]), 0)).tobytes())
         return Written(len(replay), len(replay) + int(counts[0]), int(counts[1]), found.end - found.start)
@@ -73,7 +73,7 @@ class ChampSimTraces:
             is_closing = np.append(was_repeating, current.repeats[:-1]) & ~current.repeats
             is_closing[current.access_step] = False
             if is_closing.any():
-                yield records[~is_closing], current.position[~is_closing]
+                yield records.compress(~is_closing), current.position[~is_closing]
             else:
                 yield records, current.position
             was_repeating, current = bool(current.repeats[-1]), following
