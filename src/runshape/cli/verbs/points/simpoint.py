@@ -56,10 +56,10 @@ def _k_values(text: str) -> tuple[int, ...]:
     ks: list[int] = []
     for part in text.split(",") if text != "search" else ():
         if not (found := re.fullmatch(r"(\d{1,9})(?:(?::-?(\d{1,9}))?:(\d{1,9}))?", part.strip())):
-            raise ValueError(f"{part!r} is not search, K, FIRST:LAST or FIRST:STEP:LAST.")
+            raise click.BadParameter(f"{part!r} is not search, K, FIRST:LAST or FIRST:STEP:LAST.")
         first, step, last = int(found[1]), int(found[2] or 1), int(found[3] or found[1])
         if not (step and 1 <= first <= _MAX_K and 1 <= last <= _MAX_K):
-            raise ValueError(f"in {part!r}, each k must be from 1 to {_MAX_K}, and a step not 0.")
+            raise click.BadParameter(f"in {part!r}, each k must be from 1 to {_MAX_K}, and a step not 0.")
         ks += range(first, last + 1, step) if first <= last else range(first, last - 1, -step)
     return tuple(ks)
 
@@ -67,7 +67,7 @@ def _k_values(text: str) -> tuple[int, ...]:
 def _count_or(word: str, meaning: int | None) -> Any:
     def convert(text: str) -> int | None:
         if text != word and not (re.fullmatch(r"\d{1,9}", text) and int(text)):
-            raise ValueError(f"{text!r} is neither {word} nor a whole number above 0.")
+            raise click.BadParameter(f"{text!r} is neither {word} nor a whole number above 0.")
         return meaning if text == word else int(text)
 
     return convert
@@ -75,7 +75,7 @@ def _count_or(word: str, meaning: int | None) -> Any:
 
 def _share(text: str) -> float:
     if not 0 <= float(text) <= 1:
-        raise ValueError(f"{text} is not a fraction from 0 to 1.")
+        raise click.BadParameter(f"{text} is not a fraction from 0 to 1.")
     return float(text)
 
 
