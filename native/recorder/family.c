@@ -10,7 +10,7 @@
 
 #include "pub_tool_clientstate.h"
 
-enum { MAY_READ = 4, MAY_WRITE = 2, MAY_RUN = 1, OPTION_BYTES = 48 };
+enum { OPTION_BYTES = 48 };
 
 static Int journal, messages;
 static RsProcessFile file;
@@ -51,9 +51,10 @@ static Bool can_follow(const HChar *program)
     struct vg_stat status;
     if (!sr_isError(VG_(stat)(program, &status)) && status.mode & (VKI_S_ISUID | VKI_S_ISGID))
         return False;
-    return may_use(VG_(libdir), "runshape-launcher", MAY_RUN) &&
-           may_use(VG_(libdir), "runshape-recorder", MAY_RUN) && may_use("/proc/self", "maps", MAY_READ) &&
-           may_use(VG_(tmpdir)(), ".", MAY_WRITE) && rs_may_grow_to(VKI_PAGE_SIZE);
+    return may_use(VG_(libdir), "runshape-launcher", RS_MAY_RUN) &&
+           may_use(VG_(libdir), "runshape-recorder", RS_MAY_RUN) &&
+           may_use("/proc/self", "maps", RS_MAY_READ) && may_use(VG_(tmpdir)(), ".", RS_MAY_WRITE) &&
+           rs_may_grow_to(VKI_PAGE_SIZE);
 }
 
 /* Changes an option that the next program's Valgrind is given. */

@@ -2,12 +2,7 @@
 #include "chance.h"
 
 enum { WATCHED_DESCRIPTORS = 1024, TIME_BYTES = 16 };
-enum {
-    FILE_TYPE = 0170000,
-    CHARACTER_DEVICE = 0020000,
-    RANDOM_DEVICE = 1 << 8 | 8,
-    URANDOM_DEVICE = 1 << 8 | 9
-};
+enum { RANDOM_DEVICE = 1 << 8 | 8, URANDOM_DEVICE = 1 << 8 | 9 };
 
 /* Only these are looked at when they are read, which saves a system call for every other read. */
 static bool may_be_random[WATCHED_DESCRIPTORS] = {[0] = true};
@@ -18,7 +13,7 @@ static bool is_random_device(uint64_t fd)
     if (fd >= WATCHED_DESCRIPTORS || !may_be_random[fd])
         return false;
     return may_be_random[fd] = RS_KERNEL(fstat, fd, &status) == 0 &&
-                               (status.st_mode & FILE_TYPE) == CHARACTER_DEVICE &&
+                               (status.st_mode & RS_FILE_TYPE) == RS_CHARACTER_DEVICE &&
                                (status.st_rdev == RANDOM_DEVICE || status.st_rdev == URANDOM_DEVICE);
 }
 

@@ -18,6 +18,10 @@
 
 enum { RS_PAGE_BYTES = 4096 };
 
+/* The kernel's headers define these only where there is no C library. */
+enum { RS_MAY_RUN = 1, RS_MAY_WRITE = 2, RS_MAY_READ = 4 };
+enum { RS_FILE_TYPE = 0170000, RS_REGULAR_FILE = 0100000, RS_CHARACTER_DEVICE = 0020000 };
+
 /* For the arrays that translated code writes to. Left wherever the order of linking put them, they have made
  * that code twice as slow with memory detail, on an AMD EPYC. */
 #define RS_PAGE_ALIGNED __attribute__((aligned(RS_PAGE_BYTES)))
@@ -64,6 +68,13 @@ static inline char *rs_copy_text(const char *text)
 static inline int rs_open(const char *path, int flags, int mode)
 {
     return RS_KERNEL(openat, AT_FDCWD, path, flags | O_CLOEXEC, mode);
+}
+
+static inline uint64_t rs_soft_limit(int resource)
+{
+    uint64_t soft_and_hard[2] = {UINT64_MAX};
+    RS_KERNEL(prlimit64, 0, resource, NULL, soft_and_hard);
+    return soft_and_hard[0];
 }
 
 static inline bool rs_stat(const char *path, struct stat *status)

@@ -23,8 +23,7 @@ bool rs_sees_folder(const RsJournal *journal, uint32_t *mode)
 
 bool rs_may_grow_to(uint64_t file_bytes)
 {
-    uint64_t soft_and_hard[2];
-    return RS_KERNEL(prlimit64, 0, RLIMIT_FSIZE, NULL, soft_and_hard) != 0 || file_bytes <= soft_and_hard[0];
+    return file_bytes <= rs_soft_limit(RLIMIT_FSIZE);
 }
 
 RsBuffer *rs_entry_begin(const RsJournal *journal)

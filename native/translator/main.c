@@ -7,7 +7,6 @@
 #include "code/decode.h"
 #include "dispatch.h"
 #include "processor.h"
-#include "queue.h"
 #include "switch.h"
 #include "system/exec.h"
 #include "system/loader.h"
@@ -116,13 +115,8 @@ int main(int count, const char **words, const char **environment)
     rs_decode_init();
     rs_blocks_init(sizeof(RsOwnBlock), 0);
     rs_cache_init();
-    if (rs_settings.has_memory_detail) {
+    if (rs_settings.has_memory_detail)
         rs_models_init(rs_settings.machine);
-        /* Translated code is a fifth of the work, and sending its log to another core costs more than that.
-         */
-        rs_settings.second_core = false;
-        rs_queue_init(rs_scan_wide);
-    }
     rs_signals_init(&process);
 
     RsThread *thread = rs_thread_new(&process, NULL);

@@ -1,7 +1,5 @@
 #include "turns.h"
 
-#include "queue.h"
-
 enum { TURN_ENTRIES = 1 << 17, TURN_BATCHES = 512 };
 
 typedef struct RsTurn {
@@ -20,8 +18,6 @@ void rs_turns_are_taken(bool is_so)
 
 static RsCursors batch_start(RsThread *thread)
 {
-    if (!are_taken)
-        return rs_queue_start();
     if (!thread->turn)
         thread->turn = rs_alloc(1, sizeof(Turn));
     Turn *turn = thread->turn;
@@ -43,7 +39,6 @@ void rs_turn_finish(RsThread *thread)
 {
     if (!thread->stream.memory)
         return;
-    rs_queue_finish();
     Turn *turn = thread->turn;
     if (turn) {
         for (uint32_t i = 0; i < turn->batch_count; i++)
@@ -56,8 +51,6 @@ void rs_turn_finish(RsThread *thread)
 static void keep(RsThread *thread, RsBatch batch)
 {
     Turn *turn = thread->turn;
-    if (!rs_batch_close(&batch, batch_start(thread), thread->log))
-        return;
     turn->batches[turn->batch_count++] = batch;
     turn->block_count += batch.block_count + 1;
     turn->access_count += batch.access_count;
@@ -72,12 +65,12 @@ void rs_turn_end_batch(RsThread *thread)
     if (!stream->memory)
         return;
     RsBatch batch = rs_memory_batch(stream->memory, stream->executed, thread->address);
-    if (stream->stage == RS_FINISHED)
+    if (stream->stage == RS_FINISHED || !rs_batch_close(&batch, batch_start(thread), thread->log))
         return;
     if (are_taken)
         keep(thread, batch);
     else
-        rs_queue_add(thread->log, batch);
+        rs_scan_wide(&batch);
 }
 
 void rs_turn_free(RsThread *thread)

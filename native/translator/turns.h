@@ -1,7 +1,7 @@
 /* Takes each thread's log to the models, which all threads share.
  *
- * A lone thread's batches go through the queue, and are scanned at once. Several each keep a long
- * stretch of log, and take turns to run the models on it, as if they took turns on one core. */
+ * A lone thread's batches are scanned at once: sending them to another core costs more than it saves.
+ * Several threads each keep a long stretch of log, and take turns to run the models on it, as on one core. */
 #ifndef RS_TURNS_H
 #define RS_TURNS_H
 

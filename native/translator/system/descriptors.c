@@ -9,9 +9,7 @@ enum { HIGHEST = 1023, LOWEST = 3 };
 
 int rs_hide_descriptor(int fd)
 {
-    uint64_t soft_and_hard[2];
-    RS_KERNEL(prlimit64, 0, RLIMIT_NOFILE, NULL, soft_and_hard);
-    for (int wish = RS_MIN(soft_and_hard[0] - 1, HIGHEST); wish >= LOWEST; wish--) {
+    for (int wish = RS_MIN(rs_soft_limit(RLIMIT_NOFILE) - 1, HIGHEST); wish >= LOWEST; wish--) {
         int moved = RS_KERNEL(fcntl, fd, F_DUPFD_CLOEXEC, wish);
         if (moved >= 0) {
             RS_KERNEL(close, fd);

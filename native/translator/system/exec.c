@@ -8,7 +8,7 @@
 
 #include <asm/resource.h>
 
-enum { MAY_RUN = 1, LEAST_DESCRIPTORS = 8 };
+enum { LEAST_DESCRIPTORS = 8 };
 #define LEAST_ADDRESS_SPACE_BYTES (UINT64_C(2) << 30)
 
 static const char *const *own_options;
@@ -22,16 +22,9 @@ void rs_exec_init(const char *const *options)
     rs_stat(own_path, &own_file);
 }
 
-static uint64_t limit_of(int resource)
-{
-    uint64_t soft_and_hard[2] = {0};
-    RS_KERNEL(prlimit64, 0, resource, NULL, soft_and_hard);
-    return soft_and_hard[0];
-}
-
 bool rs_has_room_to_start(void)
 {
-    return RS_MIN(limit_of(RLIMIT_AS), limit_of(RLIMIT_DATA)) >= LEAST_ADDRESS_SPACE_BYTES;
+    return RS_MIN(rs_soft_limit(RLIMIT_AS), rs_soft_limit(RLIMIT_DATA)) >= LEAST_ADDRESS_SPACE_BYTES;
 }
 
 /* Not after a chroot, nor as a user who may not run it. */
@@ -39,8 +32,9 @@ static bool can_start_again(void)
 {
     struct stat found;
     return rs_stat(own_path, &found) && found.st_dev == own_file.st_dev && found.st_ino == own_file.st_ino &&
-           RS_KERNEL(access, own_path, MAY_RUN) == 0 && RS_KERNEL(access, "/proc/self/exe", MAY_RUN) == 0 &&
-           rs_has_room_to_start() && limit_of(RLIMIT_NOFILE) >= LEAST_DESCRIPTORS;
+           RS_KERNEL(access, own_path, RS_MAY_RUN) == 0 &&
+           RS_KERNEL(access, "/proc/self/exe", RS_MAY_RUN) == 0 && rs_has_room_to_start() &&
+           rs_soft_limit(RLIMIT_NOFILE) >= LEAST_DESCRIPTORS;
 }
 
 /* One that leads to the file without a descriptor, which the exec may close. Whether there is one. */

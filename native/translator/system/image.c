@@ -6,13 +6,13 @@
 
 #include <sys/mman.h>
 
-enum { MAY_RUN = 1, FILE_TYPE = 0170000, REGULAR_FILE = 0100000, SETS_IDS = 06000 };
+enum { SETS_IDS = 06000 };
 
 int rs_open_executable(const char *path)
 {
     struct stat status;
-    if (!rs_stat(path, &status) || (status.st_mode & (FILE_TYPE | SETS_IDS)) != REGULAR_FILE ||
-        RS_KERNEL(access, path, MAY_RUN) != 0 || RS_KERNEL(getxattr, path, "security.capability") > 0)
+    if (!rs_stat(path, &status) || (status.st_mode & (RS_FILE_TYPE | SETS_IDS)) != RS_REGULAR_FILE ||
+        RS_KERNEL(access, path, RS_MAY_RUN) != 0 || RS_KERNEL(getxattr, path, "security.capability") > 0)
         return -1;
     return rs_open(path, O_RDONLY, 0);
 }

@@ -5,7 +5,7 @@
 
 #include <sys/mman.h>
 
-enum { FILE_TYPE = 0170000, REGULAR_FILE = 0100000, RECENT_FILES = 16 };
+enum { RECENT_FILES = 16 };
 
 static RsMapping *mappings; /* in order */
 static size_t count, capacity;
@@ -166,7 +166,7 @@ RsMappedFile *rs_mapped_file(int fd)
     static RsMappedFile *recent[RECENT_FILES];
     struct stat status;
     char path[PATH_MAX];
-    if (RS_KERNEL(fstat, fd, &status) != 0 || (status.st_mode & FILE_TYPE) != REGULAR_FILE ||
+    if (RS_KERNEL(fstat, fd, &status) != 0 || (status.st_mode & RS_FILE_TYPE) != RS_REGULAR_FILE ||
         !rs_path_of(fd, path))
         return NULL;
     RsMappedFile **file = &recent[status.st_ino % RECENT_FILES];

@@ -12,12 +12,12 @@ ENGINES_ADDRESS = 0x5800_0000
 """Where Valgrind loads its tool, and the translator keeps its code."""
 
 _ALLOCATED = 2
-_FIXED_TYPE = b"\x02\x00"
 
 
 def find_recordable(name: str, launch: Launch) -> Path:
     program = find_program(name, launch.directory, launch.environment)
-    header = _header_of(program)
+    with program.open("rb") as file:
+        header = file.read(20)
     if header.startswith(MAGIC) and architecture_of(header) != os.uname().machine:
         raise LaunchError(f"Cannot record {name}: it is not a 64-bit {os.uname().machine} program.", 126)
     if header.startswith(MAGIC) and _is_cut(program):
@@ -27,25 +27,16 @@ def find_recordable(name: str, launch: Launch) -> Path:
     return program
 
 
-def has_fixed_addresses(program: Path) -> bool:
-    header = _header_of(program)
-    return header.startswith(MAGIC) and header[16:18] == _FIXED_TYPE
-
-
-def size_over_engine(program: Path) -> int:
+def size_over_engine(program: Path, *, only_if_fixed: bool = False) -> int:
     """What it takes in memory, if that reaches across ENGINES_ADDRESS."""
     with suppress(RunshapeError):
-        loaded = [each for each in ElfFile(program).sections.values() if each.flags & _ALLOCATED]
+        elf = ElfFile(program)
+        loaded = [each for each in elf.sections.values() if each.flags & _ALLOCATED]
         start = min((each.address for each in loaded), default=0)
         end = max((each.address + each.size_bytes for each in loaded), default=0)
-        if start < ENGINES_ADDRESS < end:
+        if start < ENGINES_ADDRESS < end and (elf.is_fixed or not only_if_fixed):
             return end - start
     return 0
-
-
-def _header_of(program: Path) -> bytes:
-    with program.open("rb") as file:
-        return file.read(20)
 
 
 def _is_cut(program: Path) -> bool:

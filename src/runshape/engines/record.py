@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
-from dataclasses import replace
 from datetime import UTC, datetime
 
 from runshape.base.arguments import StrPath, command_words, whole_number, working_folder
@@ -69,12 +68,14 @@ def record(
         raise RunshapeError("--cpu baseline is for x86-64. Leave it out.")
     words = command_words(command)
     launch = Launch(working_folder(cwd), program_environment() if env is None else env, stdin, stdout, stderr)
+    recorder = _chosen_engine(engine, cpu, notify)(words, launch, cpu)
     start = RunStart(
         command=words,
         directory=str(launch.directory),
         started=datetime.now(UTC).isoformat(timespec="seconds"),
         architecture=os.uname().machine,
-        recorder="",
+        engine=recorder.name,
+        recorder=f"Runshape {__version__} {recorder.description}",
         detail=detail,
         interval_length=whole_number("interval", interval),
         skip_instructions=whole_number("skip", skip, least=0),
@@ -84,8 +85,6 @@ def record(
         cpu=cpu,
         layout="common",
     )
-    recorder = _chosen_engine(engine, cpu, notify)(words, launch, cpu)
-    start = replace(start, engine=recorder.name, recorder=f"Runshape {__version__} {recorder.description}")
     with nullcontext(output) if isinstance(output, Destination) else Destination(output) as destination:
         destination.begin(start, invocation_of(words, launch, lasting_options()), force=force)
         return run_recorder(

@@ -7,13 +7,13 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from runshape.base.errors import LaunchError, RunshapeError
+from runshape.base.errors import LaunchError
 from runshape.base.native import find_native
 from runshape.base.wording import bytes_text
 from runshape.engines.journal import stop_reasons
 from runshape.engines.launch import Launch
 from runshape.engines.native.cpuid import valgrinds_answers
-from runshape.engines.program import ENGINES_ADDRESS, find_recordable, has_fixed_addresses, size_over_engine
+from runshape.engines.program import ENGINES_ADDRESS, find_recordable, size_over_engine
 from runshape.engines.recorder import Findings
 
 # As in native/translator/system/exec.h and exec.c.
@@ -41,10 +41,9 @@ class NativeRecorder:
 
     def __init__(self, command: Sequence[str], launch: Launch, cpu: str) -> None:
         translator, probe = find_native("runshape-translator"), find_native("runshape-cpuid")
-        if translator is None or probe is None:
-            raise RunshapeError("The native engine is not built. Record with --engine valgrind.")
+        assert translator and probe, "why_unavailable is asked first"
         program = find_recordable(command[0], launch)
-        if has_fixed_addresses(program) and (size_bytes := size_over_engine(program)):
+        if size_bytes := size_over_engine(program, only_if_fixed=True):
             raise LaunchError(
                 f"Cannot record {command[0]}: its code and static data take {bytes_text(size_bytes)}, and "
                 f"the limit is {bytes_text(ENGINES_ADDRESS)}. Link it with -pie, or allocate its large "
