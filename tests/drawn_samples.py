@@ -11,9 +11,9 @@ from recordings import record, totals
 from runshape.base.arrays import ranges
 from runshape.binary.elf import ElfFile
 from runshape.runs.recording.manifest import RunEnd
-from runshape.runs.samples import samples_file
 from runshape.runs.samples.address_spaces import Mapped
-from runshape.runs.samples.samples_file import SAMPLE_ROW, Named, Notes, SamplingStart
+from runshape.runs.samples.chunks import Named, Notes, SamplingStart, encode_batch, encode_end, encode_start
+from runshape.runs.samples.samples_file import SAMPLE_ROW
 
 FREQUENCY_HZ = 10_000
 PERIOD_NS = 10**9 // FREQUENCY_HZ
@@ -79,9 +79,9 @@ def _write(program, name, mapped, rows):
     machine = os.uname().machine
     start = SamplingStart((str(program),), "2025-01-01T00:00:00+00:00", machine, "cpu-clock", FREQUENCY_HZ)
     notes = Notes(mapped=mapped, named=(Named(_PID, program.name),))
-    chunks = [samples_file.encode_start(start), samples_file.encode_batch(notes, b"")]
+    chunks = [encode_start(start), encode_batch(notes, b"")]
     for first in range(0, len(rows), CHUNK_SAMPLES):
-        chunks.append(samples_file.encode_batch(Notes(), rows[first : first + CHUNK_SAMPLES].tobytes()))
+        chunks.append(encode_batch(Notes(), rows[first : first + CHUNK_SAMPLES].tobytes()))
     path = program.parent / name
-    path.write_bytes(b"".join([*chunks, samples_file.encode_end(RunEnd(0, None))]))
+    path.write_bytes(b"".join([*chunks, encode_end(RunEnd(0, None))]))
     return path

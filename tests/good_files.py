@@ -14,8 +14,7 @@ from runshape.binary.elf import ElfFile
 from runshape.phases.simpoint.matrix_files import Matrix, binary_matrix, text_matrix
 from runshape.runs.recording.manifest import RunEnd
 from runshape.runs.samples.address_spaces import Forked, Mapped
-from runshape.runs.samples.samples_file import (
-    SAMPLE_ROW,
+from runshape.runs.samples.chunks import (
     Named,
     Notes,
     SamplingStart,
@@ -23,6 +22,7 @@ from runshape.runs.samples.samples_file import (
     encode_end,
     encode_start,
 )
+from runshape.runs.samples.samples_file import SAMPLE_ROW
 
 _BASE = 0x5500_0000_0000
 _PROGRAM = """

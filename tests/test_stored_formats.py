@@ -70,3 +70,12 @@ def test_samples_version_1():
     ]
     assert [(each.build_id[:8], each.samples) for each in info.modules] == [("f683aa98", 19)]
     assert (samples.offset.min(), samples.offset.max(), samples.time_ns.min()) == (4462, 4476, 4673663676160)
+
+
+def test_samples_version_1_with_bursts():
+    """Of one loop. Each burst starts within it, and then goes round until its log is full."""
+    samples = Input(TESTS / "data/samples-v1-bursts").samples()
+    runs, (batch,) = samples.bursts.runs(), samples.bursts.batches()
+    assert (samples.info.format_version, samples.info.samples, samples.info.bursts) == (1, 1, 5)
+    assert (runs.first.tolist(), set(runs.last), set(runs.target)) == ([4416, 4412, 4427], {4432}, {4412})
+    assert (batch.run.tolist(), batch.times.tolist()) == ([0, 1] * 4 + [2, 1], [1, 32765] * 5)

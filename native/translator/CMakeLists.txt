@@ -26,6 +26,8 @@ target_include_directories(translator PRIVATE . ${ZYDIS_HEADERS})
 target_link_libraries(translator PRIVATE ${ZYDIS} supc++)
 target_link_options(translator PRIVATE -pie LINKER:-z,now)
 
+add_subdirectory(bursts)
+
 add_executable(cpuid_probe cpuid_probe.c)
 target_compile_options(cpuid_probe PRIVATE -fno-stack-protector -fno-pie)
 target_link_options(cpuid_probe PRIVATE -static -no-pie -nostdlib)

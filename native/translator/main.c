@@ -87,14 +87,6 @@ static const char *const *command_of(const char *const *arguments, bool is_first
     return command;
 }
 
-static void take_off_prefixes(const char **environment)
-{
-    for (; *environment; environment++) {
-        if (rs_starts_with(*environment, RS_PASSED_ON))
-            *environment += strlen(RS_PASSED_ON);
-    }
-}
-
 int main(int count, const char **words, const char **environment)
 {
     static RsProcess process;
@@ -122,7 +114,7 @@ int main(int count, const char **words, const char **environment)
     RsThread *thread = rs_thread_new(&process, NULL);
     thread->flags = FIRST_FLAGS;
     thread->inherited_mask = mask;
-    take_off_prefixes(environment);
+    rs_pass_on_variables(environment);
     rs_load(thread, program, arguments, environment);
     rs_call_on_stack(thread, rs_run_thread, rs_thread_stack(thread));
 }

@@ -44,4 +44,16 @@ static inline bool rs_is_error(int64_t result)
     return result < 0 && result > -RS_PAGE_BYTES;
 }
 
+/* Variables that would act on our own C library reach us behind this prefix, and the program gets them without.
+ * runshape/engines/native/translator.py knows it too. */
+#define RS_PASSED_ON "RUNSHAPE_PASS_"
+
+static inline void rs_pass_on_variables(const char **environment)
+{
+    for (; *environment; environment++) {
+        if (rs_starts_with(*environment, RS_PASSED_ON))
+            *environment += strlen(RS_PASSED_ON);
+    }
+}
+
 #endif

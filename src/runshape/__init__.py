@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     from runshape.loops.saved import save_loops as save_loops
     from runshape.loops.tracing.compiler import compile_traced as compile_traced
     from runshape.loops.train import train_model as train_model
+    from runshape.pgo.api import build_with_pgo as build_with_pgo
+    from runshape.pgo.result import PgoBuild as PgoBuild
     from runshape.phases.api import find_phases as find_phases
     from runshape.phases.result import Phases as Phases
     from runshape.phases.result import Point as Point
@@ -57,6 +59,7 @@ _HOMES = {
     "Estimate": "simulation.estimate.result",
     "Loop": "loops.result.loops",
     "Loops": "loops.result.listing",
+    "PgoBuild": "pgo.result",
     "Phases": "phases.result",
     "Point": "phases.result",
     "Profile": "inference.result",
@@ -69,6 +72,7 @@ _HOMES = {
     "Simulation": "simulation.running.result",
     "StructureComparison": "phases.structures.result",
     "Suite": "suite.result",
+    "build_with_pgo": "pgo.api",
     "compare_structures": "phases.structures.api",
     "compile_traced": "loops.tracing.compiler",
     "cut": "simulation.cut",

@@ -3,10 +3,13 @@
 /* Named as in Intel's manual: RM is a register from memory, MR the reverse, MI memory and a constant. */
 enum {
     ADD_AL_I8 = 0x04,
+    SYSCALL = 0x05, /* after TWO_BYTE */
     TWO_BYTE = 0x0f,
+    RDTSC = 0x31, /* after TWO_BYTE */
     CMP_RM = 0x3b,
     REX = 0x40,
     POP_R = 0x58,
+    OPERAND_SIZE = 0x66,
     ADDRESS_SIZE = 0x67,
     PUSH_I32 = 0x68,
     IMUL_RMI32 = 0x69,
@@ -20,6 +23,7 @@ enum {
     SETO = 0x90, /* after TWO_BYTE */
     SAHF = 0x9e,
     LAHF = 0x9f,
+    MOVZX_RM16 = 0xb7, /* after TWO_BYTE */
     MOV_RI = 0xb8,
     SHIFT_MI8 = 0xc1,
     MOV_M8_I8 = 0xc6,
@@ -30,7 +34,7 @@ enum {
 };
 
 /* What stands in the place of a register in some of those. */
-enum { ADD = 0, CMP = 7, SHR = 5, JMP = 4, PUSH = 6 };
+enum { ADD = 0, INC = 0, CMP = 7, SHR = 5, JMP = 4, PUSH = 6 };
 
 enum { NARROW = 0, WIDE = 8 }; /* REX.W */
 enum { NO_DISPLACEMENT = 0x00, DISPLACEMENT_8 = 0x40, DISPLACEMENT_32 = 0x80, DIRECT = 0xc0 };
@@ -60,9 +64,11 @@ static void put_rex(RsCode *code, uint8_t width, uint8_t reg, uint8_t index, uin
         put_8(code, REX | bits);
 }
 
-static void with_register(RsCode *code, uint8_t width, uint8_t opcode, uint8_t reg, RsRegister operand)
+static void with_register(RsCode *code, uint8_t width, uint16_t opcode, uint8_t reg, RsRegister operand)
 {
     put_rex(code, width, reg, 0, operand);
+    if (opcode >> 8)
+        put_8(code, opcode >> 8);
     put_8(code, opcode);
     put_8(code, DIRECT | (reg & 7) << 3 | (operand & 7));
 }
@@ -116,6 +122,17 @@ void rs_emit_load_32(RsCode *code, RsRegister to, RsAddress from)
     with_memory(code, NARROW, MOV_RM, to, from);
 }
 
+void rs_emit_move_16(RsCode *code, RsRegister to, RsRegister from)
+{
+    with_register(code, NARROW, TWO_BYTE << 8 | MOVZX_RM16, to, from);
+}
+
+void rs_emit_load_address_16(RsCode *code, RsRegister to, RsAddress of)
+{
+    put_8(code, OPERAND_SIZE);
+    with_memory(code, NARROW, LEA, to, of);
+}
+
 void rs_emit_load_address(RsCode *code, RsRegister to, RsAddress of)
 {
     with_memory(code, WIDE, LEA, to, of);
@@ -143,6 +160,14 @@ void rs_emit_store_constant_8(RsCode *code, RsAddress to, uint8_t value)
     put_8(code, value);
 }
 
+uint8_t *rs_emit_push_relative(RsCode *code)
+{
+    put_8(code, INDIRECT);
+    put_8(code, NO_DISPLACEMENT | PUSH << 3 | NO_BASE);
+    put_32(code, 0);
+    return code->next;
+}
+
 void rs_emit_push_constant(RsCode *code, int32_t value)
 {
     put_8(code, PUSH_I32);
@@ -160,12 +185,23 @@ void rs_emit_pop(RsCode *code, RsRegister to)
     put_8(code, POP_R | (to & 7));
 }
 
+void rs_emit_read_clock(RsCode *code)
+{
+    put_8(code, TWO_BYTE);
+    put_8(code, RDTSC);
+}
+
+void rs_emit_system_call(RsCode *code)
+{
+    put_8(code, TWO_BYTE);
+    put_8(code, SYSCALL);
+}
+
 /* lahf takes all but the overflow flag, which goes to al. */
 void rs_emit_flags_to_ax(RsCode *code)
 {
     put_8(code, LAHF);
-    put_8(code, TWO_BYTE);
-    with_register(code, NARROW, SETO, 0, RS_RAX);
+    with_register(code, NARROW, TWO_BYTE << 8 | SETO, 0, RS_RAX);
 }
 
 /* Adding 127 to al overflows if that is 1. */
@@ -189,6 +225,12 @@ static void arithmetic_32(RsCode *code, uint8_t operation, RsAddress operand, in
 void rs_emit_add_32(RsCode *code, RsAddress to, int32_t amount)
 {
     arithmetic_32(code, ADD, to, amount);
+}
+
+void rs_emit_increment_16(RsCode *code, RsRegister value)
+{
+    put_8(code, OPERAND_SIZE);
+    with_register(code, NARROW, INDIRECT, INC, value);
 }
 
 void rs_emit_compare(RsCode *code, RsRegister left, RsAddress right)
@@ -236,6 +278,11 @@ void rs_emit_jump(RsCode *code, RsCondition condition, const uint8_t *target)
 void rs_emit_jump_through(RsCode *code, RsAddress pointer)
 {
     with_memory(code, NARROW, INDIRECT, JMP, pointer);
+}
+
+void rs_emit_jump_to(RsCode *code, RsRegister target)
+{
+    with_register(code, NARROW, INDIRECT, JMP, target);
 }
 
 /* A store within one cache line is atomic. */

@@ -1,6 +1,5 @@
 /* Builders of the x86-64 instructions that the translator adds. Operands are of 64 bits unless a name says
- * otherwise, and the destination comes first. All code lies below 2 GiB, so an address fits a displacement.
- */
+ * otherwise, and the destination comes first. */
 #ifndef RS_EMIT_H
 #define RS_EMIT_H
 
@@ -24,6 +23,7 @@ typedef struct {
 typedef enum {
     RS_IF_EQUAL = 4,
     RS_IF_NOT_EQUAL = 5,
+    RS_IF_NEGATIVE = 8,
     RS_IF_AT_MOST = 14,
     RS_IF_GREATER = 15,
     RS_ALWAYS
@@ -34,6 +34,7 @@ static inline RsAddress rs_at(RsRegister base, int32_t displacement)
     return (RsAddress){.base = base, .index = RS_NO_REGISTER, .displacement = displacement};
 }
 
+/* For the recorder, whose cache lies below 2 GiB. */
 static inline RsAddress rs_at_fixed(const void *address)
 {
     return rs_at(RS_NO_REGISTER, (uint64_t)address);
@@ -62,19 +63,25 @@ void rs_emit_move(RsCode *code, RsRegister to, RsRegister from);
 void rs_emit_constant(RsCode *code, RsRegister to, uint64_t value);
 void rs_emit_load(RsCode *code, RsRegister to, RsAddress from);
 void rs_emit_load_32(RsCode *code, RsRegister to, RsAddress from);
+void rs_emit_move_16(RsCode *code, RsRegister to, RsRegister from); /* it clears the other bits */
+void rs_emit_load_address_16(RsCode *code, RsRegister to, RsAddress of);
 void rs_emit_load_address(RsCode *code, RsRegister to, RsAddress of);
 void rs_emit_store(RsCode *code, RsAddress to, RsRegister from);
 void rs_emit_store_32(RsCode *code, RsAddress to, RsRegister from);
 void rs_emit_store_constant_32(RsCode *code, RsAddress to, uint32_t value);
 void rs_emit_store_constant_8(RsCode *code, RsAddress to, uint8_t value);
+uint8_t *rs_emit_push_relative(RsCode *code); /* of what rs_redirect points its end to */
 void rs_emit_push_constant(RsCode *code, int32_t value);
 void rs_emit_push_memory(RsCode *code, RsAddress from);
 void rs_emit_pop(RsCode *code, RsRegister to);
 void rs_emit_flags_to_ax(RsCode *code);
+void rs_emit_read_clock(RsCode *code);  /* into edx and eax */
+void rs_emit_system_call(RsCode *code); /* it changes rax, rcx and r11 */
 
 /* These change them. */
 void rs_emit_flags_from_ax(RsCode *code);
 void rs_emit_add_32(RsCode *code, RsAddress to, int32_t amount);
+void rs_emit_increment_16(RsCode *code, RsRegister value); /* but not the carry */
 void rs_emit_compare(RsCode *code, RsRegister left, RsAddress right);
 void rs_emit_compare_constant(RsCode *code, RsRegister left, int32_t right);
 void rs_emit_compare_memory_32(RsCode *code, RsAddress left, int32_t right);
@@ -84,6 +91,7 @@ void rs_emit_shift_right_32(RsCode *code, RsRegister value, uint8_t bits);
 
 void rs_emit_jump(RsCode *code, RsCondition condition, const uint8_t *target);
 void rs_emit_jump_through(RsCode *code, RsAddress pointer);
+void rs_emit_jump_to(RsCode *code, RsRegister target);
 
 /* Returns the jump's end, for rs_redirect, which is safe while other threads run the jump. */
 uint8_t *rs_emit_movable_jump(RsCode *code, RsCondition condition, const uint8_t *target);

@@ -5,9 +5,10 @@
 #include "links.h"
 #include "logging.h"
 #include "lookups.h"
+#include "relocate.h"
 #include "sites.h"
 
-enum { REPNE_PREFIX = 0xf2, REP_PREFIX = 0xf3, RIP_RELATIVE = 5, BASE_AND_DISPLACEMENT_32 = 0x80 };
+enum { REPNE_PREFIX = 0xf2, REP_PREFIX = 0xf3 };
 enum { ALIGNMENT_FLAG = 0x40000 };
 
 static RsCode *const code = &rs_cache.hot;
@@ -61,55 +62,16 @@ static void emit_check(Translation *t)
     rs_emit_restore_flags(code, RS_FLAGS_IN_AX, true);
 }
 
-/* The bit that its prefixes add to the number of a base register. */
-static RsRegister first_base_of(const ZydisDecodedInstruction *info)
-{
-    switch (info->encoding) {
-    case ZYDIS_INSTRUCTION_ENCODING_VEX:
-        return info->raw.vex.B ? RS_RAX : RS_R8;
-    case ZYDIS_INSTRUCTION_ENCODING_EVEX:
-        return info->raw.evex.B ? RS_RAX : RS_R8;
-    case ZYDIS_INSTRUCTION_ENCODING_XOP:
-        return info->raw.xop.B ? RS_RAX : RS_R8;
-    default:
-        return info->raw.rex.B ? RS_R8 : RS_RAX;
-    }
-}
-
-/* The operand is out of the cache's reach, so a register takes the place of rip. */
-static void copy_with_base(Translation *t, const RsInstruction *instruction)
-{
-    const ZydisDecodedInstruction *info = &instruction->info;
-    RsOperands operands;
-    rs_decode_operands(instruction, &operands);
-    uint32_t used = rs_registers_used(instruction, &operands) | 1 << RS_RSP | 1 << RS_R12;
-    RsRegister base = first_base_of(info);
-    while (used >> base & 1)
-        base++;
-    borrow(t, base);
-    rs_emit_constant(code, base, rs_next_address(instruction));
-    uint8_t *copy = code->next;
-    rs_emit_bytes(code, instruction->bytes, info->length);
-    copy[info->raw.modrm.offset] = BASE_AND_DISPLACEMENT_32 | info->raw.modrm.reg << 3 | (base & 7);
-    rs_emit_load(code, base, RS_IN_THREAD(spills[RS_BORROWED]));
-}
-
 static void copy(Translation *t, const RsInstruction *instruction)
 {
-    const ZydisDecodedInstruction *info = &instruction->info;
-    if (info->mnemonic == ZYDIS_MNEMONIC_NOP || info->mnemonic == ZYDIS_MNEMONIC_ENDBR64)
-        return;
-    bool is_relative = info->attributes & ZYDIS_ATTRIB_HAS_MODRM && !info->raw.modrm.mod &&
-                       info->raw.modrm.rm == RIP_RELATIVE && info->raw.disp.size;
-    int64_t displacement = info->raw.disp.value + (instruction->address - (uint64_t)code->next);
-    if (is_relative && !rs_fits_32_bits(displacement)) {
-        copy_with_base(t, instruction);
+    RsRegister base = rs_base_for(instruction, (uint64_t)code->next, 0);
+    if (base == RS_NO_REGISTER) {
+        rs_emit_copy(code, instruction, (uint64_t)code->next);
         return;
     }
-    uint8_t *start = code->next;
-    rs_emit_bytes(code, instruction->bytes, info->length);
-    if (is_relative)
-        memcpy(start + info->raw.disp.offset, &(int32_t){displacement}, sizeof(int32_t));
+    borrow(t, base);
+    rs_emit_copy_with_base(code, instruction, base);
+    rs_emit_load(code, base, RS_IN_THREAD(spills[RS_BORROWED]));
 }
 
 static void push_return_address(const RsInstruction *call)
@@ -133,12 +95,7 @@ static void load_target(Translation *t, const RsInstruction *instruction)
             rs_emit_load_address(code, RS_RSP, rs_at(RS_RSP, instruction->info.raw.imm[0].value.u));
         return;
     }
-    RsOperands operands;
-    rs_decode_operands(instruction, &operands);
-    if (operands.each[0].type == ZYDIS_OPERAND_TYPE_REGISTER)
-        rs_emit_move(code, RS_RCX, rs_register_of(operands.each[0].reg.value));
-    else
-        rs_emit_load(code, RS_RCX, rs_address_of(code, instruction, &operands.each[0], RS_RCX));
+    rs_emit_load_target(code, RS_RCX, instruction);
 }
 
 /* `jrcxz` and `loop` reach only 127 bytes, so they go to a jump. */

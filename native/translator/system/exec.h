@@ -4,10 +4,6 @@
 
 #include "thread.h"
 
-/* Variables that would act on the translator's own C library reach it behind this prefix.
- * runshape/engines/native/translator.py knows it too. */
-#define RS_PASSED_ON "RUNSHAPE_PASS_"
-
 /* `options` are those that the next translator gets too. They end in NULL. */
 void rs_exec_init(const char *const *options);
 

@@ -3,6 +3,7 @@
 import ctypes
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from runshape.binary.machine_code import Instructions, Kind
 _OPERAND_BYTES = 40
 _ROW = np.dtype([("id", "<u4"), ("size", "<u2"), ("op_str", f"S{_OPERAND_BYTES}")])
 _MOST_PER_CALL = 4096
+_BATCH_BYTES = 1 << 18
 _UNNAMED = 0
 """The opcode of an instruction that is newer than capstone."""
 
@@ -74,6 +76,14 @@ class Disassembler:
 
     def decode(self, starts: Sequence[int], ends: Sequence[int]) -> tuple[Instructions, Integers]:
         """The instructions of these pieces of code, end to end, and where each piece's begin."""
+        batch = offsets_of(np.subtract(ends, starts).astype(np.int64))[:-1] // _BATCH_BYTES
+        bounds = [0, *(np.flatnonzero(np.diff(batch)) + 1).tolist(), len(batch)]
+        batches = (self._decode_batch(starts[first:end], ends[first:end]) for first, end in pairwise(bounds))
+        parts, sizes = zip(*batches, strict=True)
+        return Instructions.joined(list(parts)), offsets_of(np.concatenate(sizes))
+
+    def _decode_batch(self, starts: Sequence[int], ends: Sequence[int]) -> tuple[Instructions, Integers]:
+        """Also gives how many each piece has."""
         codes = [self._elf.read(start, end - start) for start, end in zip(starts, ends, strict=True)]
         stored, offsets = bytearray(), [0]
         for piece, start in zip(codes, starts, strict=True):
@@ -100,7 +110,11 @@ class Disassembler:
         else:
             distance = _arm64_transfers(kind, _words(code, at[:-1]))
         target = np.where(np.isin(kind, (Kind.CALL, Kind.JUMP, Kind.BRANCH)), address + distance, -1)
-        return Instructions(address, size, kind, target, opcode, operands), offsets_of(counts)
+        operands[target >= 0] = b"#"
+        numbers: dict[bytes, int] = {}
+        number = np.array([numbers.setdefault(each, len(numbers)) for each in operands.tolist()], np.int32)
+        narrow = (size.astype(np.int8), kind.astype(np.int8), target, opcode.astype(np.int16))
+        return Instructions(address, *narrow, number, np.array(list(numbers), operands.dtype)), counts
 
     def _rows(self, code: bytes, address: int) -> Iterator[bytes]:
         """Rows of _ROW that cover every byte."""

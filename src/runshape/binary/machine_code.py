@@ -1,8 +1,9 @@
 """Functions as a binary holds them: instructions, their control-flow graphs and their source lines."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -45,21 +46,40 @@ class AddressIndex:
 
 @dataclass(frozen=True)
 class Instructions:
+    """Columns are narrow, and texts are shared, since a large program has millions."""
+
     address: Integers
     """At link time."""
-    size_bytes: Integers
-    kind: Integers
+    size_bytes: NDArray[np.int8]
+    kind: NDArray[np.int8]
     target: Integers
     """Of a direct call or jump, or -1."""
-    opcode: Integers
-    operands: NDArray[np.bytes_]
-    """The start of their text."""
+    opcode: NDArray[np.int16]
+    text: NDArray[np.int32]
+    """Its place in `texts`."""
+    texts: NDArray[np.bytes_]
+    """The start of the text of operands. It is "#" where there is a `target`."""
 
     def __len__(self) -> int:
         return len(self.address)
 
     def __getitem__(self, rows: NDArray[Any] | slice) -> "Instructions":
-        return Instructions(*(getattr(self, field.name)[rows] for field in fields(self)))
+        return Instructions(*[*(column[rows] for column in self._columns()), self.texts])
+
+    def _columns(self) -> tuple[NDArray[Any], ...]:
+        return self.address, self.size_bytes, self.kind, self.target, self.opcode, self.text
+
+    @staticmethod
+    def joined(parts: list["Instructions"]) -> "Instructions":
+        firsts = accumulate((len(part.texts) for part in parts), initial=0)
+        shifted = [replace(part, text=part.text + first) for part, first in zip(parts, firsts, strict=False)]
+        columns = zip(*((*part._columns(), part.texts) for part in shifted), strict=True)
+        return Instructions(*map(np.concatenate, columns))
+
+    @cached_property
+    def operands(self) -> NDArray[np.bytes_]:
+        """For a few instructions, such as one function's."""
+        return self.texts[self.text]
 
     @cached_property
     def index(self) -> AddressIndex:

@@ -37,7 +37,7 @@ def calls_without_return(program: "Program", code: Instructions, is_label: Flags
     stops: Flags = is_call & np.isin(code.target, never_returning)
 
     for row in np.flatnonzero((code.kind == Kind.INDIRECT_CALL) & may_be_final).tolist():
-        if found := _THROUGH_SLOT.fullmatch(code.operands[row]):
+        if found := _THROUGH_SLOT.fullmatch(code.texts[code.text[row]]):
             slot = int(code.address[row] + code.size_bytes[row]) + int(found[1] + found[2], 0)
             stops[row] = _is_listed(program.linking.slot_name(slot))
     return stops

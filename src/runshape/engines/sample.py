@@ -11,20 +11,30 @@ from runshape.base.arguments import StrPath, command_words, whole_number, workin
 from runshape.base.errors import RunshapeError
 from runshape.base.progress import Progress, no_progress
 from runshape.engines.launch import Launch, Redirect, program_environment
+from runshape.engines.native.bursts import why_no_bursts
 from runshape.engines.perf.sampler import sample_command, sample_process
 from runshape.inputs import Input
 from runshape.io.locks import locked
+from runshape.runs.samples.chunks import SAMPLES
 from runshape.runs.samples.data import SamplesInfo
-from runshape.runs.samples.samples_file import SAMPLES, read_samples_file
+
+_USUAL_HZ, _BESIDE_BURSTS_HZ, _MOST_FOLLOWING_HZ = 499, 99, 2000
+_SAMPLES_FOR_A_BURST = 50
+_NO_BURSTS = (
+    "No burst was taken. None starts in generated code, in a file with restartable sequences, or in a "
+    "process with its own seccomp filter or a shadow stack. The timer samples still give a profile."
+)
 
 
 def sample(
     command: Sequence[StrPath] | int,
     output: StrPath,
     *,
-    frequency: int = 499,
+    frequency: int = _USUAL_HZ,
     duration: float | None = None,
     event: str | None = None,
+    bursts: bool = False,
+    burst_frequency: int | None = None,
     force: bool = False,
     cwd: StrPath | None = None,
     env: Mapping[str, str] | None = None,
@@ -38,12 +48,28 @@ def sample(
     In place of a command, a pid samples that running process, for `duration` seconds or until it ends.
     `event` is "cycles" or "cpu-clock"; by default the first that the machine has. `cwd`, `env` and the three
     streams are as for `subprocess.run`. A program that fails is no error: see the result's `exit_status`.
+
+    With `bursts`, each thread also traces its branches for a moment, `burst_frequency` times a CPU second.
+    By default that is as often as 2% of its time pays for, or a raised `frequency` up to 2,000; the default
+    `frequency` falls to 99. Bursts need a command, and x86-64.
     """
     path, frequency = Path(output), whole_number("frequency", frequency, most=100_000)
     if event not in (None, "cycles", "cpu-clock"):
         raise RunshapeError(f"There is no event called {event}. Choose cycles or cpu-clock.")
     if duration is not None and not (isinstance(command, int) and duration > 0):
         raise RunshapeError("A duration is a positive number of seconds, and goes with a pid.")
+    if burst_frequency is not None:
+        bursts, burst_frequency = True, whole_number("burst_frequency", burst_frequency, most=10_000)
+    elif frequency > _USUAL_HZ:
+        burst_frequency = min(frequency, _MOST_FOLLOWING_HZ)
+    if bursts and frequency == _USUAL_HZ:  # A burst tells far more than the samples that cost as much.
+        frequency = _BESIDE_BURSTS_HZ
+    if bursts and isinstance(command, int):
+        raise RunshapeError(
+            "Bursts cannot be taken of a running process. Give its command, or leave out --bursts."
+        )
+    if bursts and (reason := why_no_bursts()):
+        raise RunshapeError(f"Cannot take bursts here: {reason}. Leave out --bursts for timer samples.")
     with _claimed(path, force):
         if isinstance(command, int):
             pid = whole_number("pid", command, most=2**31 - 1)
@@ -53,8 +79,19 @@ def sample(
         else:
             words, environment = command_words(command), program_environment() if env is None else env
             launch = Launch(working_folder(cwd), environment, stdin, stdout, stderr)
-            sample_command(words, path, launch, event=event, frequency_hz=frequency, progress=progress)
-        info = read_samples_file(path).info
+            sample_command(
+                words,
+                path,
+                launch,
+                event=event,
+                frequency_hz=frequency,
+                bursts=bursts,
+                burst_frequency_hz=burst_frequency,
+                progress=progress,
+            )
+        info = Input(path).samples().info
+    if info.samples >= _SAMPLES_FOR_A_BURST and bursts and not info.bursts:
+        return replace(info, warnings=(*info.warnings, _NO_BURSTS))
     if info.samples:
         return info
     idle = "No sample was taken: the program used almost no CPU time in user space. Give it more work."

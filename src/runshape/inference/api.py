@@ -40,6 +40,7 @@ def infer(
     costs: Costs | None = None,
     binary: StrPath | None = None,
     debug_file: StrPath | None = None,
+    onto: StrPath | None = None,
     truth: StrPath | None = None,
     gcc_version: int | None = None,
     progress: Progress = no_progress,
@@ -52,7 +53,8 @@ def infer(
     timer samples, and else `profi`, whose settings are `costs`. `binary` is the program or library to
     profile, by default the busiest that is not the system's. With a recording as `truth`, every method is
     scored. `gcc_version` is the major version of the GCC that will read the profile, by default that of the
-    one that built the binary.
+    one that built the binary. `onto` is a later build of that binary, to which the profile is carried over;
+    `truth` is then a recording of that.
     """
     format = format or _FORMAT_BY_SUFFIX.get(Path(output or "").suffix, "json")
     for kind, name, choices in (("format", format, FORMATS), ("method", method or "profi", METHODS)):
@@ -66,7 +68,7 @@ def infer(
         opened: list[GivenGraphs | Samples | Recording] = [graphs_from(inputs, "The graphs")]
     else:
         paths = path_list(inputs)
-        check_outputs([output], [*paths, binary, debug_file])
+        check_outputs([output], [*paths, binary, debug_file, onto])
         opened = [_open(path, binary, progress) for path in paths]
     if len({type(each) for each in opened}) != 1 or (len(opened) > 1 and isinstance(opened[0], GivenGraphs)):
         raise RunshapeError(
@@ -75,8 +77,12 @@ def infer(
 
     if not isinstance(opened[0], GivenGraphs):
         evidence = _evidence(opened, binary, debug_file, progress)
+        if onto:
+            from runshape.inference.stale.transfer import carried_over
+
+            evidence, method = carried_over(evidence, method, costs, onto, progress), None
         profile = _profile_of_binary(evidence, method, costs, format, output, truth, gcc_version, progress)
-    elif format != "json" or binary or debug_file or truth:
+    elif format != "json" or binary or debug_file or truth or onto:
         raise RunshapeError("Graphs have no binary, so they give JSON only. For anything else, give samples.")
     else:
         profile = _profile_of_graphs(opened[0], method or "profi", costs)
@@ -198,4 +204,6 @@ def described_profile(
         unplaced=evidence.unplaced,
         accuracy=accuracy,
         warnings=evidence.warnings,
+        coverage=evidence.coverage,
+        matching=evidence.matching,
     )

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from runshape.base.notebook import Shown
 from runshape.base.summary import Cell, Part, Summary, Table, number
@@ -12,6 +12,7 @@ from runshape.base.wording import (
     plural,
 )
 
+ENOUGH_BURSTS = 200
 _MOST_REASONS = 4
 
 
@@ -48,6 +49,16 @@ class FunctionProfile:
     edges: tuple[EdgeProfile, ...]
 
 
+Columns = dict[str, list[Any]]
+"""By their names in JSON, in the order of the fields of `BlockProfile` or `EdgeProfile`."""
+
+
+class FunctionColumns(NamedTuple):
+    name: str
+    blocks: Columns
+    edges: Columns
+
+
 @dataclass(frozen=True)
 class Accuracy:
     """A method's overlap with exact counts: the sum of the smaller of two shares, from 0 to 1."""
@@ -64,14 +75,53 @@ class Unplaced:
 
 
 @dataclass(frozen=True)
+class BurstCoverage:
+    """Whether there are enough bursts. It tells of chance alone, and not of bias."""
+
+    bursts: int
+    """That ran any of the binary's code."""
+    expected_change: float
+    """The share of the block counts that endless sampling would move, judged by halves of the bursts."""
+    is_enough: bool
+
+    def text(self) -> str:
+        bursts, advice = (
+            plural(self.bursts, "burst"),
+            "Sample for longer, raise --burst-frequency, or give several runs.",
+        )
+        if self.bursts < ENOUGH_BURSTS:
+            return f"There are only {bursts}, so more may well change the profile. {advice}"
+        share = percent_text(self.expected_change)
+        change = f"More sampling would change about {share} of the counts from {bursts}"
+        return f"{change}: these are enough." if self.is_enough else f"{change}. {advice}"
+
+
+@dataclass(frozen=True)
+class Matching:
+    """How much of an older build's profile was found in this one. Shares are of its instructions' counts."""
+
+    old_binary: str
+    functions: float
+    blocks: float
+    unchanged_blocks: float
+
+    def text(self) -> str:
+        return (
+            f"Of what ran in {self.old_binary}, {percent_text(self.functions)} is in functions that were "
+            f"matched, {percent_text(self.blocks)} in blocks that were, and "
+            f"{percent_text(self.unchanged_blocks)} in unchanged ones. The other blocks' counts are inferred."
+        )
+
+
+@dataclass(frozen=True)
 class Profile(Shown):
     """Weights are measured and counts are inferred. Counts from samples are only relative to one another."""
 
     method: str
     evidence: str
-    """One of "timer samples", "branch stacks", "exact counts" or "given weights"."""
-    _functions: Callable[[], Iterable[dict[str, Any]]] = field(repr=False, compare=False)
-    """In JSON's shapes. Made on demand, as a compiler's profile does not need them."""
+    """One of "timer samples", "bursts", "branch stacks", "exact counts" or "given weights"."""
+    _functions: Callable[[], Iterable[FunctionColumns]] = field(repr=False, compare=False)
+    """Made on demand, as a compiler's profile does not need them."""
     function_count: int
     binary: str | None = None
     build_id: str | None = None
@@ -86,6 +136,9 @@ class Profile(Shown):
     next_step: str | None = None
     """The compiler flags, or the command, that use the profile that was written."""
     warnings: tuple[str, ...] = ()
+    coverage: BurstCoverage | None = None
+    matching: Matching | None = None
+    """If the samples are of another build."""
     _consumer: str = field(default="", repr=False)
     """Who takes the profile that was written: clang, rustc, Go, BOLT, or GCC with its version."""
 
@@ -94,11 +147,9 @@ class Profile(Shown):
         """In the order given; a binary's with the hottest first."""
         return tuple(
             FunctionProfile(
-                function["name"],
-                tuple(BlockProfile(**block) for block in function["blocks"]),
-                tuple(EdgeProfile(*edge.values()) for edge in function["edges"]),
+                name, tuple(map(BlockProfile, *blocks.values())), tuple(map(EdgeProfile, *edges.values()))
             )
-            for function in self._functions()
+            for name, blocks, edges in self._functions()
         )
 
     def summary(self, *, functions: bool = True, written_to: str | None = None) -> Summary:
@@ -107,9 +158,11 @@ class Profile(Shown):
         if self.samples and self.placed_samples is not None:
             total = plural(self.samples, "instruction" if self.evidence == "exact counts" else "sample")
             share = percent_text(self.placed_samples / self.samples)
-            parts.append(f"Placed {self.placed_samples:,} of {total} ({share}) in {self.binary}.")
+            sampled = self.matching.old_binary if self.matching else self.binary
+            parts.append(f"Placed {self.placed_samples:,} of {total} ({share}) in {sampled}.")
             for each in self.unplaced[:_MOST_REASONS]:
                 parts.append(f"{percent_text(each.samples / self.samples):>9} {each.reason}")
+        parts += (each.text() for each in (self.coverage, self.matching) if each)
         inferred = f"{plural(self.function_count, 'function')} from {self.evidence} by {self.method}"
         written = f", and wrote {written_to}" if written_to else ""
         parts.append(f"Inferred the counts of {inferred}{written}.")

@@ -2,7 +2,7 @@
 
 import os
 import subprocess
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -16,7 +16,9 @@ from runshape.engines.native.cpuid import valgrinds_answers
 from runshape.engines.program import ENGINES_ADDRESS, find_recordable, size_over_engine
 from runshape.engines.recorder import Findings
 
-# As in native/translator/system/exec.h and exec.c.
+NOT_BUILT = "was not built. Run `sudo apt install libzydis-dev`, and install Runshape again"
+
+# As in native/translator/translator.h and system/exec.c.
 _PASSED_ON = "RUNSHAPE_PASS_"
 _ACT_ON_TRANSLATOR = ("LD_", "GLIBC_TUNABLES=", "MALLOC_", _PASSED_ON)
 
@@ -26,7 +28,7 @@ def why_unavailable() -> str | None:
     if os.uname().machine != "x86_64":
         return "it is for x86-64 alone"
     if (translator := find_native("runshape-translator")) is None:
-        return "it was not built. Run `sudo apt install libzydis-dev`, and install Runshape again"
+        return f"it {NOT_BUILT}"
     done = subprocess.run(
         [translator, "--check"], env={}, stdin=subprocess.DEVNULL, capture_output=True, text=True
     )
@@ -54,8 +56,7 @@ class NativeRecorder:
         self._options = [f"--program={command[0] if '/' in command[0] else program}"]
         if cpu != "host":
             self._options.append(f"--cpuid={valgrinds_answers(probe, cpu)}")
-        environment = {_shielded(name): value for name, value in launch.environment.items()}
-        self._launch = replace(launch, environment=environment)
+        self._launch = replace(launch, environment=shielded_environment(launch.environment))
 
     @contextmanager
     def started(self, folder: Path, options: Sequence[str]) -> Iterator["subprocess.Popen[bytes]"]:
@@ -67,7 +68,10 @@ class NativeRecorder:
         return Findings([f"The program {reason}. {advice}" for reason in stop_reasons(folder)], [], None)
 
 
-def _shielded(name: str) -> str:
-    """The translator gives the program such a variable under its own name."""
-    name = os.fsdecode(name)
-    return _PASSED_ON + name if f"{name}=".startswith(_ACT_ON_TRANSLATOR) else name
+def shielded_environment(environment: Mapping[str, str]) -> dict[str, str]:
+    """Variables that would act on our own programs get a prefix, which those take off again."""
+    named = {os.fsdecode(name): value for name, value in environment.items()}
+    return {
+        _PASSED_ON + name if f"{name}=".startswith(_ACT_ON_TRANSLATOR) else name: value
+        for name, value in named.items()
+    }

@@ -5,30 +5,29 @@ import errno
 import mmap
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from runshape.base.errors import RunshapeError
 from runshape.base.native import kernels
-from runshape.runs.samples.perf_records import Identify, Layout, read_records
-from runshape.runs.samples.samples_file import Notes
+from runshape.runs.samples.chunks import Notes
 
 CALLER = 0
 """In place of a thread: the children that the calling thread starts, from their exec."""
 
-_RING_BYTES = 1 << 19
+RING_BYTES = 1 << 19
 """What an unprivileged user may lock per CPU by default: 16,000 samples."""
 
 
 class Events:
     """Samples `threads` and all that they start. Raises OSError if the kernel refuses."""
 
-    def __init__(self, event: str, frequency_hz: int, threads: Sequence[int]) -> None:
-        self.event = event
+    def __init__(self, event: str, frequency_hz: int, threads: Sequence[int], ring_bytes: int) -> None:
+        self.event, self._ring_bytes = event, ring_bytes
         self._descriptors: list[int] = []
         self._rings: list[mmap.mmap] = []
-        self._buffer = ctypes.create_string_buffer(_RING_BYTES)
+        self._buffer = ctypes.create_string_buffer(ring_bytes)
         try:
             pmus = hybrid_pmus()
             for cpu in _online_cpus():
@@ -53,7 +52,7 @@ class Events:
                 self._descriptors.append(descriptor)
                 if owner < 0:
                     owner = descriptor
-                    self._rings.append(_map_ring(descriptor))
+                    self._rings.append(_map_ring(descriptor, self._ring_bytes))
 
     def close(self) -> None:
         while self._rings:
@@ -61,8 +60,11 @@ class Events:
         while self._descriptors:
             os.close(self._descriptors.pop())
 
-    def drain(self, identify: Identify) -> tuple[Notes, bytes]:
-        """What has arrived: notes, and rows of SAMPLE_ROW."""
+    def drain(self, identify: Callable[[int, str], str]) -> tuple[Notes, bytes, int]:
+        """What has arrived: notes, rows of SAMPLE_ROW, and their number."""
+        # numpy loads while the program runs.
+        from runshape.runs.samples.perf_records import Layout, read_records
+
         take = kernels().rs_sampler_drain
         take.argtypes, take.restype = [ctypes.c_void_p, ctypes.c_void_p], ctypes.c_int64
         pieces = []
@@ -70,17 +72,19 @@ class Events:
             size_bytes = take(ctypes.addressof(ctypes.c_char.from_buffer(ring)), self._buffer)
             pieces.append(ctypes.string_at(self._buffer, size_bytes))
         notes, rows, _ = read_records(b"".join(pieces), Layout(), identify)
-        return notes, rows.tobytes()
+        return notes, rows.tobytes(), len(rows)
 
 
-def open_events(event: str | None, frequency_hz: int, threads: Sequence[int]) -> Events:
+def open_events(
+    event: str | None, frequency_hz: int, threads: Sequence[int], ring_bytes: int = RING_BYTES
+) -> Events:
     """Without an `event`: cycles where the processor counts them, and else the kernel's clock."""
     # One clock times all kinds of core alike, while each kind's counters are tuned to the rate apart.
     if event is None and not hybrid_pmus():
         with suppress(OSError):
-            return Events("cycles", frequency_hz, threads)
+            return Events("cycles", frequency_hz, threads, ring_bytes)
     try:
-        return Events(event or "cpu-clock", frequency_hz, threads)
+        return Events(event or "cpu-clock", frequency_hz, threads, ring_bytes)
     except OSError as error:
         raise RunshapeError(explain_refusal(error, event, frequency_hz, threads)) from error
 
@@ -151,9 +155,8 @@ def _cpus_in(listing: Path) -> list[int]:
     return [cpu for first, last in spans for cpu in range(int(first), int(last or first) + 1)]
 
 
-def _map_ring(descriptor: int) -> mmap.mmap:
+def _map_ring(descriptor: int, size_bytes: int) -> mmap.mmap:
     """As large as the user's share of locked memory allows, which other samplers draw on too."""
-    size_bytes = _RING_BYTES
     while size_bytes >= mmap.PAGESIZE:
         with suppress(PermissionError):
             return mmap.mmap(descriptor, mmap.PAGESIZE + size_bytes)

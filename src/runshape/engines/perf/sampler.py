@@ -14,12 +14,13 @@ from runshape.base.errors import LaunchError, RunshapeError
 from runshape.base.progress import Progress
 from runshape.binary.elf import ElfFile
 from runshape.engines.launch import Launch, find_program, handling, supervise
-from runshape.engines.perf.events import CALLER, Events, open_events
+from runshape.engines.native.bursts import start_traced, wait_for_tracer
+from runshape.engines.perf.events import CALLER, RING_BYTES, Events, open_events
 from runshape.io.files import atomic_output
 from runshape.runs.recording.manifest import RunEnd
-from runshape.runs.samples import samples_file
-from runshape.runs.samples.address_spaces import Mapped
-from runshape.runs.samples.samples_file import SAMPLE_ROW, Named, Notes, SamplingStart
+from runshape.runs.samples import chunks
+from runshape.runs.samples.chunks import Named, Notes, SamplingStart
+from runshape.runs.samples.mappings import Mapped
 
 _TICK_SECONDS = 0.1
 
@@ -37,26 +38,26 @@ class _Writer:
         started = datetime.now(UTC).isoformat(timespec="seconds")
         start = SamplingStart(tuple(command), started, os.uname().machine, self._events.event, frequency_hz)
         with atomic_output(self._path) as file:
-            file.write(samples_file.encode_start(start))
+            file.write(chunks.encode_start(start))
 
-    def append(self, chunks: bytes) -> None:
+    def append(self, data: bytes) -> None:
         """A full disk does not stop the user's program: it is reported at the end."""
         try:
-            if chunks and not self._failure:
+            if data and not self._failure:
                 with self._path.open("ab") as file:
-                    file.write(chunks)
+                    file.write(data)
         except OSError as error:
             self._failure = error
 
     def drain(self) -> None:
-        notes, rows = self._events.drain(self.identify)
-        self.append(samples_file.encode_batch(notes, rows))
-        self._samples += len(rows) // SAMPLE_ROW.itemsize
+        notes, rows, count = self._events.drain(self.identify)
+        self.append(chunks.encode_batch(notes, rows))
+        self._samples += count
         self._progress("Taking samples", self._samples, None)
 
     def finish(self, end: RunEnd | None) -> None:
         self.drain()
-        self.append(samples_file.encode_end(end))
+        self.append(chunks.encode_end(end))
         if self._failure:
             raise RunshapeError(
                 f"Cannot write all of {self._path}: {self._failure.strerror}. "
@@ -87,20 +88,29 @@ def sample_command(
     *,
     event: str | None,
     frequency_hz: int,
+    bursts: bool,
+    burst_frequency_hz: int | None,
     progress: Progress,
 ) -> None:
     program = find_program(command[0], launch.directory, launch.environment)
-    with closing(open_events(event, frequency_hz, [CALLER])) as events:
+    ring_bytes = RING_BYTES // 2 if bursts else RING_BYTES  # The tracer needs locked memory too.
+    with closing(open_events(event, frequency_hz, [CALLER], ring_bytes)) as events:
         writer = _Writer(path, events, progress)
         writer.start(command, frequency_hz)
         try:
-            process = launch.start(program, command)
+            if bursts:
+                process = start_traced(program, command, launch, path, burst_frequency_hz)
+            else:
+                process = launch.start(program, command)
         except OSError as error:
             path.unlink()
             raise LaunchError(
                 f"Cannot run {command[0]}: {error.strerror}. Is it a program for this machine?", 126
             ) from error
-        writer.finish(supervise(process, writer.drain))
+        end = supervise(process, writer.drain)
+        if bursts:
+            wait_for_tracer(path)
+        writer.finish(end)
 
 
 def sample_process(
@@ -119,7 +129,7 @@ def sample_process(
             writer.start(_read(Path(f"/proc/{pid}/cmdline")).rstrip("\0").split("\0"), frequency_hz)
             mapped = tuple(each for member in family for each in _present_mappings(member, writer))
             named = tuple(Named(thread, _read(task / "comm").strip()) for thread, task in threads.items())
-            writer.append(samples_file.encode_batch(Notes(mapped=mapped, named=named), b""))
+            writer.append(chunks.encode_batch(Notes(mapped=mapped, named=named), b""))
             while not stop and _is_running(pid) and (left := deadline - time.monotonic()) > 0:
                 time.sleep(min(left, _TICK_SECONDS))
                 writer.drain()

@@ -80,20 +80,30 @@ def _count_pairs(one: Integers, other: Integers) -> tuple[Integers, Integers, In
     return one[starts], other[starts], np.diff(starts, append=len(one))
 
 
-def place_paths(code: MachineCode, paths: Paths) -> PlacedPaths:
-    """A run that is reversed, or passes a jump that is always taken, cannot have happened and is left out."""
-    graphs, instructions = code.graphs, code.instructions
-    first, last = instructions.index.find(paths.first), instructions.index.find(paths.last)
-    is_barrier = instructions.kind >= Kind.JUMP  # Control cannot fall through these to the next row.
+def _barriers(code: MachineCode) -> Flags:
+    """The instructions through which control cannot fall to the next row."""
+    instructions = code.instructions
+    is_barrier: Flags = instructions.kind >= Kind.JUMP
     is_barrier[:-1] |= instructions.address[1:] != instructions.address[:-1] + instructions.size_bytes[:-1]
-    is_barrier[code.instruction_offsets[graphs.entries] - 1] = True
+    is_barrier[code.instruction_offsets[code.graphs.entries] - 1] = True
+    return is_barrier
+
+
+def block_executions(code: MachineCode, paths: Paths) -> tuple[Integers, Flags]:
+    """Also gives the runs that count. One that is reversed, or passes a barrier, cannot have happened."""
+    instructions, is_barrier = code.instructions, _barriers(code)
+    first, last = instructions.index.find(paths.first), instructions.index.find(paths.last)
     stretch: Integers = np.cumsum(is_barrier) - is_barrier
     is_placed = (first >= 0) & (first <= last) & (stretch[first] == stretch[last])
     size, placed_counts = len(instructions) + 1, paths.run_counts[is_placed]
     starting = sums_by(first[is_placed], placed_counts, size)
     executed = np.cumsum(starting - sums_by(last[is_placed] + 1, placed_counts, size))  # per instruction
-    block = executed[code.instruction_offsets[:-1]]
+    return executed[code.instruction_offsets[:-1]], is_placed
 
+
+def place_paths(code: MachineCode, paths: Paths) -> PlacedPaths:
+    graphs, instructions, is_barrier = code.graphs, code.instructions, _barriers(code)
+    block, is_placed = block_executions(code, paths)
     source, target = instructions.index.find(paths.source), instructions.index.find(paths.target)
     is_jump = (source >= 0) & np.isin(instructions.kind[source], (Kind.BRANCH, Kind.JUMP, Kind.INDIRECT_JUMP))
     function = graphs.function[code.block]

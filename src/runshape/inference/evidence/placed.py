@@ -18,7 +18,7 @@ from runshape.inference.costs import Costs
 from runshape.inference.methods.dispatch import infer_counts
 from runshape.inference.methods.network import Network
 from runshape.inference.methods.timer import TimerModel
-from runshape.inference.result import Unplaced
+from runshape.inference.result import BurstCoverage, Matching, Unplaced
 from runshape.runs.binaries import is_build_of
 from runshape.runs.code import Module
 from runshape.runs.samples.data import Samples
@@ -33,18 +33,24 @@ class Evidence:
     total: int
     unplaced: tuple[Unplaced, ...]
     samples: Integers | None = None
-    """Of each instruction, if the evidence is timer samples."""
+    """Of each instruction, if the evidence has timer samples."""
     calls: Calls | None = None
     """As observed, which timer samples cannot do."""
     warnings: tuple[str, ...] = ()
+    coverage: BurstCoverage | None = None
+    matching: Matching | None = None
 
     @property
     def placed(self) -> int:
         return self.total - sum(each.samples for each in self.unplaced)
 
     @property
+    def _has_only_timer_samples(self) -> bool:
+        return self.samples is not None and self.calls is None
+
+    @property
     def default_method(self) -> str:
-        return "profi" if self.samples is None else "likelihood"
+        return "likelihood" if self._has_only_timer_samples else "profi"
 
     @cached_property
     def network(self) -> Network:
@@ -56,7 +62,7 @@ class Evidence:
         return TimerModel(self.code)
 
     def counts(self, method: str, costs: Costs | None = None) -> Counts:
-        if method == "likelihood" and self.samples is not None:
+        if method == "likelihood" and self._has_only_timer_samples:
             return self._timer_counts
         return infer_counts(self.network, self.weights, method, costs)
 

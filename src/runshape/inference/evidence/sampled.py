@@ -12,6 +12,7 @@ from runshape.base.wording import percent_text, plural
 from runshape.binary.elf import ElfFile
 from runshape.binary.machine_code import Kind, MachineCode
 from runshape.binary.program import Program
+from runshape.inference.evidence.bursts import burst_evidence
 from runshape.inference.evidence.paths import Paths, branch_paths, place_paths
 from runshape.inference.evidence.placed import Evidence, code_at, not_what_ran, other_builds_warning
 from runshape.inference.evidence.tally import LEAST_SAMPLES, Missed, Tally
@@ -33,7 +34,16 @@ def sampled_evidence(runs: Sequence[Samples], binary: StrPath | None, debug_file
     program, warnings = Program(tally.elf, debug_file), [each for run in runs for each in run.info.warnings]
     marked = [(run, np.array([module in tally.ours for module in run.modules])) for run in runs]
     evidence = None
-    if all(run.branches for run in runs):
+    if all(run.bursts for run in runs):
+        evidence = burst_evidence(program, runs, tally)
+        if not evidence:
+            warnings.append(
+                f"Too few bursts ran {tally.elf.path.name}, so only the timer samples are used. "
+                "Sample with --burst-frequency 1000: a large program gets few by default."
+            )
+    elif any(run.bursts for run in runs):
+        warnings.append("Not every input has bursts, so none are used. Give those with them alone.")
+    elif all(run.branches for run in runs):
         paths = Paths.joined(
             [branch_paths(run, is_ours, tally.elf.code_addresses) for run, is_ours in marked]
         )

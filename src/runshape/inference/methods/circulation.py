@@ -7,6 +7,7 @@ the result towards the most even of equal cost.
 import ctypes
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -45,6 +46,14 @@ class ConvexCosts:
         columns = zip(*((part.sizes, part.ends, part.slopes) for part in parts), strict=True)
         return ConvexCosts(*map(np.concatenate, columns))
 
+    def of(self, arcs: Integers) -> "ConvexCosts":
+        pieces = ranges(self._piece_offsets[arcs], self.sizes[arcs])
+        return ConvexCosts(self.sizes[arcs], self.ends[pieces], self.slopes[pieces])
+
+    @cached_property
+    def _piece_offsets(self) -> Integers:
+        return offsets_of(self.sizes)
+
     @property
     def arc(self) -> Integers:
         """The arc of each piece."""
@@ -55,14 +64,13 @@ def cheapest_circulation(
     tails: Integers, heads: Integers, costs: ConvexCosts, node_offsets: Integers
 ) -> Integers:
     """Each arc's flow. `node_offsets` divides the nodes into parts that no arc joins."""
-    part, piece_offsets = np.searchsorted(node_offsets, tails, "right") - 1, offsets_of(costs.sizes)
+    part = np.searchsorted(node_offsets, tails, "right") - 1
     by_part, arc_offsets = np.argsort(part, kind="stable"), offsets_of(np.bincount(part))
     firsts = np.flatnonzero(np.diff(node_offsets[:-1] // _BATCH_NODES, prepend=-1)).tolist()
     flows = np.empty(len(tails), np.int64)
     for first, end in pairwise([*firsts, len(node_offsets) - 1]):
         arcs, base = by_part[arc_offsets[first] : arc_offsets[end]], node_offsets[first]
-        pieces = ranges(piece_offsets[arcs], costs.sizes[arcs])
-        batch = ConvexCosts(costs.sizes[arcs], costs.ends[pieces], costs.slopes[pieces])
+        batch = costs.of(arcs)
         limit = _flow_limit(part[arcs] - first, batch)
         flows[arcs] = _solve(node_offsets[end] - base, tails[arcs] - base, heads[arcs] - base, batch, limit)
     return flows

@@ -9,6 +9,9 @@ from runshape.base.flow import Adjacency, Counts, Graphs, Weights
 from runshape.inference.methods.circulation import ConvexCosts, cheapest_circulation
 from runshape.inference.methods.connect import connect
 
+_BATCH_BLOCKS = 50_000
+"""The network of a whole large program would take more memory than all else."""
+
 
 class Network:
     """Each block is an arc, from its way in to its way out. Exits return to the entry at no cost."""
@@ -16,16 +19,6 @@ class Network:
     def __init__(self, graphs: Graphs) -> None:
         self.is_reached = graphs.reached(graphs.entries)
         self.graphs = replace(graphs, may_leave=_with_virtual_exits(graphs, self.is_reached))
-        blocks, exits = np.arange(graphs.size), np.flatnonzero(self.graphs.may_leave)
-        # All exits meet in one more node per function, so that those of an if and its else contract.
-        way_in, meeting = 2 * blocks + graphs.function, 2 * graphs.block_offsets[1:] + np.arange(len(graphs))
-        way_out = way_in + 1
-        self._tails = np.concatenate((way_in, way_out[graphs.source], way_out[exits], meeting))
-        self._heads = np.concatenate(
-            (way_out, way_in[graphs.target], meeting[graphs.function[exits]], way_in[graphs.entries])
-        )
-        self._node_offsets = np.append(0, meeting + 1)
-        self._returns = ConvexCosts.linear(np.zeros(len(exits) + len(graphs), np.int64))
 
     def unlikely_edges(self, weights: Weights) -> Flags:
         """Those marked unlikely and not sampled. LLVM takes all, and so empties a hot arm that aborts."""
@@ -33,11 +26,15 @@ class Network:
 
     def cheapest(self, blocks: ConvexCosts, edges: ConvexCosts) -> Counts:
         """Counts that conserve flow at the least cost. They may circle in loops that no flow enters."""
+        graphs = self.graphs
         blocks = replace(blocks, ends=np.where(self.is_reached[blocks.arc], blocks.ends, 0))
-        costs = ConvexCosts.joined((blocks, edges, self._returns))
-        flow = cheapest_circulation(self._tails, self._heads, costs, self._node_offsets)
-        block_flow, other_flow = np.split(flow, [self.graphs.size])
-        return Counts(block_flow, other_flow[: len(self.graphs.source)])
+        counts = Counts(np.empty(graphs.size, np.int64), np.empty(len(graphs.source), np.int64))
+        batch = graphs.entries // _BATCH_BLOCKS
+        for each in np.unique(batch).tolist():
+            subset, own_blocks, own_edges = graphs.subset(batch == each)
+            solved = _cheapest(subset, blocks.of(own_blocks), edges.of(own_edges))
+            counts.block[own_blocks], counts.edge[own_edges] = solved.block, solved.edge
+        return counts
 
     def connected(self, counts: Counts, weights: Weights) -> Counts:
         return connect(self.graphs, counts, self.unlikely_edges(weights))
@@ -47,6 +44,23 @@ class Network:
         function = self.graphs.function
         gains = np.bincount(function[blocks.arc], (-blocks.slopes).clip(0), len(self.graphs))
         return gains.astype(np.int64)[function[self.graphs.source]] + 1
+
+
+def _cheapest(graphs: Graphs, block_costs: ConvexCosts, edge_costs: ConvexCosts) -> Counts:
+    blocks, exits = np.arange(graphs.size), np.flatnonzero(graphs.may_leave)
+    # All exits meet in one more node per function, so that those of an if and its else contract.
+    way_in, meeting = 2 * blocks + graphs.function, 2 * graphs.block_offsets[1:] + np.arange(len(graphs))
+    way_out = way_in + 1
+    tails = np.concatenate((way_in, way_out[graphs.source], way_out[exits], meeting))
+    heads = np.concatenate(
+        (way_out, way_in[graphs.target], meeting[graphs.function[exits]], way_in[graphs.entries])
+    )
+    returns = ConvexCosts.linear(np.zeros(len(exits) + len(graphs), np.int64))
+    costs = ConvexCosts.joined((block_costs, edge_costs, returns))
+    block_flow, other_flow = np.split(
+        cheapest_circulation(tails, heads, costs, np.append(0, meeting + 1)), [graphs.size]
+    )
+    return Counts(block_flow, other_flow[: len(graphs.source)])
 
 
 def _with_virtual_exits(graphs: Graphs, is_reached: Flags) -> Flags:

@@ -38,19 +38,18 @@ def contexts(code: MachineCode) -> NDArray[np.int8]:
     named, graphs, kind = CLASSES.index, code.graphs, code.instructions.kind
     own = kind.copy()
     own[kind == Kind.INDIRECT_CALL], own[kind > Kind.INDIRECT_JUMP] = named("call"), named("indirect jump")
-    operands = code.instructions.operands
 
-    def mentioning(rows: Integers, *texts: bytes) -> Integers:
-        is_found: Flags = np.logical_or.reduce([np.char.find(operands[rows], each) >= 0 for each in texts])
-        return rows[is_found]
+    def mentions(*words: bytes) -> Flags:
+        found = np.logical_or.reduce([np.char.find(code.instructions.texts, each) >= 0 for each in words])
+        return np.asarray(found[code.instructions.text])
 
-    loads, stores = np.flatnonzero(kind == Kind.LOAD), np.flatnonzero(kind == Kind.STORE)
-    memory = np.append(loads, stores)
-    own[mentioning(loads, b"*", b" + r")] = named("indexed load")
-    own[mentioning(loads, *_NEAR)], own[mentioning(stores, *_NEAR)] = named("near load"), named("near store")
-    own[memory[np.char.find(operands[memory], b"[") < 0]] = named("push or pop")
-    own[mentioning(np.flatnonzero(kind == Kind.PLAIN), b"mm")] = named("vector")
-    own[mentioning(memory, b"mm")] = named("vector memory")
+    is_load, is_store = kind == Kind.LOAD, kind == Kind.STORE
+    is_near, is_vector = mentions(*_NEAR), mentions(b"mm")
+    own[is_load & mentions(b"*", b" + r")] = named("indexed load")
+    own[is_load & is_near], own[is_store & is_near] = named("near load"), named("near store")
+    own[(is_load | is_store) & ~mentions(b"[")] = named("push or pop")
+    own[(kind == Kind.PLAIN) & is_vector] = named("vector")
+    own[(is_load | is_store) & is_vector] = named("vector memory")
 
     way_in, ending = np.full(graphs.size, named("fall")), kind[code.last_instruction[graphs.source]]
     for each in (Kind.JUMP, Kind.BRANCH, Kind.INDIRECT_JUMP):

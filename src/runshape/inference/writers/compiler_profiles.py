@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from runshape.base.arrays import Integers
+from runshape.base.arrays import Integers, sums_by
 from runshape.base.errors import RunshapeError
 from runshape.base.flow import Counts
 from runshape.base.wording import percent_text
@@ -39,7 +39,7 @@ def compiler_profile(
 ) -> CompilerProfile:
     program, code, graphs = evidence.program, evidence.code, evidence.code.graphs
     call_counts = (counts.block - graphs.inflow(counts.edge))[graphs.entries].clip(0)
-    calls = evidence.calls or _inferred_calls(evidence, counts)
+    calls = _calls(evidence, counts)
     if format == "bolt":
         return _for_bolt(evidence, counts, call_counts, calls, output)
 
@@ -66,8 +66,8 @@ def compiler_profile(
     )
 
 
-def _inferred_calls(evidence: Evidence, counts: Counts) -> Calls:
-    """The direct ones, tail calls included. Timer samples do not tell where an indirect call went."""
+def _calls(evidence: Evidence, counts: Counts) -> Calls:
+    """The direct ones follow from the counts, tail calls included. Indirect ones must have been observed."""
     code, graphs = evidence.code, evidence.code.graphs
     count = np.where(code.instructions.kind == Kind.CALL, counts.block[code.block], 0)
     leaving = (counts.block - graphs.outflow(counts.edge)).clip(0)
@@ -75,7 +75,15 @@ def _inferred_calls(evidence: Evidence, counts: Counts) -> Calls:
     is_tail_call = graphs.may_leave & np.isin(ending, (Kind.JUMP, Kind.BRANCH))
     count[code.last_instruction[is_tail_call]] = leaving[is_tail_call]
     rows = np.flatnonzero(count)
-    return Calls(rows, code.instructions.target[rows], count[rows])
+    direct = Calls(rows, code.instructions.target[rows], count[rows])
+    if not (seen := evidence.calls):
+        return direct
+    is_indirect = code.instructions.target[seen.instruction] < 0
+    pairs, pair = np.unique(
+        np.column_stack((seen.instruction, seen.target))[is_indirect], axis=0, return_inverse=True
+    )
+    indirect = (*pairs.T, sums_by(pair.ravel(), seen.count[is_indirect], len(pairs)))
+    return Calls(*map(np.concatenate, zip(vars(direct).values(), indirect, strict=True)))
 
 
 def _for_bolt(
@@ -143,5 +151,5 @@ def _for_gcc(checks: Checks, output: str, version: int | None) -> CompilerProfil
             f"Profiles are tested with GCC {gcc.OLDEST} to {gcc.NEWEST}, and GCC {version} may refuse or "
             "misread this one. To rebuild with another, give --gcc-version."
         )
-    flags = shlex.join([f"-fauto-profile={output}"])
+    flags = shlex.join([f"-fauto-profile={output}", *gcc.companion_flags(version)])
     return CompilerProfile(gcc.gcc_profile(kept, version), flags, f"GCC {version}", warnings=tuple(warnings))

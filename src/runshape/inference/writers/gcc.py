@@ -38,6 +38,11 @@ def numbers_lines_alike(compiler: Compiler, version: int) -> bool:
     return compiler.name == "GCC" and era(compiler.version) == era(version)
 
 
+def companion_flags(version: int) -> tuple[str, ...]:
+    """A profile turns these passes on. They copy code by trip counts and exact odds, which this one lacks."""
+    return ("-fno-unroll-loops", "-fno-tracer") if version < _REWRITTEN else ()
+
+
 def gcc_dialect(version: int) -> Dialect:
     def discriminators(compiler: Compiler, packed: Integers) -> Discriminators:
         if version < _WITH_DISCRIMINATORS or not numbers_lines_alike(compiler, version):

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
+    from runshape.runs.samples.bursts import Bursts
+
 _MOST_ROWS = 20
 
 
@@ -60,6 +62,7 @@ class SamplesInfo(Shown):
     modules: tuple[ModuleSamples, ...]
     """Those with samples, the busiest first."""
     warnings: tuple[str, ...]
+    bursts: int = 0
 
     def summary(self) -> Summary:
         rate = f" at {self.frequency_hz:,} Hz" if self.frequency_hz else ""
@@ -67,6 +70,7 @@ class SamplesInfo(Shown):
             "Command": command_text(self.command),
             "Sampled": f"{self.started} on {self.architecture}" if self.started else "",
             "Samples": f"{self.samples:,} of {self.event}{rate}, over {self.seconds:.2f} s",
+            "Bursts": f"{self.bursts:,}" if self.bursts else "",
             "Lost": f"{self.lost_samples:,}",
             "Exit status": "unknown" if self.exit_status is None else str(self.exit_status),
             "State": "complete" if self.complete else "incomplete",
@@ -137,14 +141,15 @@ class Samples:
     loaded: frozenset[Module]
     """All files that are known to have been mapped, with or without samples."""
     branches: Branches | None = None
+    bursts: "Bursts | None" = None
 
     def __len__(self) -> int:
         return len(self.module)
 
     def subset(self, rows: "NDArray[Any] | slice") -> "Samples":
-        """Some of the samples, without branch stacks. `info` and `in_no_file` stay those of the file."""
+        """Some of the samples, without stacks or bursts. `info` and `in_no_file` stay those of the file."""
         columns = {
             name: getattr(self, name)[rows]
             for name in ("module", "offset", "time_ns", "pid", "thread", "is_moved")
         }
-        return replace(self, branches=None, **columns)
+        return replace(self, branches=None, bursts=None, **columns)

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from runshape.base.native import kernels
+from runshape.runs.samples.chunks import Named, Notes
 from runshape.runs.samples.mappings import NO_PARENT, Forked, Mapped
-from runshape.runs.samples.samples_file import SAMPLE_ROW, Named, Notes
+from runshape.runs.samples.samples_file import SAMPLE_ROW
 
 _MMAP, _LOST, _COMM, _THROTTLE, _FORK, _SAMPLE, _MMAP2 = 1, 2, 3, 5, 7, 9, 10
 _IS_DATA, _IS_EXEC, _HAS_BUILD_ID = 1 << 13, 1 << 13, 1 << 14

@@ -14,12 +14,13 @@ from runshape.base.arrays import Flags
 from runshape.base.errors import RunshapeError
 from runshape.base.wording import listed, plural, shortened
 from runshape.runs.samples.address_spaces import ANY_PROCESS, KERNEL_START, AddressSpaces
+from runshape.runs.samples.chunks import Named, Notes
 from runshape.runs.samples.data import Branches, Samples
 from runshape.runs.samples.mappings import NO_PARENT, Forked, Mapped, NoFile, is_library
 from runshape.runs.samples.perf_events import UNNAMED, chosen_events
 from runshape.runs.samples.perf_lines import Head, Place, branches_in, is_source, place_at, split_line
 from runshape.runs.samples.perf_places import LARGEST_OFFSET, ROW, TextPlaces
-from runshape.runs.samples.samples_file import Named, Notes, Places, described_samples
+from runshape.runs.samples.samples_file import Places, described_samples
 
 MAX_LINE_CHARACTERS = 1 << 16
 MAX_SAMPLES = 1 << 26

@@ -8,9 +8,10 @@ from runshape.base.errors import RunshapeError
 from runshape.io.compression import Peekable, input_name, open_stream
 from runshape.io.text import encoding_of
 from runshape.runs.samples import perf_data
+from runshape.runs.samples.chunks import SAMPLES
 from runshape.runs.samples.data import Samples
 from runshape.runs.samples.perf_script import read_perf_script
-from runshape.runs.samples.samples_file import SAMPLES, read_samples_file
+from runshape.runs.samples.samples_file import read_samples_file
 
 MAX_UNPACKED_BYTES = 1 << 32
 _READERS = {SAMPLES.magic: read_samples_file, perf_data.MAGIC: perf_data.read_perf_data}

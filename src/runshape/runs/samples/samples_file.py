@@ -1,11 +1,11 @@
-"""The file that `runshape sample` writes. docs/reference/file-formats.md describes its chunks."""
+"""Reads the file that `runshape sample` writes."""
 
 import json
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,45 +13,16 @@ from runshape.base.arguments import StrPath
 from runshape.base.arrays import Integers
 from runshape.base.errors import RunshapeError
 from runshape.base.wording import percent_text
-from runshape.io.chunks import ChunkReader, FileKind, encode_chunk
-from runshape.io.plain_json import from_json, json_text
+from runshape.io.chunks import ChunkReader
+from runshape.io.plain_json import from_json
 from runshape.runs.recording.manifest import RunEnd
 from runshape.runs.samples.address_spaces import AddressSpaces, Located
+from runshape.runs.samples.bursts import BURST_TAGS, BurstChunks, Bursts
+from runshape.runs.samples.chunks import SAMPLES, Notes, SamplingStart
 from runshape.runs.samples.data import ModuleSamples, Samples, SamplesInfo, ThreadSamples
-from runshape.runs.samples.mappings import Forked, Mapped, NoFile
+from runshape.runs.samples.mappings import NoFile
 
-SAMPLES = FileKind("a Runshape samples file", b"\x89RUNSMP\n", version=1)
 SAMPLE_ROW = np.dtype([("address", "<i8"), ("pid", "<i4"), ("thread", "<i4"), ("time_ns", "<i8")])
-
-
-@dataclass(frozen=True)
-class SamplingStart:
-    command: tuple[str, ...]
-    started: str
-    architecture: str
-    event: str
-    frequency_hz: int
-
-
-@dataclass(frozen=True)
-class Named:
-    thread: int
-    name: str
-
-
-@dataclass(frozen=True)
-class Notes:
-    """What the kernel told of besides samples."""
-
-    mapped: tuple[Mapped, ...] = ()
-    forked: tuple[Forked, ...] = ()
-    named: tuple[Named, ...] = ()
-    lost: int = 0
-    throttled: int = 0
-
-    @property
-    def changes(self) -> tuple[Mapped | Forked, ...]:
-        return (*self.forked, *self.mapped)
 
 
 class Places(NamedTuple):
@@ -62,34 +33,19 @@ class Places(NamedTuple):
     thread: Integers
 
 
-def encode_start(start: SamplingStart) -> bytes:
-    return SAMPLES.header() + _json_chunk(b"RUN ", start)
-
-
-def encode_batch(notes: Notes, rows: bytes) -> bytes:
-    """The notes come first, so that a file that is cut anywhere has the mappings of its samples."""
-    noted = _json_chunk(b"NOTE", notes) if notes != Notes() else b""
-    return noted + encode_chunk(b"SMPL", rows) if rows else noted
-
-
-def encode_end(end: RunEnd | None) -> bytes:
-    return _json_chunk(b"DONE", end)
-
-
-def _json_chunk(tag: bytes, data: Any) -> bytes:
-    return encode_chunk(tag, json_text(data).encode())
-
-
 def read_samples_file(path: StrPath, name: str | None = None, binary: StrPath | None = None) -> Samples:
     """All whole chunks. If any are missing, the result says so in its warnings."""
     reader, name = ChunkReader(Path(path), SAMPLES), name or str(path)
     start, end, has_ended = None, None, False
     notes: list[Notes] = []
     batches = [np.empty(0, SAMPLE_ROW)]
+    traced = BurstChunks()
     for chunk in reader:
         try:
             if chunk.tag == b"SMPL":
                 batches.append(np.frombuffer(chunk.payload, SAMPLE_ROW))
+            elif chunk.tag in BURST_TAGS:
+                traced.add(chunk.tag, chunk.payload)
             elif chunk.tag == b"NOTE":
                 notes.append(from_json(Notes, json.loads(chunk.payload)))
             elif chunk.tag == b"RUN ":
@@ -109,7 +65,9 @@ def read_samples_file(path: StrPath, name: str | None = None, binary: StrPath | 
     )
     damaged = f"{reader.damage}. What follows it is left out; copy the file again, or sample again."
     faults = () if has_ended and not reader.damage else (damaged if reader.damage else cut,)
-    samples = located_samples(name, start.event, np.concatenate(batches), notes, faults, binary)
+    rows = np.concatenate(batches)
+    places = _places(rows[~traced.are_tracers(rows["pid"], rows["address"])], notes, binary)
+    samples = described_samples(name, start.event, places, notes, faults)
     info = replace(
         samples.info,
         format_version=reader.version,
@@ -118,8 +76,10 @@ def read_samples_file(path: StrPath, name: str | None = None, binary: StrPath | 
         architecture=start.architecture,
         frequency_hz=start.frequency_hz,
         exit_status=end.exit_status if end else None,
+        bursts=traced.count,
     )
-    return replace(samples, info=info)
+    bursts = Bursts(name, traced, places.spaces) if traced.count and traced.runs else None
+    return replace(samples, info=info, bursts=bursts)
 
 
 def located_samples(
@@ -131,10 +91,13 @@ def located_samples(
     binary: StrPath | None,
 ) -> Samples:
     """Rows of SAMPLE_ROW, with the module that each one fell into."""
+    return described_samples(name, event, _places(rows, notes, binary), notes, faults)
+
+
+def _places(rows: np.ndarray, notes: Sequence[Notes], binary: StrPath | None) -> Places:
     address, pid, thread, time_ns = (rows[column].astype(np.int64) for column in SAMPLE_ROW.names or ())
     spaces = AddressSpaces((change for each in notes for change in each.changes), binary)
-    places = Places(spaces, spaces.locate(pid, time_ns, address), time_ns, pid, thread)
-    return described_samples(name, event, places, notes, faults)
+    return Places(spaces, spaces.locate(pid, time_ns, address), time_ns, pid, thread)
 
 
 def described_samples(

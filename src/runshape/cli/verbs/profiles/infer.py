@@ -7,7 +7,7 @@ import click
 
 import runshape
 from runshape.cli.options import Count, json_option
-from runshape.cli.terminal import print_json, progress_bar, say, show, warn
+from runshape.cli.terminal import progress_bar, say, show, warn
 from runshape.inference.costs import METHODS, Costs
 
 _COST_NAMES = [field.name for field in fields(Costs)]
@@ -46,6 +46,7 @@ def _read_costs(ctx: click.Context, param: click.Parameter, settings: tuple[str,
     "--binary", metavar="EXE", help="The program or library to profile.  [default: the busiest of yours]"
 )
 @click.option("--debug-file", metavar="FILE", help="Its debug information, if that is kept elsewhere.")
+@click.option("--onto", metavar="EXE", help="Carry the profile over to this later build of the binary.")
 @click.option(
     "--method", type=click.Choice(METHODS), help="[default: likelihood for timer samples, else profi]"
 )
@@ -70,9 +71,10 @@ def command(inputs: tuple[str, ...], output: str | None, as_json: bool, **settin
         profile = runshape.infer(inputs, output, progress=progress, **settings)
     warn(profile.warnings)
     if as_json:
-        from runshape.inference.saved import profile_document
+        from runshape.inference.saved import profile_text
 
-        print_json(profile_document(profile))
+        for piece in profile_text(profile):
+            click.echo(piece, nl=False)
         return
 
     summary = profile.summary(functions=False, written_to=output)

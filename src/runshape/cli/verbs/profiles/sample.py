@@ -14,7 +14,19 @@ from runshape.cli.terminal import print_json, progress_bar, say, suggest, warn
 @click.command("sample", cls=ProgramCommand)
 @click.option("-o", "--output", required=True, metavar="PATH", help="The file to write.")
 @click.option(
-    "--frequency", type=Count(), metavar="HZ", default=499, show_default=True, help="Samples per CPU second."
+    "--frequency",
+    type=Count(),
+    metavar="HZ",
+    default=499,
+    show_default=True,
+    help="Samples per CPU second. With --bursts, 499 stands for 99.",
+)
+@click.option("--bursts", is_flag=True, help="Also trace short bursts of branches, for far better profiles.")
+@click.option(
+    "--burst-frequency",
+    type=Count(1),
+    metavar="HZ",
+    help="Bursts per CPU second.  [default: what 2% of the time pays for, or a raised --frequency]",
 )
 @click.option("--pid", type=click.IntRange(1), metavar="PID", help="Sample this running process instead.")
 @click.option(
@@ -45,7 +57,11 @@ def command(output: str, pid: int | None, as_json: bool, program: tuple[str, ...
         print_json(info)
     else:
         taken, threads = plural(info.samples, "sample"), plural(len(info.streams), "thread")
-        say(f"Took {taken} of {info.event} in {threads} to {output}; {info.lost_samples:,} lost.", err=True)
+        bursts = f" and {plural(info.bursts, 'burst')}" if info.bursts else ""
+        say(
+            f"Took {taken} of {info.event}{bursts} in {threads} to {output}; {info.lost_samples:,} lost.",
+            err=True,
+        )
         if info.samples:
             suggest("infer", output, "--format", "llvm", "-o", "app.prof")
     sys.exit(info.exit_status or 0)
