@@ -51,9 +51,11 @@ foreach(symbol vgPlain_am_mmap_anon_float_valgrind vgPlain_di_notify_mmap sanity
   endif()
 endforeach()
 
-file(GLOB cutter_sources CONFIGURE_DEPENDS cutter/*.c)
+file(GLOB cutter_sources CONFIGURE_DEPENDS cutter/*.c ../cutting/*.c)
 add_executable(cutter ${cutter_sources} ../models/output.c
-  ../recording/chance.c ../recording/elf_file.c ../recording/layout.c ../recording/modules.c)
+  ../recording/chance.c ../recording/elf_file.c ../recording/layout.c ../recording/modules.c
+  ../recording/table.c)
+target_include_directories(cutter PRIVATE ../cutting)
 target_link_libraries(cutter PRIVATE tool)
 
 add_executable(recorder counters.c family.c instrument.c logger.c main.c probes.c shortcuts.c streams.c)

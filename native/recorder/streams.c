@@ -108,7 +108,7 @@ void rs_stream_resume(ThreadId tid)
         rs_stream_init(&stream->shared, ++threads_started);
     }
     take_counters(stream);
-    if (stream->shared.stage == RS_WAITING && rs_is_triggered)
+    if ((stream->shared.stage == RS_WAITING && rs_is_triggered) || rs_slices_have_moved(&stream->shared))
         stream->shared.wake_at = stream->shared.executed;
 
     Addr address = VG_(get_IP)(tid);

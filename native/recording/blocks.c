@@ -2,6 +2,7 @@
 #include "blocks.h"
 
 #include "table.h"
+#include "waiting.h"
 
 RsBlock **rs_blocks;
 RsExit **rs_exits;
@@ -11,7 +12,7 @@ uint32_t rs_exit_count;
 static size_t block_capacity, exit_capacity, state_capacity;
 static size_t block_bytes, exit_bytes;
 static RsTable known_blocks, known_exits;
-static RsBuffer block_rows, block_lengths, block_code, exit_rows;
+static RsBuffer block_rows, block_lengths, block_code, waiting_rows, exit_rows;
 
 void rs_blocks_init(size_t own_block_bytes, size_t own_exit_bytes)
 {
@@ -109,6 +110,11 @@ static uint32_t define_block(RsBlock *block)
         rs_put_number(&block_rows, block->instructions);
         rs_put_raw(&block_lengths, block->lengths, block->instructions);
         rs_put_raw(&block_code, block->code, block->size_bytes);
+        RsWaiting waiting = rs_waiting_of(block);
+        if (waiting) {
+            rs_put_number(&waiting_rows, block->id);
+            rs_put_number(&waiting_rows, waiting);
+        }
     }
     return block->id;
 }
@@ -134,6 +140,8 @@ void rs_queue_definitions(void)
         block_rows.size = block_lengths.size = block_code.size = 0;
         rs_output_chunk("BLKS", &payload);
     }
+    if (waiting_rows.size)
+        rs_output_chunk("WAIT", &waiting_rows);
     if (exit_rows.size)
         rs_output_chunk("EXIT", &exit_rows);
 }

@@ -33,7 +33,8 @@ static void add_function(RsElf *elf, uint64_t address, uint64_t size_bytes, cons
 {
     elf->functions =
         rs_grow(elf->functions, &elf->function_capacity, elf->function_count + 1, sizeof(RsFunction));
-    elf->functions[elf->function_count++] = (RsFunction){address, size_bytes, symbol, 0, 0};
+    elf->functions[elf->function_count++] =
+        (RsFunction){.address = address, .size_bytes = size_bytes, .symbol = symbol};
 }
 
 static void read_build_id(RsElf *elf, const uint8_t *notes, uint64_t size, uint64_t alignment)

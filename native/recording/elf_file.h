@@ -11,6 +11,7 @@ typedef struct {
     uint64_t size_bytes; /* 0 if unknown */
     const char *symbol;  /* empty for a function that only the unwinding table knows */
     uint32_t id, written_to;
+    bool is_judged, is_runtime; /* see waiting.h */
 } RsFunction;
 
 typedef struct {

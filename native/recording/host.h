@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: Apache-2.0 OR GPL-2.0-or-later */
 /* What writing a recording needs of an engine, beyond models/engine.h.
  *
- * This folder is shared by the Valgrind tools and the translator. It takes no locks, so an engine calls it
+ * This folder is shared by all engines. It takes no locks, so an engine calls it
  * from one thread at a time. Of the C library it uses only what native/recorder/libc.c supplies. */
 #ifndef RS_HOST_H
 #define RS_HOST_H
@@ -60,6 +60,21 @@ static inline bool rs_starts_with(const char *text, const char *prefix)
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+/* The list ends in NULL. */
+static inline bool rs_starts_with_any(const char *text, const char *const *prefixes)
+{
+    while (*prefixes && !rs_starts_with(text, *prefixes))
+        prefixes++;
+    return *prefixes != NULL;
+}
+
+static inline const char *rs_file_name(const char *path)
+{
+    for (const char *slash; (slash = strchr(path, '/'));)
+        path = slash + 1;
+    return path;
+}
+
 static inline char *rs_copy_text(const char *text)
 {
     return memcpy(rs_alloc_for_good(strlen(text) + 1), text, strlen(text));
@@ -75,6 +90,16 @@ static inline uint64_t rs_soft_limit(int resource)
     uint64_t soft_and_hard[2] = {UINT64_MAX};
     RS_KERNEL(prlimit64, 0, resource, NULL, soft_and_hard);
     return soft_and_hard[0];
+}
+
+static inline uint32_t rs_allowed_cores(void)
+{
+    uint64_t allowed[64] = {0};
+    uint32_t cores = 0;
+    RS_KERNEL(sched_getaffinity, 0, sizeof allowed, allowed);
+    for (uint32_t i = 0; i < sizeof allowed / sizeof *allowed; i++)
+        cores += __builtin_popcountll(allowed[i]);
+    return cores;
 }
 
 static inline bool rs_stat(const char *path, struct stat *status)

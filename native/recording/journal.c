@@ -10,6 +10,15 @@ enum { FIRST = 0, BY_FORK = 1, BY_EXEC = 2 };
 
 static RsBuffer entry;
 
+/* The lock lasts until the last process that inherits it ends. Some file systems have none. */
+int rs_journal_open(char path[PATH_MAX])
+{
+    snprintf(path, PATH_MAX, "%s/run.journal", rs_settings.folder);
+    int fd = rs_open(path, O_WRONLY | O_APPEND, 0);
+    RS_KERNEL(fcntl, fd, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK});
+    return fd;
+}
+
 bool rs_sees_folder(const RsJournal *journal, uint32_t *mode)
 {
     static char path[PATH_MAX];

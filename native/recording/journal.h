@@ -15,6 +15,9 @@ typedef struct {
     uint64_t started_us;
 } RsJournal;
 
+/* For the first process of a run. Fills in `path`, and returns a descriptor or the negative of an error. */
+int rs_journal_open(char path[PATH_MAX]);
+
 /* Whether the folder's path still leads to this recording. `mode` is that of its files. */
 bool rs_sees_folder(const RsJournal *journal, uint32_t *mode);
 

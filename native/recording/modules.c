@@ -6,7 +6,7 @@
 #include <elf.h>
 
 uint64_t rs_modules_epoch;
-bool rs_program_has_started;
+bool rs_program_has_started, rs_has_mpi;
 
 static RsModule *newest;
 
@@ -39,6 +39,9 @@ RsModule *rs_module_of(const char *path, uint64_t inode)
 {
     static const char *const c_libraries[] = {"libc.so",  "libm.so", "libmvec.so",
                                               "ld-linux", "ld-musl", NULL};
+    static const char *const runtimes[] = {"libgomp", "libomp",      "libiomp",     "libtbb.",   "libpthread",
+                                           "libmpi",  "libopen-pal", "libopen-rte", "libpmix",   "mca_",
+                                           "libucp",  "libucs",      "libuct",      "libfabric", NULL};
     RsModule *module = newest;
     while (module && (module->inode != inode || !rs_equals(module->path, path)))
         module = module->older;
@@ -52,6 +55,8 @@ RsModule *rs_module_of(const char *path, uint64_t inode)
     module->inode = inode;
     module->is_permanent = !rs_program_has_started;
     module->is_c_library = holds_any(path, c_libraries);
+    module->is_runtime = rs_starts_with_any(rs_file_name(path), runtimes);
+    rs_has_mpi = rs_has_mpi || rs_starts_with(rs_file_name(path), "libmpi");
     module->modified_ns = modified_ns(module->path);
     rs_elf_init(&module->elf, module->path);
     return newest = module;

@@ -14,6 +14,7 @@ typedef struct RsModule {
     uint64_t checked_epoch;
     bool is_permanent; /* in use before the program's entry point, so not from dlopen */
     bool is_c_library;
+    bool is_runtime; /* of threads or of MPI */
     RsElf elf;
 } RsModule;
 
@@ -27,6 +28,9 @@ extern uint64_t rs_modules_epoch;
 
 /* Whether its entry point has been reached, if the engine follows that. */
 extern bool rs_program_has_started;
+
+/* Whether it has loaded MPI, in which even a lone thread spins. */
+extern bool rs_has_mpi;
 
 static inline bool rs_same_location(RsLocation a, RsLocation b)
 {

@@ -5,6 +5,7 @@
 
 #include "chance.h"
 #include "journal.h"
+#include "slices.h"
 
 /* The payload of an END chunk. */
 typedef enum { RS_ENDED_BY_EXIT = 0, RS_ENDED_BY_EXEC = 1 } RsProcessEnd;
@@ -16,6 +17,7 @@ typedef struct {
     char path[PATH_MAX + 64];
     uint64_t size_bytes;
     uint32_t serial;
+    RsSlices slices;
     RsBuffer luck[RS_CHANCE_KINDS]; /* see chance_notes.h */
     size_t written_luck_bytes[RS_CHANCE_KINDS];
 } RsProcessFile;

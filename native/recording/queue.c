@@ -84,16 +84,6 @@ static void serve(void)
     }
 }
 
-static bool has_second_core(void)
-{
-    uint64_t allowed[64] = {0};
-    uint32_t cores = 0;
-    RS_KERNEL(sched_getaffinity, 0, sizeof allowed, allowed);
-    for (uint32_t i = 0; i < sizeof allowed / sizeof *allowed; i++)
-        cores += __builtin_popcountll(allowed[i]);
-    return cores > 1;
-}
-
 /* It blocks every signal, so that the program's threads still get them all. */
 static bool start_thread(void)
 {
@@ -133,7 +123,7 @@ void rs_queue_add(RsCursors end, RsBatch batch)
         scan(&batch);
         if ((blocks_until_thread -= batch.block_count) <= 0) {
             blocks_until_thread = RS_NEVER;
-            has_thread = has_second_core() && start_thread();
+            has_thread = rs_allowed_cores() > 1 && start_thread();
         }
         return;
     }

@@ -20,28 +20,18 @@ void rs_stream_deinit(RsStream *stream)
     if (stream->memory)
         rs_memory_free(stream->memory);
     rs_free(stream->tally.counts);
+    rs_free(stream->share.written_tally.counts);
+    rs_free(stream->turn);
 }
 
-void rs_tally_merge(RsTally *tally, const RsTally *more)
+bool rs_stream_should_give_way(RsStream *stream, uint32_t threads)
 {
-    static RsTally merged;
-    const RsCount *old = tally->counts, *old_end = old + tally->size;
-    merged.size = 0;
-    for (size_t i = 0; i < more->size; i++) {
-        RsCount count = more->counts[i];
-        while (old < old_end && old->exit < count.exit)
-            rs_tally_append(&merged, *old++);
-        if (old < old_end && old->exit == count.exit)
-            count.count += old++->count;
-        if (count.count)
-            rs_tally_append(&merged, count);
-    }
-    while (old < old_end)
-        rs_tally_append(&merged, *old++);
-
-    RsTally spare = *tally;
-    *tally = merged;
-    merged = spare;
+    static uint32_t cores;
+    if (!stream->share.has_had_quantum)
+        return false;
+    stream->share.has_had_quantum = false;
+    cores = cores ? cores : rs_allowed_cores();
+    return threads > cores;
 }
 
 void rs_stream_write(RsStream *stream)
@@ -51,17 +41,10 @@ void rs_stream_write(RsStream *stream)
     if (stream->stage == RS_FINISHED || stream->executed == stream->part_start)
         return;
 
-    const RsTally *tally = &stream->tally;
-    uint64_t repeats = 0;
-    for (size_t i = 0; i < tally->size; i++) {
-        RsExitState state = rs_exit_states[tally->counts[i].exit];
-        if (state.written_to != rs_output_serial)
-            rs_define_exit(rs_exits[tally->counts[i].exit]);
-        repeats += state.repeats ? tally->counts[i].count : 0;
-    }
-    rs_queue_definitions();
-
+    uint64_t repeats = rs_tally_define(&stream->tally);
     bool is_interval = stream->stage == RS_RECORDING;
+    if (is_interval)
+        rs_slices_write_piece(stream);
     if (is_interval && stream->memory)
         rs_memory_write(stream->memory);
     RsLocation marker = stream->marker ? stream->marker->location : (RsLocation){NULL, 0};
@@ -72,11 +55,7 @@ void rs_stream_write(RsStream *stream)
     rs_put_number(&payload, rs_define_module(marker.module));
     rs_put_number(&payload, marker.address);
     rs_put_number(&payload, stream->marker_offset);
-    rs_put_number(&payload, tally->size);
-    for (size_t i = 0; i < tally->size; i++) {
-        rs_put_number(&payload, tally->counts[i].exit - (i ? tally->counts[i - 1].exit : 0));
-        rs_put_number(&payload, tally->counts[i].count);
-    }
+    rs_put_tally(&payload, &stream->tally);
     rs_output_chunk(is_interval ? "INTV" : "SKIP", &payload);
     rs_output_flush();
 }
@@ -102,6 +81,7 @@ static void next_part(RsStream *stream)
     }
     stream->part_start = stream->executed;
     stream->marker = NULL;
+    stream->share.written = stream->share.written_tally.size = 0;
     if (stream->executed) /* else the thread's arrival belongs to its first interval */
         stream->tally.size = 0;
 }
@@ -121,6 +101,8 @@ void rs_stream_advance(RsStream *stream, const RsBlock *block)
 
     if (stream->stage != RS_RECORDING)
         return;
+    int64_t slices_due = rs_slices_advance(stream, block);
+    stream->wake_at = RS_MIN(stream->wake_at, slices_due);
     int64_t offset = stream->executed - stream->part_start;
     bool is_searching = !stream->marker_is_portable && offset < MARKER_SEARCH_INSTRUCTIONS;
     if (!stream->marker || (is_searching && !rs_depends_on_cpu(block->location))) {

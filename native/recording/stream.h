@@ -3,22 +3,12 @@
 #ifndef RS_STREAM_H
 #define RS_STREAM_H
 
-#include "blocks.h"
 #include "memory.h"
+#include "slices.h"
 
 typedef enum { RS_WAITING, RS_SKIPPING, RS_RECORDING, RS_FINISHED } RsStage;
 
-typedef struct {
-    uint32_t exit;
-    uint64_t count;
-} RsCount;
-
-typedef struct {
-    RsCount *counts; /* by exit */
-    size_t size, capacity;
-} RsTally;
-
-typedef struct {
+typedef struct RsStream {
     uint32_t thread;
     RsStage stage;
     int64_t executed; /* which the engine keeps up to date */
@@ -31,6 +21,8 @@ typedef struct {
     const RsBlock *marker;
     bool marker_is_portable;
     int64_t marker_offset;
+    RsShare share;
+    struct RsTurn *turn; /* see turns.h */
 } RsStream;
 
 /* Whether --from-function has been called, or was not given. */
@@ -48,13 +40,7 @@ void rs_stream_advance(RsStream *stream, const RsBlock *block);
 /* Writes the unfinished interval. The stream can still go on, as it must if an exec fails. */
 void rs_stream_write(RsStream *stream);
 
-/* Adds the counts of `more` to those of `tally`. */
-void rs_tally_merge(RsTally *tally, const RsTally *more);
-
-static inline void rs_tally_append(RsTally *tally, RsCount count)
-{
-    tally->counts = rs_grow(tally->counts, &tally->capacity, tally->size + 1, sizeof count);
-    tally->counts[tally->size++] = count;
-}
+/* Whether the thread should now yield, so that more `threads` than there are cores advance evenly. */
+bool rs_stream_should_give_way(RsStream *stream, uint32_t threads);
 
 #endif

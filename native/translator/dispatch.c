@@ -52,7 +52,7 @@ static bool is_at_node(const Departure *last)
 static bool advance(RsThread *thread, const Departure *last)
 {
     RsStream *stream = &thread->stream;
-    if (stream->executed < stream->wake_at && stream->stage != RS_WAITING)
+    if (stream->executed < stream->wake_at && stream->stage != RS_WAITING && !rs_slices_have_moved(stream))
         return true;
     const RsBlock *block = is_at_node(last) ? last->block : rs_block_at(thread->address);
     if (!block)
@@ -98,7 +98,8 @@ static void run(RsThread *thread, uint32_t number)
     set_budget(thread, node);
     thread->balances[number]--;
     thread->resume = (uint64_t)node->code;
-    rs_turn_begin_batch(thread);
+    if (thread->stream.memory)
+        thread->log = rs_turn_start(&thread->stream);
     rs_world_enter();
     thread->is_armed = true;
     if (thread->signal.number)
@@ -183,7 +184,7 @@ static Departure settle(RsThread *thread)
     thread->expected_address = thread->address;
     thread->stream.executed =
         thread->budget_end - thread->budget - thread->withheld + node->depth + completed;
-    rs_turn_end_batch(thread);
+    rs_turn_end_batch(&thread->stream, thread->log, thread->address);
     return left;
 }
 
@@ -237,6 +238,11 @@ void rs_run_thread(void *argument)
         run(thread, node);
         last = settle(thread);
         rs_world_leave();
+        if (rs_stream_should_give_way(&thread->stream, thread->process->threads)) {
+            rs_unlock();
+            RS_KERNEL(sched_yield);
+            rs_lock();
+        }
         rs_world_yield();
         rs_hot_code_review(thread, thread->stream.executed - before);
         if (last.kind == RS_TRAP_SYSCALL)

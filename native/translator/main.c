@@ -11,6 +11,7 @@
 #include "system/exec.h"
 #include "system/loader.h"
 #include "system/signals.h"
+#include "turns.h"
 
 #include <linux/prctl.h>
 #include <sys/auxv.h>
@@ -23,6 +24,11 @@ static _Noreturn void refuse(const char *problem)
 {
     fprintf(stderr, "runshape-translator: %s\n", problem);
     exit(OWN_FAILURE);
+}
+
+void rs_note_stop(const char *reason)
+{
+    rs_journal_stop(rs_file ? &rs_file->journal : &(RsJournal){.fd = rs_settings.journal_fd}, reason);
 }
 
 /* A processor that lacks AVX2 may not get this far. */
@@ -68,11 +74,8 @@ static const char **read_options(const char **words)
 static void open_journal(void)
 {
     char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/run.journal", rs_settings.folder);
-    if ((rs_settings.journal_fd = rs_open(path, O_WRONLY | O_APPEND, 0)) < 0)
+    if ((rs_settings.journal_fd = rs_journal_open(path)) < 0)
         refuse("cannot open run.journal");
-    /* The lock lasts until the last process that inherits it ends. Some file systems have none. */
-    RS_KERNEL(fcntl, rs_settings.journal_fd, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK});
     RS_KERNEL(prctl, PR_SET_PDEATHSIG, SIGKILL);
 }
 
@@ -107,6 +110,7 @@ int main(int count, const char **words, const char **environment)
     rs_decode_init();
     rs_blocks_init(sizeof(RsOwnBlock), 0);
     rs_cache_init();
+    rs_turns_init(rs_scan_wide);
     if (rs_settings.has_memory_detail)
         rs_models_init(rs_settings.machine);
     rs_signals_init(&process);

@@ -1,7 +1,6 @@
 #include "thread.h"
 
 #include "switch.h"
-#include "turns.h"
 #include "world.h"
 
 #include <sys/mman.h>
@@ -78,7 +77,6 @@ static void end_stream(RsThread *thread)
 {
     thread->process->threads--;
     rs_stream_deinit(&thread->stream);
-    rs_turn_free(thread);
 }
 
 static void retire(RsThread *thread)

@@ -65,7 +65,6 @@ typedef struct RsThread {
     volatile int32_t withheld;
     uint64_t uncollected; /* at least the largest counter */
     RsStream stream;
-    struct RsTurn *turn;
     RsExecLists exec_lists;
     stack_t signal_stack;    /* the program's */
     uint64_t inherited_mask; /* to start with */

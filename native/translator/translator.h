@@ -5,6 +5,7 @@
 #ifndef RS_TRANSLATOR_H
 #define RS_TRANSLATOR_H
 
+#include "hosted.h"
 #include "settings.h"
 
 /* In the order of their encoding. */
@@ -29,23 +30,8 @@ typedef enum {
     RS_NO_REGISTER = RS_REGISTERS
 } RsRegister;
 
-#define RS_PAGE_START(address) ((uint64_t)(address) & -(uint64_t)RS_PAGE_BYTES)
-#define RS_PAGE_END(address) RS_ROUND_UP(address, RS_PAGE_BYTES)
-#define RS_LENGTH(array) (sizeof(array) / sizeof *(array))
-
-/* Ends the process with status 125. The journal gets the reason, which goes on from "The program". */
-_Noreturn void rs_stop(const char *format, ...) __attribute__((format(printf, 1, 2)));
-
-/* Zeroed memory that takes room only where it is written. */
-void *rs_reserve(size_t size_bytes);
-
-static inline bool rs_is_error(int64_t result)
-{
-    return result < 0 && result > -RS_PAGE_BYTES;
-}
-
-/* Variables that would act on our own C library reach us behind this prefix, and the program gets them without.
- * runshape/engines/native/translator.py knows it too. */
+/* Variables that would act on our own C library reach us behind this prefix, and the program gets them
+ * without. runshape/engines/native/translator.py knows it too. */
 #define RS_PASSED_ON "RUNSHAPE_PASS_"
 
 static inline void rs_pass_on_variables(const char **environment)

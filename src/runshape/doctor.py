@@ -4,10 +4,12 @@ import subprocess
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from runshape.base.errors import RunshapeError
 from runshape.base.extras import require_dependencies, require_extra
 from runshape.base.native import kernels
+from runshape.engines.qemu.emulator import GUESTS, find_qemu
 from runshape.engines.record import record
 from runshape.engines.sample import sample
 
@@ -26,6 +28,7 @@ def run_checks() -> list[Check]:
     return [
         _check("C kernels", _kernels, required=True),
         _check("recorder", _recorder, required=True),
+        *(_check(f"QEMU for {guest}", partial(_qemu, guest), required=False) for guest in GUESTS),
         _check("sampler", _sampler, required=False),
         _check("inference", _inference, required=False),
         _check("loops", _loops, required=False),
@@ -58,6 +61,11 @@ def _recorder() -> str:
     if not info.complete:
         raise RunshapeError(info.warnings[0])
     return ". ".join((f"{info.recorder}; a trial recorded {info.instructions:,} instructions", *notes))
+
+
+def _qemu(guest: str) -> str:
+    qemu = find_qemu(guest)
+    return f"{qemu.path}, version {qemu.version}, loads plugins"
 
 
 def _sampler() -> str:

@@ -9,12 +9,17 @@ from runshape.base.errors import RunshapeError
 from runshape.base.progress import Progress
 from runshape.engines.destination import Destination
 from runshape.exports.api import export
+from runshape.inputs import Kind, open_input
 from runshape.outputs import check_outputs
 from runshape.phases.api import find_phases
 from runshape.phases.result import Phases
 from runshape.phases.saved import save_phases
 from runshape.report.api import write_report
 from runshape.runs.recording.files import RESULT_NAMES
+from runshape.runs.recording.whole.slices import why_no_slices
+
+WHOLE_PROGRAM_NAME = "whole-program.json"
+_ENOUGH_COVERAGE = 0.9
 
 
 def destination_in(folder: Path, inputs: Iterable[object]) -> Destination:
@@ -27,12 +32,21 @@ def destination_in(folder: Path, inputs: Iterable[object]) -> Destination:
     return Destination(folder / "recording", outdated=results)
 
 
-def analyse_into(folder: Path, *, progress: Progress, **settings: Any) -> Phases:
-    """Analyse `folder`/recording. `settings` are those of `find_phases`."""
+def analyse_into(folder: Path, *, progress: Progress, **settings: Any) -> tuple[Phases, Phases | None]:
+    """Analyse `folder`/recording. `settings` are those of `find_phases`.
+
+    Also gives the whole program's phases, if they were asked for, or if no one thread stands for it.
+    """
     check_outputs(folder / name for name in RESULT_NAMES)  # The program may have written there.
-    recording = folder / "recording"
+    recording = open_input(folder / "recording", Kind.RECORDING, progress=progress)
     phases = find_phases(recording, progress=progress, **settings)
     save_phases(phases, folder / "phases.json")
     exported = export(phases, folder / "points", format="simpoint")
-    write_report([recording, phases], folder / "report.html", progress=progress)
-    return replace(phases, warnings=exported.warnings)
+    whole = phases if phases.processes else None
+    is_spread = not whole and settings.get("stream") is None and (phases.coverage or 0) < _ENOUGH_COVERAGE
+    if is_spread and not why_no_slices(recording.recording):
+        whole = find_phases(recording, progress=progress, **{**settings, "stream": "all"})
+    if whole:
+        save_phases(whole, folder / WHOLE_PROGRAM_NAME)
+    write_report([recording, whole or phases], folder / "report.html", progress=progress)
+    return replace(phases, warnings=exported.warnings), whole

@@ -11,7 +11,7 @@
 /* Few enough to stay in the first-level cache. */
 enum { BATCH_WORDS = 2048 };
 
-static ULong words[BATCH_WORDS + RS_MAX_BLOCK_WORDS] RS_PAGE_ALIGNED;
+static uint64_t words[BATCH_WORDS + RS_MAX_BLOCK_WORDS] RS_PAGE_ALIGNED;
 static Bool *has_started; /* by Valgrind's thread id, which is reused */
 static ULong threads_started, wanted_thread;
 static ThreadId followed;
@@ -63,7 +63,7 @@ void rs_batch_has_marker(RsMarkedSite *site, UWord instruction)
 {
     RsShadow shadow = read_shadow(followed);
     Long position = rs_executed + instruction;
-    for (const ULong *word = words; word < shadow.cursor; word++)
+    for (const uint64_t *word = words; word < shadow.cursor; word++)
         position += RS_INSTRUCTIONS_OF(*word);
     rs_marker_reached(site, position);
     rs_windows_reschedule();

@@ -4,11 +4,12 @@
 #define RS_BATCHES_H
 
 #include "markers.h"
+#include "recorder.h"
 
 /* It sits in the shadow of the running thread's registers, which translated code reaches in one instruction.
  */
 typedef struct {
-    ULong *cursor, *limit;
+    uint64_t *cursor, *limit;
 } RsShadow;
 
 enum { RS_MAX_BLOCK_WORDS = 8192 };

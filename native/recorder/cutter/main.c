@@ -1,14 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The cutter runs a recorded command again, and logs every instruction and access in some windows of one
- * thread. Its folder holds:
- *
- *   plan                  what to cut; see plan.h
- *   log                   empty at first. It gets chunks as a recording's files do; see windows.h
- *   programs/NAME/N       what the Nth process of a program got by chance; see chance_replay.h
- *   programs/NAME/turns   a byte for each such process that has started */
+/* The Valgrind tool that cuts. cutting/folder.h says what it is given. */
 #include "batches.h"
 #include "chance_helpers.h"
 #include "chance_replay.h"
+#include "folder.h"
 #include "output.h"
 #include "plan.h"
 #include "state.h"
@@ -25,69 +20,14 @@
 
 #include "pub_tool_clientstate.h"
 
-static const HChar *folder, *program;
+static const HChar *folder;
 static Bool is_planned_program;
-static Int log_fd = -1;
-
-static const HChar *in_folder(const HChar *name)
-{
-    static HChar path[VKI_PATH_MAX + 64];
-    VG_(snprintf)(path, sizeof path, "%s/%s", folder, name);
-    return path;
-}
-
-static void close_log(void)
-{
-    if (log_fd >= 0)
-        VG_(close)(log_fd);
-    log_fd = -1;
-}
-
-/* A log that could not be written has no END. */
-void rs_file_append(const void *bytes, size_t size)
-{
-    for (SizeT done = 0; log_fd >= 0 && done < size;) {
-        Int written = VG_(write)(log_fd, (const UChar *)bytes + done, size - done);
-        if (written > 0)
-            done += written;
-        else if (written != -VKI_EINTR)
-            close_log();
-    }
-}
-
-static const HChar *of_program(const HChar *name)
-{
-    static HChar path[VKI_PATH_MAX + 512];
-    VG_(snprintf)(path, sizeof path, "%s/programs/%s/%s", folder, program, name);
-    return path;
-}
-
-/* How many processes of this program started before this one. Appending is atomic. */
-static Long take_turn(void)
-{
-    Int fd = VG_(fd_open)(of_program("turns"), VKI_O_WRONLY | VKI_O_CREAT | VKI_O_APPEND, 0600);
-    if (fd < 0)
-        return -1;
-    Long turn = VG_(write)(fd, "", 1) == 1 ? VG_(lseek)(fd, 0, VKI_SEEK_CUR) - 1 : -1;
-    VG_(close)(fd);
-    return turn;
-}
 
 static void start_process(ThreadId tid)
 {
-    close_log();
-    Long turn = take_turn();
-    HChar number[24];
-    VG_(sprintf)(number, "%lld", turn);
-    rs_chance_replay(of_program(number));
-    Bool is_followed = is_planned_program && turn == (Long)rs_plan.header.process;
-    rs_batches_follow(is_followed ? rs_plan.header.thread : 0);
-    if (!is_followed)
-        return;
-    Int fd = VG_(fd_open)(in_folder("log"), VKI_O_WRONLY | VKI_O_APPEND, 0);
-    log_fd = fd < 0 ? fd : VG_(safe_fd)(fd);
-    rs_output_begin();
-    rs_output_flush();
+    Long turn = rs_folder_take_turn();
+    rs_chance_replay(rs_folder_chance_path(turn));
+    rs_batches_follow(rs_folder_start_process(turn) ? rs_plan.header.thread : 0);
 }
 
 static Bool read_option(const HChar *argument)
@@ -104,14 +44,12 @@ static void start(void)
 {
     if (!folder)
         VG_(fmsg_bad_option)("--folder", "Start this tool with `runshape cut`.\n");
-    rs_plan_read(in_folder("plan"));
-    const HChar *slash = VG_(strrchr)(VG_(args_the_exename), '/');
-    program = slash ? slash + 1 : VG_(args_the_exename);
-    is_planned_program = VG_STREQ(program, rs_plan.header.program);
+    static const RsStateKeeper keeper = {rs_state_open, rs_state_close, rs_state_take};
+    is_planned_program = rs_folder_open(folder, VG_(args_the_exename));
     rs_tool_start();
     rs_markers_init();
-    rs_windows_init();
     rs_state_init();
+    rs_windows_init(rs_state_is_wanted ? &keeper : NULL);
     start_process(VG_INVALID_THREADID);
     rs_chance_start();
 }

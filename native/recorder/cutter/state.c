@@ -84,7 +84,7 @@ void rs_state_init(void)
     }
 }
 
-void rs_state_open(ULong window)
+void rs_state_open(uint64_t window)
 {
     if (!rs_plan.windows[window].keeps_state)
         return;
@@ -109,7 +109,7 @@ static void write_ending(Kept *kept)
     rs_pages_write_ending(&kept->pages);
 }
 
-Bool rs_state_close(ULong window)
+bool rs_state_close(uint64_t window)
 {
     Kept **link = &open_windows;
     while (*link && (*link)->records.window != window)
@@ -135,12 +135,12 @@ Bool rs_state_close(ULong window)
     return True;
 }
 
-void rs_state_take(const ULong *words, SizeT count)
+void rs_state_take(const uint64_t *words, SizeT count)
 {
     is_within_instruction = RS_TAG_OF(words[count - 1]) & RS_TAG_REPEATS;
     FOR_EACH_OPEN(kept)
     {
-        for (const ULong *word = words; word < words + count; word++) {
+        for (const uint64_t *word = words; word < words + count; word++) {
             if (RS_TAG_OF(*word) & RS_TAG_IS_BLOCK) {
                 const RsCode *block = rs_code[RS_BLOCK_ID_OF(*word)];
                 rs_pages_use(&kept->pages, block->start, block->size_bytes, RS_FETCHED);

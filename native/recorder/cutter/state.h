@@ -20,11 +20,11 @@ void rs_state_init(void);
 
 /* At the start of a block. A window stays open for a few blocks more than it is due, until `rs_state_close`
  * returns True, since not every instruction has room for the patch that stops a checkpoint. */
-void rs_state_open(ULong window);
-Bool rs_state_close(ULong window);
+void rs_state_open(uint64_t window);
+bool rs_state_close(uint64_t window);
 
 /* The followed thread's next words. */
-void rs_state_take(const ULong *words, SizeT count);
+void rs_state_take(const uint64_t *words, SizeT count);
 
 /* Called from translated code: before a store or a long load, and after an instruction that asks the machine.
  */

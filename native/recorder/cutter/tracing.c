@@ -153,6 +153,26 @@ static void log_block(Translation *t, Addr target, IRExpr *guard)
     rs_emit_put(t->out, RS_SHADOW(cursor), slot(t, t->accesses + 1, 0));
 }
 
+static const RsCode *code_of(const IRSB *in)
+{
+    UChar lengths[RS_COUNT_MASK];
+    UInt instructions = 0;
+    Addr start = 0;
+    for (Int i = 0; i < in->stmts_used; i++) {
+        const IRStmt *statement = in->stmts[i];
+        if (statement->tag != Ist_IMark)
+            continue;
+        if (!start)
+            start = statement->Ist.IMark.addr;
+        /* An instruction that VEX cannot decode has no length. */
+        if (statement->Ist.IMark.len) {
+            tl_assert(instructions < RS_COUNT_MASK);
+            lengths[instructions++] = statement->Ist.IMark.len;
+        }
+    }
+    return rs_code_add(start, (const UChar *)start, lengths, instructions);
+}
+
 IRSB *rs_trace(IRSB *in)
 {
     Translation t = {.out = deepCopyIRSBExceptStmts(in)};
@@ -165,7 +185,7 @@ IRSB *rs_trace(IRSB *in)
         return t.out;
 
     rs_arch_trim(in);
-    t.block = rs_code_new(in);
+    t.block = code_of(in);
     enter(&t);
     for (; i < in->stmts_used; i++) {
         IRStmt *statement = in->stmts[i];

@@ -4,7 +4,7 @@ add_executable(bursts ${sources} ../code/emit.c ../code/instruction.c ../code/re
                       ../../models/output.c ../../recording/table.c)
 target_compile_options(bursts PRIVATE -fno-strict-aliasing)
 target_compile_definitions(bursts PRIVATE _GNU_SOURCE)
-target_include_directories(bursts PRIVATE .. ../../models ../../recording ${ZYDIS_HEADERS})
+target_include_directories(bursts PRIVATE .. ../../hosted ../../models ../../recording ${ZYDIS_HEADERS})
 target_link_libraries(bursts PRIVATE ${ZYDIS} m)
 set_target_properties(bursts PROPERTIES OUTPUT_NAME runshape-bursts)
 install(TARGETS bursts DESTINATION ${RUNSHAPE_NATIVE_DIR})

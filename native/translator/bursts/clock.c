@@ -16,12 +16,12 @@
 #define NEVER_NS (3600 * SECOND_NS)
 
 /* Unless a frequency is given, bursts delay a thread by this share, and keep the tracer this busy. */
-#define DELAY_SHARE 0.016
+#define DELAY_SHARE 0.01
 #define TRACER_SHARE 0.25
 #define SHORTEST_PERIOD_NS 5e5
 
 /* So that a short run has bursts too, they may take this much more, spread over about the first second. */
-#define ALLOWANCE_NS 8e7
+#define ALLOWANCE_NS 6e7
 
 /* Costs are averaged over about this many bursts. */
 #define COST_MEMORY 16

@@ -94,7 +94,7 @@ void rs_stream_collect(RsStream *stream)
     }
     rs_hot_code_note(&fresh);
     rs_tally_merge(&stream->tally, &fresh);
-    rs_turn_finish(thread);
+    rs_turn_finish(stream);
 }
 
 void rs_count_diversion(RsThread *thread, uint64_t address)

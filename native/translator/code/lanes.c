@@ -61,7 +61,7 @@ static void log_lanes(RsThread *thread, const void *detail)
         if (is_selected(thread, lanes, lane))
             *thread->log.access++ = (RsAccess){start + offset, lanes->sites[lane]};
     }
-    if (rs_turn_logged_accesses(thread) > RS_BATCH_ENTRIES)
+    if (thread->log.access - rs_turn_start(&thread->stream).access > RS_BATCH_ENTRIES)
         rs_thread_withhold_budget(thread);
 }
 

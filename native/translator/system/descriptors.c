@@ -2,24 +2,6 @@
 
 #include "translator.h"
 
-#include <asm/resource.h>
-
-/* A higher number would make the kernel's table large, and every fork slow. */
-enum { HIGHEST = 1023, LOWEST = 3 };
-
-int rs_hide_descriptor(int fd)
-{
-    for (int wish = RS_MIN(rs_soft_limit(RLIMIT_NOFILE) - 1, HIGHEST); wish >= LOWEST; wish--) {
-        int moved = RS_KERNEL(fcntl, fd, F_DUPFD_CLOEXEC, wish);
-        if (moved >= 0) {
-            RS_KERNEL(close, fd);
-            return moved;
-        }
-    }
-    RS_KERNEL(fcntl, fd, F_SETFD, FD_CLOEXEC);
-    return fd;
-}
-
 bool rs_is_hidden(int fd)
 {
     return fd >= 0 && (fd == rs_file->fd || fd == rs_file->journal.fd);

@@ -60,7 +60,7 @@ void rs_thread_starting(RsThread *thread)
 static int64_t share_memory(RsThread *thread, uint64_t flags, const uint64_t *arguments, uint64_t mask)
 {
     bool is_thread = flags & CLONE_THREAD;
-    rs_turn_finish(thread);
+    rs_turn_finish(&thread->stream);
     if (is_thread)
         rs_turns_are_taken(true);
     RsProcess *process = is_thread ? thread->process : new_borrower(thread->process);
@@ -88,7 +88,7 @@ static int64_t share_memory(RsThread *thread, uint64_t flags, const uint64_t *ar
 
 static int64_t fork_process(RsThread *thread, uint64_t flags, const uint64_t *arguments)
 {
-    rs_turn_finish(thread);
+    rs_turn_finish(&thread->stream);
     int64_t result = RS_KERNEL(clone, flags & ~CLONE_SETTLS, 0, arguments[1], arguments[2]);
     if (result)
         return result;

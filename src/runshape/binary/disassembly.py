@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from runshape.base.arrays import Integers, offsets_of
+from runshape.base.errors import RunshapeError
 from runshape.binary.elf import ElfFile
 from runshape.binary.machine_code import Instructions, Kind
 
@@ -58,6 +59,8 @@ class Disassembler:
     def __init__(self, elf: ElfFile) -> None:
         import capstone
 
+        if elf.architecture not in _KINDS:
+            raise RunshapeError(f"{elf.path} is for RISC-V, and profiles are for x86-64 and arm64 alone.")
         self._elf, self._is_x86 = elf, elf.architecture == "x86_64"
         self._engine = capstone_engine(elf.architecture)
         # capstone's own loop makes a Python object per instruction, which takes five times as long.

@@ -26,7 +26,7 @@ CODE_DIGEST = "code:"
 """Starts the identity of a file that has no build id."""
 
 _HEADER = struct.Struct("<16xH14xQQ6xHHHHH")
-_MACHINES = {62: "x86_64", 183: "aarch64"}
+_MACHINES = {62: "x86_64", 183: "aarch64", 243: "riscv64"}
 _FIXED_EXECUTABLE = 2
 _LOAD, _NOTE, _NO_BITS = 1, 4, 8
 _COMPRESSED = 0x800
@@ -68,7 +68,7 @@ class ElfFile:
         with self.reading():
             kind, segments_at, sections_at, entry_bytes, count, *sizes = _HEADER.unpack_from(self.data)
             if not (architecture := architecture_of(self.data[:20])):
-                raise RunshapeError(f"{path} is not an x86-64 or arm64 program or library.")
+                raise RunshapeError(f"{path} is not an x86-64, arm64 or riscv64 program or library.")
             self.architecture = architecture
             self.is_fixed = kind == _FIXED_EXECUTABLE
             """Whether it is always loaded at its link-time addresses."""
@@ -183,7 +183,7 @@ class ElfFile:
 
 
 def architecture_of(header: bytes) -> str | None:
-    """From the first 20 bytes of an ELF file. None unless it is little-endian x86-64 or arm64."""
+    """From the first 20 bytes of an ELF file. None unless it is little-endian x86-64, arm64 or riscv64."""
     return _MACHINES.get(int.from_bytes(header[18:20], "little")) if header[4:6] == b"\2\1" else None
 
 

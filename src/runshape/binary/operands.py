@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import capstone
 
 from runshape.base.errors import RunshapeError
+from runshape.binary import riscv
 from runshape.binary.disassembly import capstone_engine
 
 
@@ -27,9 +28,9 @@ _Registers = tuple[set[str], set[str]]
 
 class OperandDecoder:
     def __init__(self, architecture: str) -> None:
-        if architecture not in ("x86_64", "aarch64"):
+        if architecture not in ("x86_64", "aarch64", "riscv64"):
             raise RunshapeError(f"Cannot disassemble {architecture} code. Use a structure such as blocks.")
-        self._is_x86 = architecture == "x86_64"
+        self._is_x86, self._is_riscv = architecture == "x86_64", architecture == "riscv64"
         self._plain, self._detailed = capstone_engine(architecture), capstone_engine(architecture)
         self._detailed.detail = True
         self._by_code: dict[bytes, Operands] = {}
@@ -42,6 +43,9 @@ class OperandDecoder:
         return self._by_code[code]
 
     def _decode(self, code: bytes) -> Operands:
+        if self._is_riscv:
+            found = riscv.decode(code)
+            return Operands(found[0], tuple(sorted(found[1])), tuple(sorted(found[2]))) if found else _UNKNOWN
         for _, _, mnemonic, text in self._plain.disasm_lite(code, 0, 1):
             key = mnemonic, _NUMBER.sub("", text)
             if key not in self._by_text:

@@ -33,6 +33,13 @@ class Count(click.ParamType):  # type: ignore[type-arg, unused-ignore]  # Generi
             self.fail(str(error), param, ctx)
 
 
+class Stream(Count):
+    name = "N|all"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return "all" if value == "all" else super().convert(value, param, ctx)
+
+
 class CountOrTime(click.ParamType):  # type: ignore[type-arg, unused-ignore]
     """A count, or a time such as 50ms."""
 
@@ -116,7 +123,9 @@ def options(*decorators: Callable[[Callback], Callback]) -> Callable[[Callback],
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object instead.")
 seed_option = click.option("--seed", type=Count(0), default=0, help="For random choices.  [default: 0]")
 stream_option = click.option(
-    "--stream", type=Count(0), help="Which thread to analyse, as `info` numbers them.  [default: the busiest]"
+    "--stream",
+    type=Stream(0),
+    help="Which thread, as `info` numbers them, or the whole program.  [default: the busiest]",
 )
 structure_option = click.option(
     "--structure",
@@ -136,8 +145,9 @@ def sample_options(callback: Callback) -> Callback:
         ),
         click.option(
             "--stream",
-            type=Count(0),
-            help="Which thread, as `info` numbers them.  [default: the busiest; for samples, all]",
+            type=Stream(0),
+            help="Which thread, as `info` numbers them, or the whole program.  [default: the busiest; for "
+            "samples, all]",
         ),
         click.option("--binary", metavar="EXE", help="For samples, a copy of a program that has moved."),
     )(callback)
@@ -159,10 +169,11 @@ def recording_options(callback: Callback) -> Callback:
         click.option("--machine", metavar="FILE.toml", help="The caches and branch predictor to model."),
         click.option(
             "--engine",
-            type=click.Choice(["auto", "native", "valgrind"]),
+            type=click.Choice(["auto", "native", "valgrind", "qemu"]),
             default="auto",
             show_default=True,
-            help="`auto` takes the faster, native one wherever that runs.",
+            help="`auto` takes the faster, native one wherever that runs, and QEMU for RISC-V or Arm "
+            "programs.",
         ),
         click.option(
             "--cpu",
@@ -172,6 +183,7 @@ def recording_options(callback: Callback) -> Callback:
             help="What the program is told that it runs on. `baseline` has only SSE2, as gem5 needs. "
             "`host` is the real one.",
         ),
+        click.option("--sysroot", metavar="DIR", help="Under QEMU, the folder with the program's libraries."),
         click.option("--from-function", metavar="NAME", help="Start at this function's first call."),
         click.option(
             "--skip", type=Count(0), default=0, help="Leave out each thread's first N instructions."

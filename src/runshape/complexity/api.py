@@ -19,6 +19,7 @@ from runshape.complexity.wavelets import Profile, Rows, find_wavelet, profiles, 
 from runshape.inputs import Kind, open_input
 from runshape.io.table import column_name
 from runshape.phases.sources.recorded import RecordedSource, open_recorded
+from runshape.phases.sources.source import StreamChoice
 from runshape.phases.structures.embedding import embedded
 from runshape.phases.structures.parts import parse_structure
 from runshape.runs.recording.memory import SAMPLES
@@ -67,7 +68,7 @@ def find_complexity(
     by: str = "xcor",
     xcor: float = 0.9,
     interval: int | None = None,
-    stream: int | None = None,
+    stream: StreamChoice = None,
     seed: int = 0,
     progress: Progress = no_progress,
 ) -> Complexity:

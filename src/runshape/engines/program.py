@@ -14,12 +14,23 @@ ENGINES_ADDRESS = 0x5800_0000
 _ALLOCATED = 2
 
 
-def find_recordable(name: str, launch: Launch) -> Path:
-    program = find_program(name, launch.directory, launch.environment)
+def program_architecture(name: str, launch: Launch) -> str | None:
+    """None for a script, or for an architecture that no engine runs."""
+    header = _header(find_program(name, launch.directory, launch.environment))
+    return architecture_of(header) if header.startswith(MAGIC) else None
+
+
+def _header(program: Path) -> bytes:
     with program.open("rb") as file:
-        header = file.read(20)
-    if header.startswith(MAGIC) and architecture_of(header) != os.uname().machine:
-        raise LaunchError(f"Cannot record {name}: it is not a 64-bit {os.uname().machine} program.", 126)
+        return file.read(20)
+
+
+def find_recordable(name: str, launch: Launch, architecture: str | None = None) -> Path:
+    """By default for this machine's `architecture`."""
+    program = find_program(name, launch.directory, launch.environment)
+    header, architecture = _header(program), architecture or os.uname().machine
+    if header.startswith(MAGIC) and architecture_of(header) != architecture:
+        raise LaunchError(f"Cannot record {name}: it is not a 64-bit {architecture} program.", 126)
     if header.startswith(MAGIC) and _is_cut(program):
         raise LaunchError(f"Cannot record {name}: it is cut short. Copy or build it again.", 126)
     if program.stat().st_mode & 0o6000:

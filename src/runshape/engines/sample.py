@@ -50,7 +50,7 @@ def sample(
     streams are as for `subprocess.run`. A program that fails is no error: see the result's `exit_status`.
 
     With `bursts`, each thread also traces its branches for a moment, `burst_frequency` times a CPU second.
-    By default that is as often as 2% of its time pays for, or a raised `frequency` up to 2,000; the default
+    By default that is as often as 1% of its time pays for, or a raised `frequency` up to 2,000; the default
     `frequency` falls to 99. Bursts need a command, and x86-64.
     """
     path, frequency = Path(output), whole_number("frequency", frequency, most=100_000)

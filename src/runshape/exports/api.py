@@ -11,7 +11,9 @@ from runshape.exports import formats
 from runshape.exports.formats import FORMATS
 from runshape.exports.request import Request, SimulatorOptions, opened, opened_points
 from runshape.exports.result import Exported
+from runshape.inputs import Input
 from runshape.phases.result import Phases
+from runshape.phases.sources.source import StreamChoice
 from runshape.sampled_phases.result import SampledPhases
 
 
@@ -21,7 +23,7 @@ def export(
     *,
     format: str,
     interval: int | timedelta | None = None,
-    stream: int | None = None,
+    stream: StreamChoice = None,
     structure: str | None = None,
     binary: StrPath | None = None,
     warmup: int | None = None,
@@ -52,8 +54,11 @@ def export(
         )
     if weights is not None and not hasattr(writer, "TAKES_POINTS"):
         raise RunshapeError(f"{format} needs the run itself, and not only its points. Leave out --weights.")
+    given = opened(source, writer.READS, progress) if weights is None else opened_points(source)
+    if stream is None and isinstance(given, Input):
+        stream = getattr(writer, "STREAM", None)
     request = Request(
-        source=opened(source, writer.READS, progress) if weights is None else opened_points(source),
+        source=given,
         source_path=None if isinstance(source, Phases | SampledPhases) else Path(source),
         output=Path(output),
         interval=interval,

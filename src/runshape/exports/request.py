@@ -18,7 +18,7 @@ from runshape.phases.pipeline import Settings
 from runshape.phases.result import Phases
 from runshape.phases.saved import load_phases
 from runshape.phases.simpoint.point_files import looks_like_points
-from runshape.phases.sources.source import CountedSource
+from runshape.phases.sources.source import CountedSource, StreamChoice
 from runshape.phases.structures.parts import Part, parse_structure
 from runshape.sampled_phases.result import SampledPhases
 from runshape.sampled_phases.saved import load_sampled_phases
@@ -72,7 +72,7 @@ class Request:
     source_path: Path | None
     output: Path
     interval: int | timedelta | None
-    stream: int | None
+    stream: StreamChoice
     structure: str | None
     binary: StrPath | None
     weights: StrPath | None
@@ -137,7 +137,9 @@ class Request:
         from runshape.sampled_phases.source import SampledRun
 
         if isinstance(self.source, Input):
-            return SampledRun(self.source, self.stream, self.binary, self.progress)
+            return SampledRun(
+                self.source, None if self.stream == "all" else self.stream, self.binary, self.progress
+            )
         return SampledRun(self.require_run(self.source), self.source.stream, self.binary, self.progress)
 
     def sampled_phases(self) -> SampledPhases:

@@ -33,6 +33,11 @@ def write_regions(
     if rep not in (None, "once", "each"):
         raise RunshapeError(f"rep must be once or each, not {rep!r}.")
     phases, each_rep = request.points(), (rep or usual_rep) == "each"
+    if isinstance(phases, Phases) and phases.processes:
+        raise RunshapeError(
+            "Slices of the whole program have markers, and this format counts one thread's instructions. "
+            "Use --format looppoint."
+        )
     if rep and phases.repeats is None:
         raise RunshapeError(f"{phases.source} keeps its producer's counts. --rep is only for a recording.")
     stream, warmups = _stream_and_warmups(request, phases)

@@ -12,12 +12,15 @@ from runshape.inputs import Kind, open_input
 from runshape.phases.metrics import IntervalMetrics
 from runshape.phases.pipeline import Settings, analyse
 from runshape.phases.points.selection import Selection
-from runshape.phases.result import MetricCheck, Phases, Point
+from runshape.phases.result import MetricCheck, Phases, Point, Process
 from runshape.phases.sources.bbv_source import BbvSource
 from runshape.phases.sources.recorded import RecordedSource, open_recorded
-from runshape.phases.sources.source import CountedSource, IntervalSource
+from runshape.phases.sources.source import CountedSource, IntervalSource, StreamChoice
 from runshape.phases.structures.parts import parse_structure, structure_name
+from runshape.runs.recording.counts import StreamCounts
 from runshape.runs.recording.markers import boundaries_at
+from runshape.runs.recording.whole.counts import ProgramCounts
+from runshape.runs.recording.whole.work import work_shares
 
 _FEWEST_USEFUL_INTERVALS = 10
 _ADVISED_INTERVALS = 100
@@ -33,7 +36,7 @@ def find_phases(
     metrics: StrPath | None = None,
     error_bars: bool = False,
     interval: int | None = None,
-    stream: int | None = None,
+    stream: StreamChoice = None,
     seed: int = 0,
     progress: Progress = no_progress,
 ) -> Phases:
@@ -43,8 +46,8 @@ def find_phases(
     reproduce a memory recording's miss curve, and the columns of the table `metrics`, which may cover only a
     sample of the intervals. With `error_bars` they are a random sample (of 40), to which `estimate` can give
     bounds. `interval` merges intervals to a multiple of their length. `stream` selects a thread other than
-    the busiest. `structure` names what the vectors count, in place of blocks and the miss curve. For samples,
-    see `find_sampled_phases`.
+    the busiest, or is "all" for slices of all threads and processes. `structure` names what the vectors
+    count, in place of blocks and the miss curve. For samples, see `find_sampled_phases`.
     """
     parts = () if structure is None else parse_structure(structure)
     settings = Settings(points, max_points, seed, error_bars, parts, metrics)
@@ -54,7 +57,7 @@ def find_phases(
 
 
 def open_source(
-    path: StrPath, *, stream: int | None, interval: int | None, progress: Progress
+    path: StrPath, *, stream: StreamChoice, interval: int | None, progress: Progress
 ) -> CountedSource:
     given = open_input(path, Kind.RECORDING, Kind.BBV, progress=progress)
     if given.kind is Kind.RECORDING:
@@ -92,7 +95,12 @@ def phases_of(opened: CountedSource, settings: Settings, progress: Progress) -> 
         sample=chosen.sample,
         _vectors=found.projection.vectors,
     )
-    return with_markers(phases, opened, progress) if isinstance(opened, RecordedSource) else phases
+    if not isinstance(opened, RecordedSource):
+        return phases
+    if isinstance(opened.counts, ProgramCounts):
+        return _with_global_markers(phases, opened.counts)
+    coverage = work_shares(opened.recording)[opened.counts.stream.info.index]
+    return _with_markers(replace(phases, coverage=coverage), opened.counts, opened.factor, progress)
 
 
 def _checks(chosen: Selection, tables: Sequence[IntervalMetrics], *, used: bool) -> tuple[MetricCheck, ...]:
@@ -110,9 +118,32 @@ def _modelled_cpi(source: IntervalSource) -> list[IntervalMetrics]:
     return [replace(timing, rates={"cpi": timing.rates["cpi"]})] if timing else []
 
 
-def with_markers(phases: Phases, source: RecordedSource, progress: Progress) -> Phases:
+def _with_global_markers(phases: Phases, counts: ProgramCounts) -> Phases:
+    owner = counts.process_of_slice.tolist()
+    chosen = [point.interval for point in phases.points]
+    wanted = [*chosen, *(each - 1 for each in chosen if each and owner[each - 1] == owner[each])]
+    edges = dict(zip(wanted, counts.edges_of(wanted), strict=True))
+    spans = {number: counts.slices_in(number) for number in dict.fromkeys(owner)}
+    points = tuple(
+        replace(
+            point,
+            process=list(spans).index(owner[at]),
+            begin=edges[at][0],
+            end=edges[at][1],
+            warmup_begin=edges[at - 1][0] if at - 1 in spans[owner[at]] else None,
+        )
+        for point, at in zip(phases.points, chosen, strict=True)
+    )
+    processes = tuple(
+        Process(counts.processes[number].pid, counts.processes[number].command, span.start, len(span))
+        for number, span in spans.items()
+    )
+    return replace(phases, points=points, processes=processes, coverage=1.0)
+
+
+def _with_markers(phases: Phases, counts: StreamCounts, factor: int, progress: Progress) -> Phases:
     edges = {point.interval + side for point in phases.points for side in (0, 1)} | {phases.intervals}
-    found = boundaries_at(source.counts, [edge * source.factor for edge in edges], progress)
+    found = boundaries_at(counts, [edge * factor for edge in edges], progress)
     at = dict(zip(edges, found, strict=True))
     points = tuple(
         replace(

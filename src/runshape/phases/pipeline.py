@@ -67,7 +67,9 @@ def analyse(source: IntervalSource, settings: Settings, progress: Progress) -> A
         chosen = sample_points(vectors, lengths, metrics, count, seed, progress)
     else:
         most = max_points or DEFAULT_MAX_POINTS
-        chosen = choose_points(vectors, lengths, metrics, points, most, seed, progress, source.join_alike)
+        chosen = choose_points(
+            vectors, lengths, metrics, points, most, seed, progress, source.join_alike, source.may_drift
+        )
 
     hottest = source.hottest_functions(chosen.labels) or [()] * len(chosen.shares)
     sizes = np.bincount(chosen.labels)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +15,7 @@ from runshape.base.wording import (
     percent_text,
     plural,
 )
-from runshape.runs.code import Marker
+from runshape.runs.code import GlobalMarker, Marker
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,23 @@ class Point:
     """What `start` gains if each iteration of a `rep` instruction counts."""
     repeats: int = 0
     """What `length` gains."""
+    process: int | None = None
+    """Its place in `processes`. Only a slice of the whole program has this and the rest."""
+    begin: GlobalMarker | None = None
+    end: GlobalMarker | None = None
+    """None if its process was killed, or became another program."""
+    warmup_begin: GlobalMarker | None = None
+    """Of the slice before, if its process has one."""
+
+
+@dataclass(frozen=True)
+class Process:
+    """One of a whole program's. Its slices follow those of the one that started before."""
+
+    pid: int
+    command: tuple[str, ...]
+    first_interval: int
+    intervals: int
 
 
 @dataclass(frozen=True)
@@ -118,6 +136,10 @@ class Phases(Shown):
     """Only with error bars."""
     repeats: int | None = None
     """What the run and all before it gain if each iteration of `rep` counts. None for a BBV file."""
+    coverage: float | None = None
+    """The share of the run's work that the points stand for. A BBV file does not say."""
+    processes: tuple[Process, ...] = ()
+    """Only if the intervals are slices of the whole program. Their lengths then leave out waiting."""
     _vectors: NDArray[np.float32] | None = field(default=None, repr=False, compare=False)
     """The projected vector of each interval, for the report's similarity matrix. Not saved."""
 
@@ -129,12 +151,19 @@ class Phases(Shown):
     def instructions(self) -> int:
         return sum(self.lengths)
 
+    @property
+    def stream_choice(self) -> int | Literal["all"] | None:
+        """With which to open their recording again."""
+        return "all" if self.processes else self.stream
+
     def summary(self) -> Summary:
         simulated = sum(point.length for point in self.points) / self.instructions
         saving = f", {1 / simulated:,.0f} times less" if simulated <= 0.5 else ""
+        intervals = plural(self.intervals, "slice" if self.processes else "interval")
+        whose = " of the whole program's work" if self.processes else ""
         headline = (
-            f"{plural(len(self.phases), 'phase')} in {plural(self.intervals, 'interval')} of "
-            f"{count_text(self.interval_length)} instructions. "
+            f"{plural(len(self.phases), 'phase')} in {intervals} of "
+            f"{count_text(self.interval_length)} instructions{whose}. "
             f"Simulate {plural(len(self.points), 'point')}: {percent_text(simulated)} of the run{saving}."
         )
         parts = [headline, self._points_table(), *self._check_parts()]
@@ -147,13 +176,20 @@ class Phases(Shown):
                 "Weight": percent(point.weight),
                 "Intervals": number(self.phases[point.phase].intervals),
                 "Point": number(point.interval, "d"),
-                "Start": number(point.start),
+                **self._start_cells(point),
                 "Hottest functions": Cell(self.phases[point.phase].name, most_characters=70),
             }
             for point in sorted(self.points, key=lambda point: (-self.phases[point.phase].share, point.phase))
         ]
         columns = list(rows[0])
         return Table("points", rows, columns if any(phase.name for phase in self.phases) else columns[:-1])
+
+    def _start_cells(self, point: Point) -> dict[str, Cell]:
+        if point.process is None or not point.begin:
+            return {"Start": number(point.start)}
+        name = self.processes[point.process].command[0].rpartition("/")[2]
+        process = {"Process": Cell(f"{point.process}: {name}")} if len(self.processes) > 1 else {}
+        return {**process, "Begins at": Cell(f"{point.begin.address:#x} #{point.begin.count:,}")}
 
     def _check_parts(self) -> list[Part]:
         """A row for each, except that what a recording gave the choice gets one line."""

@@ -41,6 +41,10 @@ def _check(phases: Phases) -> None:
             raise ValueError(f"the point at interval {point.interval} is not in its phase")
         if point.length < 1 or min(point.start, point.repeats, point.repeats_before) < 0:
             raise ValueError(f"the point at interval {point.interval} has an impossible start or length")
+        if point.process is not None and not 0 <= point.process < len(phases.processes):
+            raise ValueError(f"the point at interval {point.interval} is in no process")
+    if not all(each.command for each in phases.processes):
+        raise ValueError("a process has no command")
     if len({point.interval for point in phases.points}) < len(phases.points):
         raise ValueError("two points have the same interval")
     if (sample := phases.sample) and not (

@@ -13,9 +13,9 @@ _MOST_COLUMNS = 1000
 
 
 class Columns:
-    def __init__(self, phases: Phases) -> None:
+    def __init__(self, phases: Phases, most: int = _MOST_COLUMNS) -> None:
         self._lengths = np.array(phases.lengths, np.int64)
-        self.step = math.ceil(len(self._lengths) / _MOST_COLUMNS)
+        self.step = math.ceil(len(self._lengths) / most)
         self._firsts = np.arange(0, len(self._lengths), self.step)
         starts = phases.skipped_instructions + offsets_of(self._lengths)
         self.layout = {

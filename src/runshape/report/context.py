@@ -109,7 +109,7 @@ class Context:
         phases = self.given_phases
         if not self.run or isinstance(phases, SampledPhases):
             return None
-        stream = phases.stream if phases and self.run.kind is Kind.RECORDING else None
+        stream = phases.stream_choice if phases and self.run.kind is Kind.RECORDING else None
         interval = phases.interval_length if phases else None
         return open_source(self.run, stream=stream, interval=interval, progress=self.progress)
 

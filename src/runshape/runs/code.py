@@ -5,10 +5,7 @@ from enum import IntEnum
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
-
-    from runshape.base.arrays import Integers
+    from runshape.base.arrays import Flags, Integers
 
 
 class EdgeKind(IntEnum):
@@ -86,12 +83,12 @@ class BasicBlocks:
 class Exits:
     """The ways out of superblocks, in the order in which the file defines them."""
 
-    by_id: "NDArray[np.int32]"
-    """Each id's place in the other arrays, or -1."""
     instructions: "Integers"
     kind: "Integers"
     target_module: "Integers"
     target_address: "Integers"
+    waits: "Flags"
+    """Whether it spins, or is in a library for threads or MPI. The others are work."""
     path_offsets: "Integers"
     """Exit i ran the basic blocks `path_blocks[path_offsets[i]:path_offsets[i + 1]]`, in that order."""
     path_blocks: "Integers"
@@ -138,3 +135,15 @@ class Marker:
     """Which execution of that address by this thread it is, from 1."""
     offset: int
     """Instructions between the interval's boundary and the marker, which follows it."""
+
+
+@dataclass(frozen=True)
+class GlobalMarker:
+    """A moment of a process that names the same work under any schedule of its threads."""
+
+    module: str
+    """A path; empty for generated code."""
+    address: int
+    """At link time."""
+    count: int
+    """Which execution of that address it is, by all threads together, from 1."""

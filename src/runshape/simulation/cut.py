@@ -8,8 +8,8 @@ from runshape.base.arguments import StrPath, whole_number
 from runshape.base.errors import RunshapeError
 from runshape.base.progress import Progress, no_progress
 from runshape.base.wording import percent_text
+from runshape.engines.cutter import LOG_NAME, prepare_folder, run_cutter
 from runshape.engines.second_launch import second_launch
-from runshape.engines.valgrind.cutter import LOG_NAME, prepare_folder, run_cutter
 from runshape.phases.result import Phases
 from runshape.runs.recording.counts import StreamCounts
 from runshape.simulation.champsim.trace import ChampSimTraces
@@ -64,10 +64,10 @@ def cut(
     recorded = source.recording
     if format == "elf" and recorded.info.architecture != "x86_64":
         raise RunshapeError(
-            f"Checkpoints are only for x86-64, and {recorded.folder} was recorded on arm64. "
+            f"Checkpoints are only for x86-64, and {recorded.folder} is of {recorded.info.architecture}. "
             "Use --format champsim, or `runshape export --format gem5`."
         )
-    if recorded.info.architecture != os.uname().machine:
+    if recorded.info.architecture != os.uname().machine and recorded.info.engine != "qemu":
         raise RunshapeError(
             f"{recorded.folder} was recorded on {recorded.info.architecture}. Cut it on such a machine."
         )

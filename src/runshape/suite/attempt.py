@@ -101,7 +101,7 @@ def _analyse(workload: Workload) -> tuple[WorkloadFigures, Vectors, tuple[str, .
     from runshape.run import analyse_into
     from runshape.suite.resemblance import whole_run_vectors
 
-    phases = analyse_into(
+    phases, _whole_program = analyse_into(
         Path(),
         points=workload.points,
         max_points=workload.max_points,

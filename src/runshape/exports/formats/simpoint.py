@@ -3,6 +3,7 @@
 from runshape.exports.request import COUNTED, Request
 from runshape.exports.result import Exported
 from runshape.io.files import write_together
+from runshape.phases.result import Phases
 from runshape.phases.simpoint.point_files import point_files
 
 READS = COUNTED
@@ -15,6 +16,11 @@ def write(request: Request) -> Exported:
     request.check_outputs(*texts)
     write_together(texts.items())
     warnings = phases.warnings
+    if isinstance(phases, Phases) and phases.processes:
+        warnings += (
+            "These numbers are of slices of all threads' work, which a simulator finds only by their "
+            "markers.",
+        )
     if phases.skipped_instructions:
         warnings += (
             "These interval numbers count from the region of interest: "

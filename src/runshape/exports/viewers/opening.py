@@ -38,10 +38,12 @@ def write_view(request: Request, view: View, data: bytes, command: str, contents
 
 def _recorded_view(request: Request) -> RecordedView:
     phases = request.phases()
-    if phases.stream is None:
+    if phases.stream_choice is None:
         raise RunshapeError(
             f"Viewers need a recording or samples, and {phases.source} holds only block vectors."
         )
     run, progress = request.require_run(phases), request.progress
-    source = open_recorded(run, stream=phases.stream, interval=phases.interval_length, progress=progress)
+    source = open_recorded(
+        run, stream=phases.stream_choice, interval=phases.interval_length, progress=progress
+    )
     return RecordedView(source, phases, request.stream is not None, progress)

@@ -15,9 +15,12 @@ from runshape.exports.viewers.run_costs import NO_PHASE, RunCosts, RunTracks, Si
 from runshape.exports.viewers.views import joined_spans, phase_names, source_places, summed_rows
 from runshape.phases.result import Phases
 from runshape.phases.sources.recorded import RecordedSource
+from runshape.phases.threads import lanes_of
 from runshape.runs.binaries import choose_binary
 from runshape.runs.code import BasicBlocks, Module
 from runshape.runs.recording.counts import StreamCounts
+from runshape.runs.recording.info import StreamInfo
+from runshape.runs.recording.whole.counts import ProgramCounts
 
 
 class RecordedView:
@@ -40,6 +43,10 @@ class RecordedView:
         source, streams = self._source, self._source.recording.streams
         sites: dict[Site, int] = {}
         rows = []
+        if isinstance(source.counts, ProgramCounts):
+            raise RunshapeError(
+                "A profile has every thread as it is. Leave out --stream all, or give the recording."
+            )
         for stream in streams:
             if stream.info.index == source.stream:
                 counts, executions = source.counts, self._by_phase()
@@ -58,10 +65,7 @@ class RecordedView:
             share = percent_text(self._phases.instructions / source.recording.info.instructions)
             self.warnings.append(f"Only stream {source.stream} has phases: {share} of the instructions.")
         *columns, cost = np.hstack(rows)
-        threads = tuple(
-            f"{each.index}: {shortened(command_text(each.command), 40)} ({each.pid}, thread {each.thread})"
-            for each in source.recording.info.streams
-        )
+        threads = tuple(map(_stream_name, source.recording.info.streams))
         names = phase_names(self._phases.phases)
         return RunCosts(self._command, None, names, threads, tuple(sites), *summed_rows(columns, cost))
 
@@ -91,10 +95,26 @@ class RecordedView:
                 ("CPI", rates) if name == "cpi" else (f"{name} per 1,000 instructions", 1000 * rates)
             )
             tracks.append(Track(f"Modelled {title}", values=tuple(zip(edges, values.tolist(), strict=False))))
+        if isinstance(source.counts, ProgramCounts):
+            tracks += self._thread_tracks(source.counts, edges)
+            return RunTracks(f"1 ns is 1 instruction of all threads' work, in {self._command}", tuple(tracks))
         self.warnings += source.recording.other_work(source.counts.stream)
         return RunTracks(
             f"1 ns is 1 instruction, in stream {source.stream} of {self._command}", tuple(tracks)
         )
+
+    def _thread_tracks(self, counts: ProgramCounts, edges: list[int]) -> Iterator[Track]:
+        """For each thread, the phases that it worked in, and its share of each slice."""
+        lanes, names = lanes_of(self._source.recording, counts), phase_names(self._phases.phases)
+        for stream, work in zip(lanes.streams, lanes.work, strict=True):
+            worked = np.flatnonzero(work).tolist()
+            spans = (Span(names[self._phases.labels[n]], edges[n], edges[n + 1]) for n in worked)
+            yield Track(_stream_name(stream), joined_spans(spans))
+            shares = work / counts.lengths
+            changes = np.flatnonzero(np.diff(shares, prepend=-1)).tolist()
+            yield Track(
+                f"{stream.index}: share of the work", values=tuple((edges[n], shares[n]) for n in changes)
+            )
 
     def _by_phase(self) -> dict[int, Integers]:
         """How often each block ran."""
@@ -145,3 +165,8 @@ class RecordedView:
                 )
         places = source_places(self._programs[module], np.array(new), self.warnings)
         self._places.update(zip(((module, each) for each in new), places, strict=True))
+
+
+def _stream_name(stream: StreamInfo) -> str:
+    command = shortened(command_text(stream.command), 40)
+    return f"{stream.index}: {command} ({stream.pid}, thread {stream.thread})"

@@ -25,6 +25,8 @@ _FIXED_WEIGHTS = 1e6
 _SAMPLE_RIDGE = 0.002
 _CODE_SAMPLE_RIDGE = 0.01
 _CENTRAL_SHARE = 0.5
+_DRIFT = 2
+"""In slices."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,7 @@ def choose_points(
     seed: int,
     progress: Progress = no_progress,
     join_alike: Callable[[Labels, int], Labels] = lambda labels, seed: labels,
+    may_drift: bool = False,
 ) -> Selection:
     """A point per phase, chosen together so that they reproduce the run's means.
 
@@ -65,6 +68,8 @@ def choose_points(
     how_many = f"k = {points} as asked" if points else f"k by BIC up to {max_points}"
     method = f"{_inputs(vectors, metrics)}, {how_many}"
     candidates = _candidates(features.rows, labels, lengths, 1 if metrics else _CENTRAL_SHARE)
+    if may_drift:
+        candidates = _steadier(features.rows, candidates)
     for table in metrics:
         if (covered := table.covered) is not None:
             candidates = [own[covered[own]] if covered[own].any() else own for own in candidates]
@@ -119,6 +124,14 @@ def _candidates(
         order = np.argsort(np.square(rows[full] - centre).sum(axis=1), kind="stable")
         candidates.append(full[order[: max(1, int(len(full) * share))]])
     return candidates
+
+
+def _steadier(rows: NDArray[np.floating], candidates: list[NDArray[np.intp]]) -> list[NDArray[np.intp]]:
+    """The half that are most like their neighbours, which another run's markers may give in their place."""
+    padded = np.pad(rows, ((_DRIFT, _DRIFT), (0, 0)), mode="edge")
+    shifted = (padded[shift : shift + len(rows)] for shift in range(2 * _DRIFT + 1))
+    change = np.add.reduce([np.square(each - rows).sum(axis=1) for each in shifted])
+    return [own[change[own] <= np.median(change[own])] for own in candidates]
 
 
 def _inputs(vectors: NDArray[np.float32], metrics: Sequence[IntervalMetrics]) -> str:

@@ -1,4 +1,4 @@
-"""One stream of a recording as a source of vectors and of modelled metrics."""
+"""One stream of a recording, or its whole program, as a source of vectors and of modelled metrics."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -17,15 +17,22 @@ from runshape.inputs import Kind, open_input
 from runshape.phases.clustering.grouping import Labels
 from runshape.phases.metrics import IntervalMetrics, modelled_cycles
 from runshape.phases.naming import BlockFunctions, HottestFunctions, hottest_functions
-from runshape.phases.sources.source import CountedSource, merge_factor
+from runshape.phases.sources.source import CountedSource, StreamChoice, merge_factor
 from runshape.runs.machine import Machine
 from runshape.runs.recording.counts import StreamCounts
 from runshape.runs.recording.folder import Recording
 from runshape.runs.recording.memory import StreamMemory
+from runshape.runs.recording.whole.counts import ProgramCounts
+from runshape.runs.recording.whole.memory import ProgramMemory
+
+_MAY_DRIFT = (
+    "These threads do not use OpenMP's barriers, so at the same markers another run may mix their work "
+    "differently. An estimate can then be 10% off or more, which error bars do not cover."
+)
 
 
 def open_recorded(
-    path: StrPath, *, stream: int | None, interval: int | None, progress: Progress
+    path: StrPath, *, stream: StreamChoice, interval: int | None, progress: Progress
 ) -> "RecordedSource":
     interval = None if interval is None else whole_number("interval", interval)
     recording = open_input(path, Kind.RECORDING, progress=progress).recording
@@ -33,24 +40,28 @@ def open_recorded(
 
 
 class RecordedSource(CountedSource):
+    counts: StreamCounts | ProgramCounts
+    memory: StreamMemory | ProgramMemory
+
     def __init__(
-        self, recording: Recording, stream: int | None, interval: int | None, progress: Progress
+        self, recording: Recording, stream: StreamChoice, interval: int | None, progress: Progress
     ) -> None:
-        chosen = recording.stream(stream)
-        self.recording = recording
-        self.name = recording.info.path
-        self.stream = chosen.info.index
-        self.skipped_instructions = chosen.info.skipped_instructions
+        self.recording, self.name, self.machine = recording, recording.info.path, recording.info.machine
         self.recorded_length = recording.info.interval_length
         self.interval_length = interval or self.recorded_length
         self.factor = merge_factor(self.name, self.recorded_length, self.interval_length, tolerance=0)
-        self.counts = StreamCounts(chosen)
-        self.machine = recording.info.machine
-        self.memory = StreamMemory(chosen, progress)
+        self._progress = progress
+        if stream == "all":
+            self.counts = ProgramCounts(recording, self.factor, progress)
+            self.memory = ProgramMemory(recording, self.counts, progress)
+            self.factor, self.lengths, self.may_drift = 1, self.counts.lengths, self.counts.has_free_threads()
+            return
+        chosen = recording.stream(None if stream is None else whole_number("stream", stream, least=0))
+        self.stream, self.skipped_instructions = chosen.info.index, chosen.info.skipped_instructions
+        self.counts, self.memory = StreamCounts(chosen), StreamMemory(chosen, progress)
         self.lengths = self._merged(
             np.array([part.instructions for part in chosen.thread.intervals], np.int64)
         )
-        self._progress = progress
 
     def exits(self) -> Iterator[VectorBatch]:
         """How often each way out of a superblock was taken. Every count of code follows from these."""
@@ -76,8 +87,10 @@ class RecordedSource(CountedSource):
         if not (curve := self.miss_curve()):
             return None
         overlap = {name: self._merged(counts) for name, counts in self.memory.overlap().items()}
-        repeats = np.array([part.repeats for part in self.counts.stream.thread.intervals], np.float64)
-        measured = {"accesses": self.totals["accesses"], "repeats": self._merged(repeats)}
+        measured = {"accesses": self.totals["accesses"]}
+        if isinstance(self.counts, StreamCounts):
+            repeats = [part.repeats for part in self.counts.stream.thread.intervals]
+            measured["repeats"] = self._merged(np.array(repeats, np.float64))
         rates = {**curve.rates, **self._modelled(overlap | measured).rates}
         return replace(curve, rates=rates, measured=tuple(measured))
 
@@ -107,6 +120,8 @@ class RecordedSource(CountedSource):
 
     @property
     def warnings(self) -> tuple[str, ...]:
+        if isinstance(self.counts, ProgramCounts):
+            return self.recording.info.warnings + ((_MAY_DRIFT,) if self.may_drift else ())
         return self.recording.info.warnings + self.recording.other_work(self.counts.stream)
 
     def _merged(self, counts: NDArray[Any]) -> NDArray[Any]:

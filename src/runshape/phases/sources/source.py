@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
+from typing import Literal
 
 from runshape.base.errors import RunshapeError
 from runshape.base.vectors import VectorBatch
@@ -10,12 +11,17 @@ from runshape.phases.clustering.projection import Projection, project
 from runshape.phases.metrics import IntervalMetrics
 from runshape.phases.naming import HottestFunctions
 
+StreamChoice = int | Literal["all"] | None
+"""A thread by its number, the whole program, or the busiest thread."""
+
 
 class IntervalSource(ABC):
     """A stream of a recording, a BBV file, or samples cut into slices of time."""
 
     name: str
     stream: int | None = None
+    may_drift = False
+    """Whether another run may do other work at the same markers."""
 
     @abstractmethod
     def blocks(self) -> Iterator[VectorBatch]:

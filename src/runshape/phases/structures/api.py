@@ -12,6 +12,7 @@ from runshape.phases.metrics import IntervalMetrics
 from runshape.phases.metrics_table import read_metrics
 from runshape.phases.points.selection import MAX_POINTS
 from runshape.phases.sources.recorded import RecordedSource, open_recorded
+from runshape.phases.sources.source import StreamChoice
 from runshape.phases.structures.comparison import VectorTally, score_clusterings, score_random
 from runshape.phases.structures.embedding import DIMENSIONS, embed, join_embedded
 from runshape.phases.structures.parts import (
@@ -35,7 +36,7 @@ def compare_structures(
     points: int | None = None,
     structures: Sequence[str] = (),
     interval: int | None = None,
-    stream: int | None = None,
+    stream: StreamChoice = None,
     seed: int = 0,
     progress: Progress = no_progress,
 ) -> StructureComparison:

@@ -6,6 +6,7 @@ Each defines `section(context)`, which returns None if the inputs have nothing f
 SECTIONS = (
     "timeline",
     "phase_detail",
+    "threads",
     "similarity",
     "phase_table",
     "timing",

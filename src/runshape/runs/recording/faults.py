@@ -100,7 +100,8 @@ def _of_processes(processes: Sequence[ProcessFile], roster: Roster | None) -> It
         elif process.has_ended and process.ended_by_exec and not is_continued:
             yield (
                 f"The recording is incomplete: {who} went on as a program that it does not hold. "
-                "The recorder cannot follow an exec of a 32-bit or setuid program, nor one after a chroot, "
+                "The recorder cannot follow an exec of a 32-bit or setuid program, nor any under QEMU, "
+                "nor one after a chroot, "
                 "a change of user, or a `ulimit` or TMPDIR under which it cannot start."
             )
 

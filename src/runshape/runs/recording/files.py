@@ -13,7 +13,7 @@ MESSAGES_NAME = "valgrind-messages.log"
 LOCK_NAME = ".runshape.lock"
 PROCESS_FILES = "[0-9]*.process"
 FAILED_WRITES = "[0-9]*.process.failed"
-RESULT_NAMES = ("phases.json", "points.simpoints", "points.weights", "report.html")
+RESULT_NAMES = ("phases.json", "points.simpoints", "points.weights", "report.html", "whole-program.json")
 """What `run` and `suite` write beside a recording."""
 
 

@@ -107,13 +107,11 @@ class Recording:
         if 1 - share < _REAL_WORK_SHARE:
             return ()
         others = [stream.info for stream in self.streams if stream is not chosen and stream.info.instructions]
-        largest = max(others, key=lambda other: other.instructions)
         return (
             f"This covers stream {chosen.info.index} alone ({_stream_text(chosen.info)}), "
             f"{percent_text(share)} of the instructions. "
             f"The rest is in {plural(len(others), 'other stream')}; "
-            f"`{phases_command(self.folder)} --stream {largest.index}` takes the largest "
-            f"({_stream_text(largest)}).",
+            f"`{phases_command(self.folder)} --stream all` covers the whole program.",
         )
 
     def _read_roster(self) -> Roster | None:

@@ -52,7 +52,7 @@ class StreamMemory:
 
     def vectors(self, section: str, span: slice = slice(None)) -> Iterator[VectorBatch]:
         parts = self._stream.thread.intervals[span]
-        with reading(self._stream), self._stream.process.path.open("rb") as file:
+        with reading(self._stream.process), self._stream.process.path.open("rb") as file:
             strings: list[bytes] = []
             size_bytes = 0
             for done, part in enumerate(parts, 1):
@@ -103,7 +103,7 @@ class StreamMemory:
             excess, steps = (stored >> 1) ^ -(stored & 1)  # They are zigzag-encoded.
             counts[0] = excess + interval_length // SAMPLES
             counts[1] = steps.cumsum(axis=1) * counts[0]
-            with reading(self._stream):
+            with reading(self._stream.process):
                 if counts[0].min() < 0 or np.any(counts[0].sum(axis=1) != batch.instructions):
                     raise ValueError("an interval's samples do not add up to its length")
             yield counts

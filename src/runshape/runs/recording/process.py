@@ -32,6 +32,17 @@ class Part(NamedTuple):
     """The offset and size of each vector of its memory detail, in turn."""
 
 
+class Piece(NamedTuple):
+    """What a thread executed in one slice of its process, within one of its own intervals."""
+
+    thread: int
+    slice: int
+    interval: int
+    offset: int
+    """Instructions of the interval before it."""
+    part: Part
+
+
 @dataclass
 class Thread:
     skipped: Part | None = None
@@ -58,6 +69,10 @@ class ProcessFile:
         self.block_tables: list[tuple[bytes, bytes, bytes]] = []
         """Of each BLKS chunk: the rows, the instruction lengths and the code."""
         self.exit_tables: list[bytes] = []
+        self.waiting_tables: list[bytes] = []
+        self.pieces: list[Piece] = []
+        self.slice_markers: dict[int, tuple[int, int]] = {}
+        """By the slice's number: a module's id, and an address."""
         self.threads: dict[int, Thread] = {}
         self.undecoded: list[Undecoded] = []
         self.has_ended = False
@@ -98,6 +113,15 @@ class ProcessFile:
                 self.block_tables.append((fields.raw(), fields.raw(), fields.raw()))
             case b"EXIT":
                 self.exit_tables.append(chunk.payload)
+            case b"WAIT":
+                self.waiting_tables.append(chunk.payload)
+            case b"PIEC":
+                self._take_piece(chunk, fields)
+            case b"SLIC":
+                number, module_id, address = (fields.number() for _ in range(3))
+                if module_id not in self.modules or address > _MAX_COUNT:
+                    raise ValueError("impossible marker")
+                self.slice_markers[number] = module_id, address
             case b"UNDE":
                 module, address = self.modules[fields.number()], fields.number()
                 function = self.functions.get(fields.number(), Function(module, None, "", ""))
@@ -112,6 +136,15 @@ class ProcessFile:
         while fields.position < len(chunk.payload) and len(places) < 2 * _MAX_VECTORS:
             size = len(fields.raw())
             places.extend((chunk.offset + fields.position - size, size))
+
+    def _take_piece(self, chunk: Chunk, fields: Fields) -> None:
+        thread, number, interval, offset, instructions, exits = (fields.number() for _ in range(6))
+        if not 0 < instructions <= _MAX_COUNT or offset > _MAX_COUNT:
+            raise ValueError("impossible counts")
+        place = chunk.offset + fields.position, len(chunk.payload) - fields.position
+        self.pieces.append(
+            Piece(thread, number, interval, offset, Part(instructions, 0, 0, 0, 0, exits, *place))
+        )
 
     def _take_part(self, chunk: Chunk, fields: Fields) -> None:
         number, index, instructions, repeats, *marker, exits = (fields.number() for _ in range(8))

@@ -23,9 +23,10 @@ _NUMBERS = {
     **{f"ymm{number}": 32 + number for number in range(16)},
     **{f"mm{number}": 48 + number for number in range(8)},
     **{"st": 56, "rflags": _FLAGS},
-    **{f"x{number}": 32 + number for number in range(31)},
+    **{f"x{number}": 32 + number for number in range(32)},
+    **{f"f{number}": 96 + number for number in range(32)},
     **{f"v{number}": 64 + number for number in range(32)},
-    **{"sp": _STACK, "nzcv": _FLAGS},
+    **{"sp": _STACK, "nzcv": _FLAGS, "vl": 128},
 }
 
 
@@ -53,6 +54,11 @@ _BRANCHES = {
         "blr.*": _Branch.INDIRECT_CALL,
         "ret.*": _Branch.RETURN,
     },
+    "riscv64": {
+        r"(c\.)?b(eq|ne|lt|ge)[uz]?": _Branch.CONDITIONAL,
+        r"jal|c\.j": _Branch.JUMP,
+        r"jalr|c\.j(al)?r": _Branch.INDIRECT_JUMP,
+    },
 }
 _X86_INDIRECT = re.compile(rb"[\x26\x2e\x36\x3e\x40-\x4f\x64-\x67\xf2\xf3]*\xff")
 _X86_MAY_CLEAR = re.compile(r"xor|sub|v?pxor|v?xorp[sd]|v?psub[bwdq]")
@@ -73,7 +79,7 @@ class InstructionReader:
     """Several threads may use it."""
 
     def __init__(self, architecture: str) -> None:
-        self._is_x86 = architecture == "x86_64"
+        self._is_x86, self._is_riscv = architecture == "x86_64", architecture == "riscv64"
         self._decoder, self._engine = OperandDecoder(architecture), capstone_engine(architecture)
         self._branches = [(re.compile(names), kind) for names, kind in _BRANCHES[architecture].items()]
         self._known: dict[bytes, Instruction] = {}
@@ -89,6 +95,8 @@ class InstructionReader:
         branch = next((kind for names, kind in self._branches if names.fullmatch(opcode)), None)
         if branch and self._is_x86 and _X86_INDIRECT.match(code):
             branch = _Branch.INDIRECT_CALL if branch is _Branch.CALL else _Branch.INDIRECT_JUMP
+        if branch and self._is_riscv:
+            branch = _linked(branch, uses, definitions)
         may_access = True
         if branch:
             sources, destinations = _branch_registers(branch, sources, destinations)
@@ -110,6 +118,13 @@ class InstructionReader:
     def _operands(self, code: bytes) -> list[str]:
         text: str = next(self._engine.disasm_lite(code, 0, 1))[3]
         return text.split(", ")
+
+
+def _linked(branch: _Branch, uses: tuple[str, ...], definitions: tuple[str, ...]) -> _Branch:
+    """RISC-V has only jumps. One that writes a register is a call, and one to a link register a return."""
+    if definitions:
+        return _Branch.CALL if branch is _Branch.JUMP else _Branch.INDIRECT_CALL
+    return _Branch.RETURN if branch is _Branch.INDIRECT_JUMP and uses in (("x1",), ("x5",)) else branch
 
 
 def _numbered(names: Iterable[str]) -> list[int]:

@@ -51,7 +51,7 @@ class Logged:
     """Each is an offset and a size in the log."""
 
     def words(self) -> Iterator[NDArray[np.uint64]]:
-        """As native/recorder/cutter/words.h describes them. Each batch ends in a block's word."""
+        """As native/cutting/words.h describes them. Each batch ends in a block's word."""
         batch = bytearray()
         for piece in self._read(self.word_places):
             batch += piece

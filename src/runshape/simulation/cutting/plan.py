@@ -10,7 +10,7 @@ import numpy as np
 
 from runshape.base.arrays import offsets_of
 from runshape.base.progress import Progress
-from runshape.engines.valgrind.cutter import program_name
+from runshape.engines.cutter import program_name
 from runshape.runs.code import Module
 from runshape.runs.recording.counts import StreamCounts
 from runshape.runs.recording.folder import Recording
@@ -27,7 +27,7 @@ _LEAST_DRIFT = 20_000
 _LONGEST = 3
 """A window whose last marker does not come is closed at this multiple of its length."""
 
-# As in native/recorder/cutter/plan.h.
+# As in native/cutting/plan.h.
 _HEADER = struct.Struct("256s4Q")
 _MARKER = struct.Struct("Qq256s")
 _WINDOW = struct.Struct("QqQqqQQ")

@@ -10,6 +10,8 @@ from runshape.base.progress import Progress
 from runshape.base.wording import command_text, shortened
 from runshape.engines.launch import Launch, program_environment
 from runshape.engines.private_file import Private, invocation_of, read_private
+from runshape.engines.program import find_recordable
+from runshape.engines.qemu.emulator import guest_options
 from runshape.engines.valgrind.tool import lasting_options
 from runshape.inputs import Input, Kind, open_input
 from runshape.phases.api import find_phases
@@ -40,6 +42,11 @@ def open_source(
         phases = find_phases(given, progress=progress)
     stream = given.recording.stream(phases.stream if phases else None)
     own = stream.info.instructions, stream.info.skipped_instructions
+    if phases and phases.processes:
+        raise RunshapeError(
+            "A file of `cut` holds one thread, and these phases are of the whole program. "
+            "Use `runshape export --format looppoint`, or one thread's phases."
+        )
     if phases and own != (phases.instructions, phases.skipped_instructions):
         raise RunshapeError(
             f"The phases are of a run of {phases.instructions:,} instructions, and {given.name} has "
@@ -58,7 +65,11 @@ def private_part(recording: Recording, command: Sequence[StrPath] | None) -> Pri
     private = read_private(recording.folder)
     if command:
         launch = Launch(Path.cwd(), program_environment(), None, None, None)
-        invocation = invocation_of(command_words(command), launch, lasting_options())
+        words, options = command_words(command), lasting_options()
+        if recording.info.engine == "qemu":
+            program = find_recordable(words[0], launch, recording.info.architecture)
+            options = guest_options(program, launch, recording.manifest.start.cpu, None)
+        invocation = invocation_of(words, launch, options)
         # Its input is our own, whatever that is.
         invocation = replace(invocation, streams=["pipe", *invocation.streams[1:]], input_file=None)
         return Private(invocation, private.chance if private else {})
@@ -83,7 +94,7 @@ def _recording_and_phases(
             chosen = open_input(recording, Kind.RECORDING, progress=progress) if recording else given
             return chosen, load_phases(saved) if saved.is_file() else None
         phases, beside = load_phases(given), Path(run).parent
-    if phases.stream is None:
+    if phases.stream_choice is None:
         raise RunshapeError(
             f"These phases are of {phases.source}, which is no recording, so there is no command to run. "
             "Start with `runshape run`."

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from runshape.base.arrays import Flags, Integers, offsets_of, ranges
 from runshape.simulation.cutting.log import Code, Logged
 
-# As in native/recorder/cutter/words.h.
+# As in native/cutting/words.h.
 _ADDRESS_MASK = (1 << 48) - 1
 _FETCH_SPACE, _BLOCK_SPACE = 2 << 46, 3 << 46
 _LINE_BITS = 6

@@ -69,7 +69,7 @@ def _length_change(source: Source, run: SecondRun, tolerance: float) -> str:
 
 
 def _advice(source: Source, run: SecondRun) -> str:
-    if source.recording.manifest.start.cpu == "host":
+    if source.recording.manifest.start.cpu == "host" and source.recording.info.engine == "native":
         return "The second run is under Valgrind, which shows another processor. Record without --cpu host."
     if len(source.stream.process.threads) > 1:
         return "Threads take turns differently in each run. Record with one thread, or raise --tolerance."

@@ -53,7 +53,9 @@ def command(source: str, output: str | None, as_json: bool, **settings: Any) -> 
     else:
         show(phases.summary())
     warn(phases.warnings)
-    if output and not as_json and phases.stream is None:
+    if output and not as_json and phases.processes:
+        suggest("export", output, "--format", "looppoint", "-o", "looppoint.json")
+    elif output and not as_json and phases.stream is None:
         suggest("export", output, "--format", "simpoint", "-o", "points")
     elif output and not as_json:
         suggest("cut", output, "--format", "champsim", "-o", "regions")
@@ -68,6 +70,8 @@ def _of_samples(source: "Input", output: str | None, as_json: bool, **settings: 
                 f"--{name.replace('_', '-')} needs intervals of instructions, "
                 f"and {source} gives slices of time. Leave it out, or record the program."
             )
+    if settings["stream"] == "all":
+        settings["stream"] = None
     with progress_bar() as progress:
         phases = runshape.find_sampled_phases(source, progress=progress, **settings)
     if output:

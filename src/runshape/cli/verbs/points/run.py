@@ -16,6 +16,7 @@ from runshape.cli.options import (
     json_option,
     point_options,
     recording_options,
+    stream_option,
 )
 from runshape.cli.terminal import print_json, progress_bar, say, say_recorded, show, warn
 
@@ -26,15 +27,16 @@ from runshape.cli.terminal import print_json, progress_bar, say, say_recorded, s
 )
 @recording_options
 @point_options
+@stream_option
 @json_option
 @click.argument("program", nargs=-1, required=True, metavar="-- CMD...")
 def command(output: str, as_json: bool, program: tuple[str, ...], **settings: Any) -> None:
     """Record a program; write its phases, points and report."""
-    from runshape.run import analyse_into, destination_in
+    from runshape.run import WHOLE_PROGRAM_NAME, analyse_into, destination_in
     from runshape.runs.recording.folder import has_recorders, phases_command
 
     check_point_options(settings["points"], settings["max_points"])
-    choice = {name: settings.pop(name) for name in ("points", "max_points", "error_bars", "seed")}
+    choice = {name: settings.pop(name) for name in ("points", "max_points", "error_bars", "seed", "stream")}
     folder = Path(output)
     inputs = (*program, settings["machine"], "-")
     with destination_in(folder, inputs) as destination, progress_bar() as progress:
@@ -50,7 +52,7 @@ def command(output: str, as_json: bool, program: tuple[str, ...], **settings: An
             )
         restore_deadline()
         if info.instructions or not info.exit_status:
-            phases = analyse_into(folder, progress=progress, **choice)
+            phases, whole = analyse_into(folder, progress=progress, **choice)
     if not info.instructions:
         warn((*info.warnings, "No whole interval was recorded, so there is nothing to analyse."))
         sys.exit(info.exit_status)
@@ -58,12 +60,17 @@ def command(output: str, as_json: bool, program: tuple[str, ...], **settings: An
     if as_json:
         from runshape.phases.saved import phases_document
 
-        print_json({**phases_document(phases), "exit_status": info.exit_status, "complete": info.complete})
+        ending = {"exit_status": info.exit_status, "complete": info.complete}
+        path = str(folder / WHOLE_PROGRAM_NAME) if whole else None
+        print_json({**phases_document(phases), **ending, "whole_program": path})
     else:
         # Standard output is the program's own.
         say_recorded(info)
-        show(phases.summary(), err=True)
-        say(f"Wrote phases.json, points.simpoints and points.weights in {folder}.", err=True)
+        show((whole or phases).summary(), err=True)
+        if whole:
+            say(f"Wrote these regions to {folder / WHOLE_PROGRAM_NAME}.", err=True)
+        own = f", for stream {phases.stream} alone" if whole and phases.stream is not None else ""
+        say(f"Wrote phases.json, points.simpoints and points.weights in {folder}{own}.", err=True)
         say(f"Next: open {folder / 'report.html'}", err=True)
-    warn(phases.warnings)
+    warn(whole.warnings if whole and not as_json else phases.warnings)
     sys.exit(info.exit_status)

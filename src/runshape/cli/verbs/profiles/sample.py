@@ -26,7 +26,7 @@ from runshape.cli.terminal import print_json, progress_bar, say, suggest, warn
     "--burst-frequency",
     type=Count(1),
     metavar="HZ",
-    help="Bursts per CPU second.  [default: what 2% of the time pays for, or a raised --frequency]",
+    help="Bursts per CPU second.  [default: what 1% of the time pays for, or a raised --frequency]",
 )
 @click.option("--pid", type=click.IntRange(1), metavar="PID", help="Sample this running process instead.")
 @click.option(

@@ -1,0 +1,1 @@
+"""Records and cuts RISC-V and Arm programs, under QEMU."""

@@ -1,0 +1,1 @@
+"""All threads and processes of a recording as one run. Read `slices`, then `counts` and `memory`."""
