@@ -66,7 +66,8 @@ def find_loops(
         raise RunshapeError("Saved loops cannot be traced or modelled again. Name the sources, or the build.")
     if not (found := inputs.saved):
         require_extra("loops")
-        from runshape.loops.traced_run import get_trace, with_models
+        from runshape.loops.traced_run import with_models
+        from runshape.loops.tracing.running import get_trace
 
         design, learned = read_accelerator(accelerator), load_model(model)
         tools = Tools(clang, processes, progress)

@@ -22,7 +22,8 @@ from runshape.loops.learning.training import Example, train
 from runshape.loops.project_files import Tools, gather_inputs
 from runshape.loops.result.accelerator import Design, class_of, sweep_designs
 from runshape.loops.result.loops import Loop, LoopId
-from runshape.loops.traced_run import get_trace, joined
+from runshape.loops.traced_run import joined
+from runshape.loops.tracing.running import get_trace
 from runshape.outputs import check_outputs
 
 _OWN_LABELS = "Runshape's scheduler, not hardware"
