@@ -14,16 +14,17 @@ from runshape.loops.clang.compilation import Compilation
 from runshape.loops.clang.compile_commands import FILE_NAME, compilations_in, find_database
 from runshape.loops.clang.flags import C_SUFFIXES, CXX_SUFFIXES, analysis_flags
 from runshape.loops.clang.response_files import with_response_files
+from runshape.loops.fortran.sources import in_compiling_order, is_fortran
 from runshape.loops.result.listing import Loops
 from runshape.loops.saved import load_loops
 
-_FORTRAN_SUFFIXES = (".f", ".for", ".ftn", ".fpp", ".f77", ".f90", ".f95", ".f03", ".f08")
-_KINDS = f"Name C or C++ sources, .ll or .bc files, or a {FILE_NAME}."
+_KINDS = f"Name C, C++ or Fortran sources, .ll or .bc files, or a {FILE_NAME}."
 
 
 @dataclass
 class Inputs:
     sources: list[Compilation] = field(default_factory=list)
+    """In an order in which they compile."""
     modules: list[Compilation] = field(default_factory=list)
     """Files of IR."""
     saved: Loops | None = None
@@ -65,14 +66,12 @@ def gather_inputs(names: Sequence[StrPath], build: StrPath | None, flags: Sequen
             if database:
                 raise RunshapeError(f"{database} has no file under {path}. Name a folder of its sources.")
             chosen += _read_database(find_database(path))
-        elif path.name.endswith(C_SUFFIXES + CXX_SUFFIXES) or any(each.startswith("-x") for each in flags):
+        elif _is_source(path.name) or any(each.startswith("-x") for each in flags):
             inputs.sources.append(own)
             if database:
                 inputs.warnings.append(
                     f"{path} is not in {database}, so it is compiled without the build's flags."
                 )
-        elif path.suffix.lower() in _FORTRAN_SUFFIXES:
-            chosen.append(own)
         elif {".ll", ".bc"} & set(path.suffixes) or (given := _open_other(path)).kind is Kind.IR:
             inputs.modules.append(own)
         elif given.kind is Kind.COMPILE_COMMANDS:
@@ -87,17 +86,19 @@ def gather_inputs(names: Sequence[StrPath], build: StrPath | None, flags: Sequen
     return inputs
 
 
+def _is_source(name: str) -> bool:
+    return name.endswith(C_SUFFIXES + CXX_SUFFIXES) or is_fortran(name)
+
+
 def _add_supported(compilations: list[Compilation], inputs: Inputs) -> None:
     """A file that the build compiles twice with the same flags is taken once."""
-    supported = [each for each in compilations if each.source.endswith(C_SUFFIXES + CXX_SUFFIXES)]
+    supported = [each for each in compilations if _is_source(each.source)]
     distinct = {
         (each.source, each.directory, *analysis_flags(each)): each for each in [*inputs.sources, *supported]
     }
-    inputs.sources = list(distinct.values())
+    inputs.sources = in_compiling_order(list(distinct.values()))
     others = sorted({each.source for each in compilations} - {each.source for each in supported})
-    fortran = [each for each in others if each.lower().endswith(_FORTRAN_SUFFIXES)]
-    notes = _left_out("Fortran is not supported", fortran)
-    notes += _left_out("Only C and C++ are supported", [each for each in others if each not in fortran])
+    notes = _left_out("Only C, C++ and Fortran are supported", others)
     if not inputs.sources and not inputs.modules:
         raise RunshapeError(f"{' '.join(notes)} {_KINDS}")
     inputs.warnings += notes
