@@ -32,6 +32,7 @@ def run_checks() -> list[Check]:
         _check("sampler", _sampler, required=False),
         _check("inference", _inference, required=False),
         _check("loops", _loops, required=False),
+        _check("Fortran", _fortran, required=False),
         _check("cluster", _cluster, required=False),
         _check("Python packages", _packages, required=True),
     ]
@@ -80,6 +81,13 @@ def _loops() -> str:
     require_extra("loops")
     clang = find_clang()
     return f"llvmlite and islpy are there, and clang {clang.version} is {clang.path}"
+
+
+def _fortran() -> str:
+    from runshape.loops.fortran.flang import find_flang
+
+    flang = find_flang()
+    return f"flang {flang.version} is {flang.path}"
 
 
 def _inference() -> str:

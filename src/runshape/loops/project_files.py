@@ -1,6 +1,9 @@
 """From what the user names to the files that `find_loops` analyses."""
 
 import os
+import shutil
+import tempfile
+import weakref
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -14,7 +17,8 @@ from runshape.loops.clang.compilation import Compilation
 from runshape.loops.clang.compile_commands import FILE_NAME, compilations_in, find_database
 from runshape.loops.clang.flags import C_SUFFIXES, CXX_SUFFIXES, analysis_flags
 from runshape.loops.clang.response_files import with_response_files
-from runshape.loops.fortran.sources import in_compiling_order, is_fortran
+from runshape.loops.fortran.flang import find_flang
+from runshape.loops.fortran.sources import is_fortran, with_modules
 from runshape.loops.result.listing import Loops
 from runshape.loops.saved import load_loops
 
@@ -83,6 +87,7 @@ def gather_inputs(names: Sequence[StrPath], build: StrPath | None, flags: Sequen
         else:
             return Inputs(saved=load_loops(given))
     _add_supported([replace(each, flags=(*each.flags, *flags)) for each in chosen], inputs)
+    _prepare_fortran(inputs, [replace(each, flags=(*each.flags, *flags)) for each in listed])
     return inputs
 
 
@@ -96,12 +101,30 @@ def _add_supported(compilations: list[Compilation], inputs: Inputs) -> None:
     distinct = {
         (each.source, each.directory, *analysis_flags(each)): each for each in [*inputs.sources, *supported]
     }
-    inputs.sources = in_compiling_order(list(distinct.values()))
+    inputs.sources = list(distinct.values())
     others = sorted({each.source for each in compilations} - {each.source for each in supported})
     notes = _left_out("Only C, C++ and Fortran are supported", others)
     if not inputs.sources and not inputs.modules:
         raise RunshapeError(f"{' '.join(notes)} {_KINDS}")
     inputs.warnings += notes
+
+
+def _prepare_fortran(inputs: Inputs, build: Sequence[Compilation]) -> None:
+    """Without flang, the other files are still analysed."""
+    others = [each for each in inputs.sources if not is_fortran(each.source)]
+    if len(others) == len(inputs.sources):
+        return
+    try:
+        find_flang()
+    except RunshapeError as error:
+        if not others and not inputs.modules:
+            raise
+        inputs.sources = others
+        inputs.warnings.append(f"The Fortran files were left out. {error}")
+        return
+    folder = tempfile.mkdtemp(prefix="runshape-modules-")
+    weakref.finalize(inputs, shutil.rmtree, folder, ignore_errors=True)
+    inputs.sources = with_modules(inputs.sources, [each for each in build if is_fortran(each.source)], folder)
 
 
 def _left_out(reason: str, files: list[str]) -> list[str]:

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from pathlib import Path
+from itertools import takewhile
+from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from runshape.loops.ir.debug import Location
@@ -10,6 +11,8 @@ from runshape.loops.ir.debug import Location
 SourceLines = Callable[[str], Sequence[str]]
 """A file's lines, with one character for each byte as compilers count columns. Empty if it cannot be read."""
 
+FIXED_FORM_SUFFIXES = (".f", ".for", ".ftn", ".fpp", ".f77")
+FREE_FORM_SUFFIXES = (".f90", ".f95", ".f03", ".f08", ".f18")
 _TOKEN = re.compile(
     r"""//[^\n]*|/\*.*?\*/|\\\n
     |( "(?:\\.|[^"\\\n])*" | '(?:\\.|[^'\\\n])*' | [\w$\x80-\xff]+ | <<=|>>=|->|\+\+|--|<<|>>|&&|\|\||::
@@ -20,6 +23,10 @@ _PRAGMA = re.compile(r'\s*(?:#\s*pragma\s+|_Pragma\s*\(\s*")(.*)', re.DOTALL)
 _ASSERTS_PARALLEL = re.compile(
     r"(?:omp|acc)\b.*\b(?:for|simd|loop|taskloop|distribute|kernels)\b|(?:GCC\s+)?ivdep|simd|.*assume_safety",
     re.DOTALL,
+)
+_FORTRAN_DIRECTIVE = re.compile(r"(?:\s*!|[c*])((?:\$omp|\$acc|dir\$|gcc\$).*)", re.IGNORECASE)
+_ASSERTS_PARALLEL_DO = re.compile(
+    r"(?!.*\bend\b).*\b(?:do|simd|loop|taskloop|distribute|ivdep)\b", re.IGNORECASE
 )
 _THREADPRIVATE = re.compile(r"omp\s+threadprivate\s*\(([^)]*)")
 _CHANGES = frozenset({"++", "--", "=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>="})
@@ -39,6 +46,10 @@ class ForHeader(NamedTuple):
     """It tests with `!=`, which GCC takes only with a step that is written as 1."""
 
 
+def has_fortran_suffix(file: str) -> bool:
+    return PurePath(file).suffix.lower() in FIXED_FORM_SUFFIXES + FREE_FORM_SUFFIXES
+
+
 def read_source_lines(file: str) -> list[str]:
     path = Path(file)
     try:
@@ -54,7 +65,8 @@ def tokens_of(text: str) -> list[str]:
 
 
 def text_between(lines: Sequence[str], start: Location, end_line: int) -> str:
-    return "\n".join(lines[start.line - 1 : end_line])[start.column - 1 :]
+    text = "\n".join(lines[start.line - 1 : end_line])[start.column - 1 :]
+    return text.lower() if has_fortran_suffix(start.file) else text
 
 
 def pragma_lines(lines: Sequence[str], line: int) -> dict[int, str]:
@@ -75,6 +87,9 @@ def pragma_lines(lines: Sequence[str], line: int) -> dict[int, str]:
 
 
 def is_annotated_parallel(lines: Sequence[str], line: int) -> bool:
+    above = (_FORTRAN_DIRECTIVE.match(each) for each in reversed(lines[: max(line - 1, 0)]))
+    if any(found and _ASSERTS_PARALLEL_DO.match(found[1]) for found in takewhile(bool, above)):
+        return True
     return any(_ASSERTS_PARALLEL.match(each) for each in pragma_lines(lines, line).values())
 
 
@@ -134,6 +149,10 @@ def assigned_target(lines: Sequence[str], operator: Location) -> list[str] | Non
     if not 0 < operator.line <= len(lines):
         return None
     line = lines[operator.line - 1]
+    if has_fortran_suffix(operator.file):
+        # flang gives the place of the statement's start.
+        tokens = tokens_of(line[operator.column - 1 :].lower())
+        return tokens[: tokens.index("=")] if "=" in tokens[1:] else None
     before, after = tokens_of(line[: operator.column - 1]), tokens_of(line[operator.column - 1 :])
     if not after or after[0] not in _CHANGES:
         return None

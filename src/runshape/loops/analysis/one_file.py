@@ -11,14 +11,19 @@ from runshape.io.compression import read_bytes
 from runshape.io.text import read_text
 from runshape.loops.analysis.one_module import describe_module
 from runshape.loops.analysis.optimizer_results import with_optimized_features, with_remarks
-from runshape.loops.clang.checks import openmp_errors, optimized_ir, vectorizer_records
 from runshape.loops.clang.compilation import Compilation
-from runshape.loops.clang.driver import Clang, compile_to_ir, system_folders
+from runshape.loops.clang.driver import Clang
 from runshape.loops.clang.remarks import read_remarks
+from runshape.loops.compilers import (
+    compile_to_ir,
+    optimized_ir,
+    system_folders,
+    vectorizer_records,
+    with_checked_pragmas,
+)
 from runshape.loops.context import Context
 from runshape.loops.ir.passes import is_bitcode
 from runshape.loops.ir.views import Views
-from runshape.loops.parallel.pragma_check import texts_with_pragmas, without_refused_pragmas
 from runshape.loops.result.loops import Loop
 from runshape.loops.source_text import read_source_lines
 
@@ -70,8 +75,8 @@ def analyse_file(job: FileJob) -> FileResult:
             result.warnings.append(
                 f"{compilation.source} has loops without debug information. Compile it with -g."
             )
-        if clang and not job.is_ir and (texts := texts_with_pragmas(rows, source_lines)):
-            rows = without_refused_pragmas(rows, openmp_errors(clang, compilation, texts))
+        if clang and not job.is_ir:
+            rows = with_checked_pragmas(rows, clang, compilation, source_lines)
         try:
             if records:
                 rows = with_remarks(rows, read_remarks(records.result()))

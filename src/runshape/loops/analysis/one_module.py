@@ -7,6 +7,7 @@ from dataclasses import replace
 from runshape.loops.context import Context
 from runshape.loops.features.addresses import data_features
 from runshape.loops.features.counts import callees_of, operation_features, structure_features
+from runshape.loops.fortran.directives import in_fortran_terms
 from runshape.loops.ir.debug import Location
 from runshape.loops.ir.module import Function
 from runshape.loops.ir.nests import IrLoop
@@ -42,11 +43,12 @@ def describe_loop(loop: IrLoop, whole: IrLoop, context: Context) -> Loop:
     operations = sum(int(features[name] or 0) for name in ("integer-ops", "fp-ops"))
     features |= data_features(judgement, operations)
     end_line = loop.span[1].line if len(loop.span) > 1 and loop.span[1].file == loop.id.file else loop.id.line
+    is_fortran = loop.function.module.debug.is_fortran
     return Loop(
         *loop.id,
         end_line=max(end_line, loop.id.line),
         features=features,
-        parallel=judgement.parallel,
+        parallel=in_fortran_terms(judgement.parallel, loop) if is_fortran else judgement.parallel,
         dependences=judgement.dependences[:MAX_LISTED_DEPENDENCES],
         callees=callees_of(loop, context),
         _origins=(loop.id,),

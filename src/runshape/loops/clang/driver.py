@@ -11,7 +11,7 @@ from importlib import resources, util
 from pathlib import Path
 
 from runshape.base.errors import RunshapeError
-from runshape.loops.clang.compilation import Compilation
+from runshape.loops.clang.compilation import Compilation, CompileError
 from runshape.loops.clang.flags import analysis_flags, language_of, uses_openmp
 
 SETTING = "RUNSHAPE_CLANG"
@@ -30,10 +30,6 @@ _REFUSED_FLAG = re.compile(
     r"|error: the clang compiler does not support '([^']+)'"
     r"|error: unknown (?:target CPU|FP unit) '([^']+)'"
 )
-
-
-class CompileError(RunshapeError):
-    """The message is the compiler's own."""
 
 
 @dataclass(frozen=True)

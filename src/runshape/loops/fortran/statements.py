@@ -7,15 +7,14 @@ from typing import NamedTuple
 _PIECE = re.compile(r"""'[^']*'?|"[^"]*"?|!.*|;|[^'"!;]+""")
 _LABEL = re.compile(r"\d+")
 _TAB_FORM = re.compile(r"( {0,5}\d* *)\t([1-9]?)")
-_CONDITIONAL = re.compile(r"(\s*)[!c*]\$(?=[\s&\d])", re.IGNORECASE)
+_FREE_SENTINEL = re.compile(r"\s*!\$((?:omp|acc|\s).*)", re.IGNORECASE)
+_FIXED_SENTINEL = re.compile(r"(?:\s*!|[c*])\$((?:omp|acc|[\s\d]).*)", re.IGNORECASE)
 
 
 class Form(NamedTuple):
     is_fixed: bool = False
     columns: int | None = 72
     """Of a line in fixed form. None if all count."""
-    has_openmp: bool = False
-    """Whether the lines that start with `!$` are code."""
 
 
 class Statement(NamedTuple):
@@ -32,7 +31,7 @@ class Statement(NamedTuple):
 
 def read_statements(lines: Sequence[str], form: Form) -> list[Statement]:
     statements = []
-    for group in _fixed_lines(lines, form) if form.is_fixed else _free_lines(lines, form):
+    for group in _fixed_lines(lines, form) if form.is_fixed else _free_lines(lines):
         first, last = group[0][0], group[-1][0]
         if group[0][1].startswith("#"):
             statements.append(Statement(first, last, "".join(group[0][1].split()).lower()))
@@ -65,20 +64,20 @@ def _code(text: str, quote: str) -> tuple[str, str]:
     return "".join(code), goes_on
 
 
-def _numbered(lines: Sequence[str], form: Form) -> Iterator[tuple[int, str]]:
+def _numbered(lines: Sequence[str]) -> Iterator[tuple[int, str]]:
+    """Without those that continue a line for the preprocessor."""
     is_macro = False
     for number, line in enumerate(lines, 1):
         if not is_macro:
-            found = _CONDITIONAL.match(line) if form.has_openmp else None
-            yield number, f"{found[1]}  {line[found.end() :]}" if found else line
+            yield number, line
         is_macro = (is_macro or line.lstrip().startswith("#")) and line.endswith("\\")
 
 
-def _free_lines(lines: Sequence[str], form: Form) -> Iterator[list[tuple[int, str]]]:
+def _free_lines(lines: Sequence[str]) -> Iterator[list[tuple[int, str]]]:
     """Each line with those that continue it."""
     group: list[tuple[int, str]] = []
     quote = ""
-    for number, line in _numbered(lines, form):
+    for number, line in _numbered(lines):
         line = line.strip()
         if line.startswith("#"):
             yield [(number, line)]
@@ -96,7 +95,7 @@ def _free_lines(lines: Sequence[str], form: Form) -> Iterator[list[tuple[int, st
 def _fixed_lines(lines: Sequence[str], form: Form) -> Iterator[list[tuple[int, str]]]:
     group: list[tuple[int, str]] = []
     quote = ""
-    for number, line in _numbered(lines, form):
+    for number, line in _numbered(lines):
         if tab := _TAB_FORM.match(line):
             line = f"{tab[1].strip():5}{tab[2]:1}{line[tab.end() :]}"
         line = line[: form.columns]
@@ -114,3 +113,10 @@ def _fixed_lines(lines: Sequence[str], form: Form) -> Iterator[list[tuple[int, s
         group.append((number, line[:5] + code))
     if group:
         yield group
+
+
+def directives_in(lines: Sequence[str], form: Form) -> dict[int, str]:
+    """The lines that only OpenMP or OpenACC reads, in lower case and from after the `$`, by number."""
+    sentinel = _FIXED_SENTINEL if form.is_fixed else _FREE_SENTINEL
+    found = ((number, sentinel.match(line)) for number, line in enumerate(lines, 1))
+    return {number: each[1].lower() for number, each in found if each}

@@ -87,6 +87,10 @@ class DebugInfo:
     def is_cxx(self) -> bool:
         return any("!DICompileUnit(language: DW_LANG_C_plus_plus" in text for text in self._texts.values())
 
+    @cached_property
+    def is_fortran(self) -> bool:
+        return any("!DICompileUnit(language: DW_LANG_Fortran" in text for text in self._texts.values())
+
     def qualified_name(self, name: str | None) -> str:
         """As `Mesh::step`, without template arguments, so that all instances share it."""
         names: list[str] = []

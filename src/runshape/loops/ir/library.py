@@ -1,4 +1,4 @@
-"""What the functions of the C and C++ libraries, and LLVM's intrinsics, do to memory."""
+"""What the functions of the C, C++ and Fortran libraries, and LLVM's intrinsics, do to memory."""
 
 import re
 from enum import Enum, auto
@@ -79,6 +79,16 @@ _BY_NAME = {
     Effect.PER_THREAD: r"__errno_location|__h_errno_location|pthread_self|omp_get_thread_num"
     r"|llvm\.(?:threadlocal\.address|thread\.pointer|frameaddress|returnaddress).*",
 }
+# Of flang's library, each after `_FortranA`. Reading and writing a string has no order, and is left unknown.
+_FORTRAN = {
+    Effect.MARKER: "ioEndIoStatement|ioEnableHandlers",
+    Effect.PURE: r"(?:Mod(?:ulo)?(?:Real|Integer)|Exponent|Fraction|Nearest|(?:RR)?Spacing|Scale|SetExponent"
+    r"|Ceiling|Floor|Nint|FPow)\d\w*|[cz]pow[ik]",
+    Effect.ABORTS: "StopStatement(?:Text)?|Exit|Abort|ReportFatalUserError",
+    Effect.INPUT_OUTPUT: "io(?!BeginInternal).*",
+    Effect.HIDDEN_STATE: "Random(?:Number|Seed.*|Init)",
+}
+_BY_NAME |= {effect: f"{_BY_NAME[effect]}|_FortranA(?:{names})" for effect, names in _FORTRAN.items()}
 _PATTERN = re.compile("|".join(f"(?P<{effect.name}>{names})" for effect, names in _BY_NAME.items()))
 
 
@@ -117,6 +127,11 @@ def outputs_of(call: Instruction) -> tuple[Output, ...]:
 def stream_of(call: Instruction) -> Value | None:
     """The file or stream of a call that does input or output. None if it takes none, as `puts` does."""
     name = unquoted(call.callee or "")
+    if call.operands and name.startswith("_FortranAio"):
+        # A statement's first call takes the unit, and the others take what that one returns.
+        units = (each for each in call.operands if each.type == "i32" and "Begin" in name)
+        unit = next(units, call.operands[0])
+        return None if unit.integer is not None else unit
     if call.operands and _STREAM_FIRST.fullmatch(name):
         return call.operands[0]
     return call.operands[-1] if call.operands and _STREAM_LAST.fullmatch(name) else None

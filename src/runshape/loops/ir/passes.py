@@ -85,11 +85,15 @@ class Pipeline:
         return module
 
     def _run(self, *passes: str) -> None:
-        manager = llvm.create_new_module_pass_manager()
-        for name in passes:
-            getattr(manager, f"add_{name}_pass")()
-        builder = llvm.create_pass_builder(_target_machine(), llvm.create_pipeline_tuning_options(0))
-        manager.run(self.llvm_module, builder)
+        run_passes(self.llvm_module, *passes)
+
+
+def run_passes(llvm_module: Any, *passes: str) -> None:
+    manager = llvm.create_new_module_pass_manager()
+    for name in passes:
+        getattr(manager, f"add_{name}_pass")()
+    builder = llvm.create_pass_builder(_target_machine(), llvm.create_pipeline_tuning_options(0))
+    manager.run(llvm_module, builder)
 
 
 def _new_coroutine_end(old: re.Match[str]) -> str:

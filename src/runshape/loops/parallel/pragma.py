@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from runshape.loops.context import Context
+from runshape.loops.fortran.facts import facts_of
 from runshape.loops.ir.instructions import Instruction
 from runshape.loops.ir.library import Effect, effect_of
 from runshape.loops.ir.nests import IrLoop
@@ -31,6 +32,9 @@ def form_changes(
 ) -> Iterator[str]:
     """What keeps the loop's text from being one that OpenMP divides among threads rightly."""
     loop = use.tester.evolution.loop
+    if loop.function.module.debug.is_fortran:
+        yield from _fortran_changes(use)
+        return
     if context.is_optimized or loop.location is None or (counter and counter.binding is None):
         yield "analyse it from its source, or from unoptimised IR made with -g"
         return
@@ -57,6 +61,15 @@ def form_changes(
         yield "take it out of its `omp parallel` region, where every thread would run all of it"
     if directive := _INNER_DIRECTIVE.search(text_between(lines, loop.location, loop.span[1].line)):
         yield f"remove the `omp {directive[1]}` inside it"
+
+
+def _fortran_changes(use: MemoryUse) -> Iterator[str]:
+    """The start, end and step are all computed before the loop."""
+    loop = use.tester.evolution.loop
+    if changes := facts_of(loop)[0].changes:
+        yield from changes
+    elif not _is_safe_to_repeat((_header_instructions(loop, use)[0], []), use):
+        yield "compute its start and bound before the loop"
 
 
 def _may_start_from_callees_memory(use: MemoryUse) -> bool:

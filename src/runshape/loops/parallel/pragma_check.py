@@ -37,7 +37,9 @@ def texts_with_pragmas(rows: Sequence[Loop], source_lines: SourceLines) -> dict[
     return texts
 
 
-def without_refused_pragmas(rows: Sequence[Loop], errors: Sequence[tuple[str, int, str]]) -> list[Loop]:
+def without_refused_pragmas(
+    rows: Sequence[Loop], errors: Sequence[tuple[str, int, str]], compiler: str = "clang"
+) -> list[Loop]:
     """An error on a loop's first line is its own. One further in counts against every loop around it."""
     starts = {(row.file, row.line) for row in rows if row.parallel._pragma}
     result = []
@@ -50,7 +52,7 @@ def without_refused_pragmas(rows: Sequence[Loop], errors: Sequence[tuple[str, in
             and (line == row.line or (file, line) not in starts)
         ]
         if messages and (pragma := row.parallel._pragma):
-            rewrite = f'mend what clang refuses ("{messages[0]}"); then: {pragma}'
+            rewrite = f'mend what {compiler} refuses ("{messages[0]}"); then: {pragma}'
             shown = rewrite if row.parallel.pragma else None
             parallel = replace(row.parallel, pragma=None, rewrite=shown, _pragma=None, _rewrite=rewrite)
             row = replace(row, parallel=parallel)

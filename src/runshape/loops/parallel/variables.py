@@ -7,6 +7,7 @@ works only on the name.
 from dataclasses import dataclass
 from functools import cached_property
 
+from runshape.loops.fortran.descriptors import TEMPORARY_DESCRIPTOR
 from runshape.loops.ir.debug import Location
 from runshape.loops.ir.instructions import Instruction
 from runshape.loops.ir.library import Effect, effect_of
@@ -64,7 +65,8 @@ class NamedUse:
         function = self.loop.function
         is_kept = any(captures for _, captures in address_uses(function, self.binding.value))
         later = reachable(function.graph.successors, [target for _, target in self.loop.exits])
-        if is_kept and self.has_other_names:
+        is_fortran = function.module.debug.is_fortran
+        if is_kept and (self._is_lent_for_good if is_fortran else self.has_other_names):
             return True
         if not self.is_whole:
             return any(each.block in later - self.loop.blocks for each in self.uses)
@@ -103,10 +105,24 @@ class NamedUse:
     def has_other_names(self) -> bool:
         """Whether a pointer, a reference or a lambda from before the loop may lead to it."""
         function = self.loop.function
+        if function.module.debug.is_fortran:
+            effects = {effect_of(each, function.module) for each in self.loop.instructions()}
+            return self._is_lent_for_good and bool(effects & {Effect.DEFINED, Effect.UNKNOWN})
         earlier = reachable(function.graph.predecessors, [self.loop.header]) - self.loop.blocks
         # Input and output, such as `scanf("%d", &n)`, keep no pointer.
         return any(
             captures and use.block in earlier and effect_of(use, function.module) is not Effect.INPUT_OUTPUT
+            for use, captures in address_uses(function, self.binding.value)
+        )
+
+    @cached_property
+    def _is_lent_for_good(self) -> bool:
+        """To a Fortran pointer or an internal procedure. A callee may not keep the address of an argument."""
+        function = self.loop.function
+        return any(
+            captures
+            and use.opcode == "store"
+            and not root_of(use.operands[1], function).startswith(f"%{TEMPORARY_DESCRIPTOR}")
             for use, captures in address_uses(function, self.binding.value)
         )
 
@@ -158,6 +174,13 @@ class WrittenLoop:
         Nothing would show a write to it, as after `auto &&scratch = Pair{}`.
         """
         function = self.loop.function
+        if function.module.debug.is_fortran:
+            return any(
+                use.opcode != "load" and use.block in self.loop.blocks
+                for each in function.blocks[0].instructions
+                if each.result.startswith("%equivalence.")
+                for use, _ in address_uses(function, each.result)
+            )
         earlier = reachable(function.graph.predecessors, [self.loop.header]) - self.loop.blocks
         return any(
             captures and use.opcode == "store" and use.block in earlier

@@ -95,6 +95,8 @@ class Names:
         return name == "this" or name.startswith("__") or type_of(binding, self._debug).tag != "pointer_type"
 
     def of_symbol(self, symbol: Symbol) -> str:
+        if self._debug.is_fortran and symbol.value.startswith("%extent."):
+            return "extent"
         if symbol.slot:
             return self.of_pointer(symbol.slot)
         if symbol.counts:
@@ -105,6 +107,8 @@ class Names:
     def described(self, base: Base) -> Described:
         debug = self._debug
         if variable := self._function.module.global_variable(base.value):
+            if debug.is_fortran and (member := self._bindings.get(f"ptr {base.value}")):
+                return self._bound(member)  # Each procedure has its own names for a COMMON block's variables.
             name = variable.declaration.text("name") or unquoted(base.value)
             return Described(name, debug.plain_type(variable.declaration, "type"))
         binding = self._bindings.get(base.value)
@@ -182,7 +186,8 @@ class Names:
             name, whole, offset = found[0], found[1], offset - found[2].start
             is_hidden |= name.startswith(("_M_", "__"))
             if name and not is_hidden:
-                text, joint = name if text == "this" else text + joint + name, "."
+                joint = "%" if debug.is_fortran else joint
+                text, joint = name if text == "this" and joint != "%" else text + joint + name, "."
 
     def _fields(self, whole: Node) -> list[tuple[str, Node, range]]:
         """Each one's name, type and bytes. The last comes first, so that an empty base class hides none."""

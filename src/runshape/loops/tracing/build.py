@@ -6,7 +6,7 @@ same lines for them. Nothing else is optimised: each source loop and access stay
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Set
 
 import llvmlite.binding as llvm
 
@@ -23,8 +23,8 @@ Describe = Callable[[Sequence[Point]], bytes]
 """Gives the bytes that a function's program copies into its trace."""
 
 _SERIAL_ROUTINES = re.compile(
-    r"@omp_(?=(?:get_(?:thread_num|num_threads|max_threads|thread_limit|num_procs|dynamic|level|num_devices"
-    r"|wtime)|in_parallel|is_initial_device|set_num_threads|set_dynamic)\b)"
+    r"@omp_((?:get_(?:thread_num|num_threads|max_threads|thread_limit|num_procs|dynamic|level|num_devices"
+    r"|wtime)|in_parallel|is_initial_device|set_num_threads|set_dynamic))_?\b"
 )
 _TARGET_FEATURES = re.compile(r'"target-features"="[^"]*"')
 _STARTUP_ENTRY = re.compile(r'\{ i32 (\d+), ptr (@(?:"[^"]*"|[-\w.$]+)),')
@@ -33,10 +33,12 @@ _DEFAULT_PRIORITY = 65535
 _COMDAT = re.compile(r' comdat(?:\((?:\$"[^"]*"|[^)]*)\))?(?= )')
 
 
-def traced_object(bitcode: bytes, describe: Describe, *, keep_debug_info: bool) -> bytes:
+def traced_object(
+    bitcode: bytes, describe: Describe, *, keep_debug_info: bool, threadprivate: Set[str] = frozenset()
+) -> bytes:
     pipeline = Pipeline(bitcode)
     symbols = _inlined_symbols(CallGraph(pipeline.promote()))
-    text = _instrumented(pipeline.inline(symbols, keep_linkage=True), describe)
+    text = _instrumented(pipeline.inline(symbols, keep_linkage=True), describe, threadprivate)
     if not keep_debug_info:
         text = text.replace(" emissionKind: FullDebug", " emissionKind: NoDebug")
     context = llvm.create_context()
@@ -61,10 +63,10 @@ def _inlined_symbols(calls: CallGraph) -> set[str]:
     return symbols
 
 
-def _instrumented(module: Module, describe: Describe) -> str:
+def _instrumented(module: Module, describe: Describe, known: Set[str]) -> str:
     lines = [_without_conflicts(line) for line in module.lines]
     added = list(DECLARATIONS)
-    threadprivate = threadprivate_names(map(read_source_lines, module.debug.files()))
+    threadprivate = threadprivate_names(map(read_source_lines, module.debug.files())) | set(known)
     for number, function in enumerate(filter(can_be_traced, module.defined_functions)):
         descriptor = f"@rs.function.{number}"
         instrumenter = Instrumenter(function, descriptor, threadprivate)
@@ -79,7 +81,7 @@ def _instrumented(module: Module, describe: Describe) -> str:
             f"ptr {function.symbol} }}",
         ]
     text = "\n".join([*map(_with_startup_sections, lines), *added])
-    return _SERIAL_ROUTINES.sub("@runshape_omp_", text)
+    return _SERIAL_ROUTINES.sub(r"@runshape_omp_\1", text)
 
 
 def _without_conflicts(line: str) -> str:

@@ -12,8 +12,9 @@ from runshape.base.native import find_native
 from runshape.inputs import Kind
 from runshape.io.files import write_together
 from runshape.loops.clang.command_line import Argument, CompilerCommand
-from runshape.loops.clang.compilation import Compilation
-from runshape.loops.clang.driver import Clang, CompileError, compile_to_ir, find_clang, refused_flags
+from runshape.loops.clang.compilation import Compilation, CompileError
+from runshape.loops.clang.driver import Clang, compile_to_ir, find_clang, refused_flags
+from runshape.loops.fortran.flang import find_flang
 from runshape.loops.tracing.descriptors import CodeWriter
 from runshape.outputs import check_outputs
 
@@ -54,6 +55,35 @@ def compile_traced(arguments: Sequence[str], *, cxx: bool = False, clang: str | 
                 write_together([(_target(command, argument), _object(compiler, command, argument, cxx))])
             else:
                 _drive(compiler, [*mode, *command.flags, *argument.spelled, "-o", _target(command, argument)])
+
+
+def traced_fortran_object(compilation: Compilation) -> bytes:
+    from runshape.loops.fortran.normal_form import normal_form
+    from runshape.loops.tracing.build import traced_object
+
+    ir, threadprivate = normal_form(compilation, is_to_run=True)
+    try:
+        return traced_object(ir, CodeWriter(), keep_debug_info=False, threadprivate=threadprivate)
+    except (RuntimeError, RunshapeError) as error:
+        raise RunshapeError(
+            f"Cannot trace {compilation.source}: {' '.join(str(error).split())[:300]}"
+        ) from error
+
+
+def link_with_flang(arguments: Sequence[str], *, cxx: bool) -> None:
+    """It knows where Fortran's library is. Only the flags that concern linking are passed on."""
+    command = CompilerCommand(arguments)
+    words = [
+        word
+        for each in command.arguments
+        if each.is_input or each.words[0].startswith(("-l", "-L", "-Wl,", "-static"))
+        for word in each.words
+    ]
+    libraries = [each for each in _libraries(command) if not each.startswith("-Wno-")]
+    flang = [find_flang().path, *words, *libraries, *(["-lstdc++"] if cxx else [])]
+    done = subprocess.run([*flang, "-o", command.output or "a.out"], input=b"", capture_output=True)
+    if done.returncode:
+        raise CompileError(done.stderr.decode(errors="replace").strip())
 
 
 def _target(command: CompilerCommand, source: Argument) -> str:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Collection
 
 from runshape.loops.ir.debug import Location
+from runshape.loops.ir.demangling import readable_name
 from runshape.loops.ir.instructions import CALLS, Instruction, Value
 from runshape.loops.ir.library import Effect, effect_of, outputs_of
 from runshape.loops.ir.module import Function
@@ -200,6 +201,7 @@ class Instrumenter:
         self._run.append(Operation(Kind.CALL, -1, self._translator.numbers(call.operands)))
         shown = "inline assembly" if effect is Effect.ASSEMBLY else "a function pointer"
         shown = function.name if function else name or shown
+        shown = readable_name(shown) if self._function.module.debug.is_fortran else shown
         is_followed = self._follow(call, effect, name)
         site = self._call_site(call, shown, FOLLOWED if is_followed else effect.name)
         is_local = function and function.is_defined and "internal" in function.keywords

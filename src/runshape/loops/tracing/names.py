@@ -39,12 +39,13 @@ class Names:
         """With the fields on the way, as `mesh.x`, and whether it starts from a variable of the source."""
         fields: list[str] = []
         function = self._function
+        joint = "%" if function.module.debug.is_fortran else "."
         for _ in range(_MAX_STEPS):
             definition = function.definitions.get(pointer.text)
             parts = definition.parts if definition else pointer.expression
             is_step = parts is not None and parts.opcode == "getelementptr"
             if name := variables.get(pointer.text.replace(" ", "")):
-                return ".".join([name, *fields]), True
+                return joint.join([name, *fields]), True
             if (
                 definition
                 and definition.opcode == "extractvalue"
@@ -64,4 +65,4 @@ class Names:
         else:
             root = "" if fields else _SUFFIX.sub("", unquoted(pointer.text), count=1)
             root = "" if root in ("call", "i") else root
-        return ".".join(filter(None, [root, *fields])) or "memory", variable is not None
+        return joint.join(filter(None, [root, *fields])) or "memory", variable is not None

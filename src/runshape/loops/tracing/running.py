@@ -14,8 +14,9 @@ from runshape.base.wording import command_text
 from runshape.loops.clang.command_line import CompilerCommand
 from runshape.loops.clang.compilation import Compilation
 from runshape.loops.clang.flags import language_of
+from runshape.loops.fortran.sources import is_fortran
 from runshape.loops.project_files import Inputs, Tools
-from runshape.loops.tracing.compiler import compile_traced
+from runshape.loops.tracing.compiler import compile_traced, link_with_flang, traced_fortran_object
 from runshape.loops.tracing.trace import Trace
 from runshape.loops.tracing.trace_file import FOLDER_SETTING, read_traces
 
@@ -36,7 +37,9 @@ def get_trace(
     if paths and run is not None:
         raise RunshapeError("Give either a trace or the arguments of a run, not both.")
     if run is not None and (inputs.modules or not inputs.sources):
-        raise RunshapeError("Only C and C++ sources can be built and run. Name those, and not their IR.")
+        raise RunshapeError(
+            "Only C, C++ and Fortran sources can be built and run. Name those, and not their IR."
+        )
     if run is not None:
         return _build_and_run(inputs.sources, run, flags, tools)
     return read_traces(paths) if paths else None
@@ -61,9 +64,11 @@ def _build_and_run(
         ]
         try:
             objects = [output for _, output, _ in jobs]
-            compile_traced(
-                [*objects, *libraries, *openmp, "-lm", "-o", str(program)], cxx=is_cxx, clang=clang
-            )
+            words = [*objects, *libraries, *openmp, "-lm", "-o", str(program)]
+            if any(is_fortran(each.source) for each in sources):
+                link_with_flang(words, cxx=is_cxx)
+            else:
+                compile_traced(words, cxx=is_cxx, clang=clang)
         except RunshapeError as error:
             fix = "Name all its sources and put its libraries after `--`, or build it with `runshape cc`."
             raise RunshapeError(f"The program could not be linked:\n{error}\n{fix}") from error
@@ -83,6 +88,9 @@ def _build_and_run(
 def _compile(job: tuple[Compilation, str, str | None]) -> None:
     """In a process of its own."""
     source, output, clang = job
+    if is_fortran(source.source):
+        Path(output).write_bytes(traced_fortran_object(source))
+        return
     os.chdir(source.directory)
     given = CompilerCommand(source.flags).arguments
     flags = [

@@ -1,0 +1,35 @@
+C     Fixed form, with a COMMON block that two procedures name apart.
+      SUBROUTINE OLD(N, X)
+      DOUBLE PRECISION X(N), A(40,40), B(40,40), SUM, WORK(3)
+      COMMON /BLOCK/ A, B, SUM, WORK
+      DO 10 J = 1, N                    ! proven: private(i)
+      DO 10 I = 1, N                    ! rewrite: of its own
+   10 A(I,J) = X(I) + J
+      DO 20 J = 2,                      ! proven: private(i)
+     &    N
+        D O 15 I = 1, N                 ! proven:
+          B(I,J) = A(I,J-1)
+   15   CONTINUE
+   20 CONTINUE
+      DO 30 I = 1, N                    ! proven: reduction(+:sum)
+        SUM = SUM + B(I,2)
+   30 CONTINUE
+      DO 40 I = 1, N                    ! proven: lastprivate(work)
+        WORK(1) = X(I)
+        WORK(2) = 1
+        WORK(3) = WORK(1) + WORK(2)
+        X(I) = WORK(3)
+   40 CONTINUE
+      CALL OLDER(N)
+      END
+      SUBROUTINE OLDER(N)
+      DOUBLE PRECISION P(40,40), Q(40,40), TOTAL, REST(3)
+      COMMON /BLOCK/ P, Q, TOTAL, REST
+      DO I = 1, N                       ! proven: reduction(+:total)
+        TOTAL = TOTAL + Q(I,3)
+      ENDDO
+      DO I = 2, N                       ! no: `q`
+        Q(I,1) = Q(I-1,1) + 1
+      ENDDO
+      PRINT *, NINT(TOTAL), NINT(REST(3)), NINT(Q(N,1))
+      END
