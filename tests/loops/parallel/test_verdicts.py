@@ -143,7 +143,7 @@ def test_simd_is_judged_apart_from_threads(analysed):
 def test_a_hard_loop_is_unknown_and_the_next_is_still_judged(analysed, monkeypatch):
     monkeypatch.setattr(solver, "MAX_OPERATIONS", 20_000)
     hard = " ".join(f"a[(i * {k} + j) % {k + 7}] = a[(i + j * {k}) / {k}];" for k in range(3, 30))
-    wide = "a[i] += 1;" * 300
+    wide = "a[i] += 1;" * 6000
     loops = analysed(
         f"""int a[999]; void f(int n) {{
         for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) {{ {hard} }}
@@ -152,5 +152,5 @@ def test_a_hard_loop_is_unknown_and_the_next_is_still_judged(analysed, monkeypat
     )
     assert [loops[line].parallel.verdict for line in (2, 3, 4)] == ["unknown", "unknown", "proven"]
     assert (
-        "too long" in loops[2].parallel.blockers[0] and "600 memory accesses" in loops[3].parallel.blockers[0]
+        "too long" in loops[2].parallel.blockers[0] and "instructions" in loops[3].parallel.blockers[0]
     )

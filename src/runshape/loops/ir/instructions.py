@@ -22,6 +22,15 @@ _PREFIXED_VALUES = frozenset({"splat", "blockaddress", "ptrauth", "dso_local_equ
 _HEAD = re.compile(r'\s*(?:(%(?:"[^"]*"|\S+)) = )?(?:(?:must|no)?tail )?(\w+)')
 _LABEL = re.compile(r'\blabel (%(?:"[^"]*"|[-\w.$]+))')
 _ATTACHMENT = re.compile(r", !([\w.]+) (!\d+)")
+_SCALAR, _NAME, _END = r"(i\d+|ptr|float|double)", r"([%@][-\w.$]+|-?\d[\w.+-]*)", r"(?:, (?:align |!)|$)"
+_WORDS = r"((?:(?:nsw|nuw|nneg|inbounds) )*)"
+_LOAD = re.compile(rf"  \S+ = load {_SCALAR}, ptr {_NAME}{_END}")
+_STORE = re.compile(rf"  store {_SCALAR} {_NAME}, ptr {_NAME}{_END}")
+_CAST = re.compile(rf"  \S+ = \w+ {_WORDS}{_SCALAR} {_NAME} to {_SCALAR}{_END}")
+_BINARY = re.compile(rf"  \S+ = \w+ {_WORDS}{_SCALAR} {_NAME}, {_NAME}{_END}")
+_SUBSCRIPT = re.compile(
+    rf"  \S+ = getelementptr {_WORDS}((?:\[\d+ x )*\w+\]*), ptr {_NAME}, i64 {_NAME}(?:, i64 {_NAME})?{_END}"
+)
 
 
 class Value(NamedTuple):
@@ -36,6 +45,8 @@ class Value(NamedTuple):
     @property
     def integer(self) -> int | None:
         """The value of an integer constant, as a signed number; `true` is 1."""
+        if self.text[0] == "%":
+            return None
         if self.text.lstrip("-").isdigit():
             return int(self.text)
         return {"true": 1, "false": 0}.get(self.text)
@@ -83,14 +94,17 @@ class Instruction:
     @property
     def parts(self) -> Parts:
         if self._parts is None:
-            tokens = Tokens(self.text)
-            tokens.position = tokens.items.index(self.opcode) + 1
-            self._parts = _read_parts(self.opcode, tokens)
+            self._parts = _read_plain(self.opcode, self.text) or self._read_tokens()
         return self._parts
+
+    def _read_tokens(self) -> Parts:
+        tokens = Tokens(self.text)
+        tokens.position = tokens.items.index(self.opcode) + 1
+        return _read_parts(self.opcode, tokens)
 
     @property
     def operands(self) -> list[Value]:
-        return self.parts.operands
+        return (self._parts or self.parts).operands
 
     @property
     def callee(self) -> str | None:
@@ -112,6 +126,28 @@ class Instruction:
 def take_operand(tokens: Tokens) -> Value:
     """A type, any attributes, and a value."""
     return _take_value(tokens, tokens.take_type())
+
+
+def _read_plain(opcode: str, text: str) -> Parts | None:
+    """Most instructions have one of a few simple forms, which are read several times faster without tokens."""
+    if opcode == "load":
+        if found := _LOAD.match(text):
+            return Parts(opcode, found[1], [Value("ptr", found[2])])
+    elif opcode == "getelementptr":
+        if found := _SUBSCRIPT.match(text):
+            operands = [Value("ptr", found[3]), *(Value("i64", each) for each in found.group(4, 5) if each)]
+            element_type = found[2].replace("[", "[ ").replace("]", " ]")
+            return Parts(opcode, "ptr", operands, frozenset(found[1].split()), element_type)
+    elif opcode == "store":
+        if found := _STORE.match(text):
+            return Parts(opcode, operands=[Value(found[1], found[2]), Value("ptr", found[3])])
+    elif opcode in CASTS:
+        if found := _CAST.match(text):
+            return Parts(opcode, found[4], [Value(found[2], found[3])], frozenset(found[1].split()))
+    elif (opcode in INTEGER_ARITHMETIC or opcode in FLOAT_ARITHMETIC) and (found := _BINARY.match(text)):
+        operands = [Value(found[2], found[3]), Value(found[2], found[4])]
+        return Parts(opcode, found[2], operands, frozenset(found[1].split()))
+    return None
 
 
 def _take_value(tokens: Tokens, value_type: str) -> Value:

@@ -82,6 +82,8 @@ class Function:
         self.is_defined = self.header.startswith("define")
         found = _DEBUG_NODE.search(self.header)
         self.subprogram = found[1] if found else None
+        self.address_uses: dict[str, list[tuple[Instruction, bool]]] = {}
+        """What `aliasing.address_uses` has found so far."""
 
     def __repr__(self) -> str:
         return self.symbol
@@ -163,8 +165,8 @@ class Function:
         """The instructions that have a local or global as an operand, once for each time they do."""
         found: dict[str, list[Instruction]] = {}
         for instruction in self.instructions():
-            callee = instruction.parts.callee
-            for operand in [*instruction.operands, callee] if callee else instruction.operands:
+            parts = instruction.parts
+            for operand in [*parts.operands, parts.callee] if parts.callee else parts.operands:
                 for name in _names_in(operand):
                     found.setdefault(name, []).append(instruction)
         return found

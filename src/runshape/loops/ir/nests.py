@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 
 from runshape.base.graph import ControlFlowGraph
 from runshape.loops.ir.debug import Location
@@ -42,6 +43,11 @@ class IrLoop:
     def nest(self) -> "tuple[IrLoop, ...]":
         """The loops around it, outermost first, and itself."""
         return (*self.parent.nest, self) if self.parent else (self,)
+
+    @cached_property
+    def headers(self) -> frozenset[int]:
+        """Of its nest."""
+        return frozenset(each.header for each in self.nest)
 
     @cached_property
     def metadata(self) -> tuple[str, ...]:
@@ -91,8 +97,8 @@ class IrLoop:
         return [block for block in self.function.graph.reverse_postorder if block in self.blocks]
 
     def instructions(self) -> Iterator[Instruction]:
-        for block in self.ordered_blocks:
-            yield from self.function.blocks[block].instructions
+        blocks = self.function.blocks
+        return chain.from_iterable(blocks[block].instructions for block in self.ordered_blocks)
 
     def bindings(self) -> Iterator[Binding]:
         for block in self.ordered_blocks:

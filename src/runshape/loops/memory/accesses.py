@@ -1,7 +1,9 @@
 """The reads and writes of a loop, each as a range of bytes."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 from runshape.loops.ir.instructions import CALLS, Instruction, Value
 from runshape.loops.ir.library import Effect, effect_of, outputs_of
@@ -9,6 +11,7 @@ from runshape.loops.ir.module import Function
 from runshape.loops.scalar.evolution import Evolution
 from runshape.loops.scalar.symbolic import Pointer, Polynomial
 
+MEMORY_OPCODES = CALLS | {"load", "store", "atomicrmw", "cmpxchg"}
 _MAX_CHOICES = 8
 _OPAQUE = (Effect.DEFINED, Effect.UNKNOWN, Effect.ASSEMBLY)
 
@@ -27,6 +30,16 @@ class Access:
     def block(self) -> int:
         return self.instruction.block
 
+    @cached_property
+    def size_bytes(self) -> int | None:
+        """If its size is a constant."""
+        return self.size.constant if self.size else None
+
+    @cached_property
+    def period_bytes(self) -> int:
+        """Its offset changes only by multiples of this."""
+        return math.gcd(*(factor for monomial, factor in self.pointer.offset.terms.items() if monomial))
+
 
 def accesses_of(instruction: Instruction, evolution: Evolution) -> Iterator[Access]:
     """Reads come first. A call of unknown code has none: it is an obstacle of its own."""
@@ -43,7 +56,7 @@ def is_opaque_call(instruction: Instruction, function: Function) -> bool:
 
 def _ranges(instruction: Instruction, evolution: Evolution) -> list[tuple[Value, bool, Polynomial | None]]:
     module, opcode = evolution.function.module, instruction.opcode
-    if opcode not in CALLS and opcode not in ("load", "store", "atomicrmw", "cmpxchg"):
+    if opcode not in MEMORY_OPCODES:
         return []
     operands = instruction.operands
 

@@ -29,14 +29,17 @@ class Aliasing:
         self._origins = origins
         self.overlap = cache(self._compare)
         self._type_ancestry = cache(self._find_type_ancestry)
-        self._is_declared_inside = cache(self._find_if_declared_inside)
+        self.is_local = cache(self._is_local)
+        self.is_fresh = cache(self._is_fresh)
+        self.may_repeat = cache(self._may_repeat)
+        self._kind = cache(self._find_kind)
         self._is_captured = cache(self._find_if_captured)
 
-    def is_local(self, base: Base) -> bool:
+    def _is_local(self, base: Base) -> bool:
         """Whether it is a variable that each iteration has afresh."""
         return self._is_on_stack(base) and self._is_declared_inside(base.value)
 
-    def is_fresh(self, base: Base) -> bool:
+    def _is_fresh(self, base: Base) -> bool:
         """Whether each iteration allocates it."""
         return self._kind(base) == "heap" and self._evolution.varies(base)
 
@@ -44,7 +47,7 @@ class Aliasing:
         """Whether other pointers can lead to it."""
         return not self._is_on_stack(base) or self._is_captured(base.value)
 
-    def may_repeat(self, base: Base) -> bool:
+    def _may_repeat(self, base: Base) -> bool:
         """Whether its table is seen to be filled with other than new allocations."""
         return self._origins.is_seen_to_be_carved(self._function, base.value)
 
@@ -75,7 +78,7 @@ class Aliasing:
     def _find_if_captured(self, name: str) -> bool:
         return any(captures for _, captures in address_uses(self._function, name))
 
-    def _kind(self, base: Base) -> str:
+    def _find_kind(self, base: Base) -> str:
         module = self._function.module
         if variable := module.global_variable(base.value):
             if "alias" in variable.keywords:
@@ -103,7 +106,7 @@ class Aliasing:
     def _declared_inside(self) -> set[str]:
         return {each.value for each in self._evolution.loop.bindings() if each.is_address}
 
-    def _find_if_declared_inside(self, name: str) -> bool:
+    def _is_declared_inside(self, name: str) -> bool:
         function, blocks = self._function, self._evolution.loop.blocks
         if function.definitions[name].block in blocks:
             return True
@@ -124,8 +127,14 @@ class Aliasing:
         return ancestry
 
 
-def address_uses(function: Function, name: str) -> Iterator[tuple[Instruction, bool]]:
+def address_uses(function: Function, name: str) -> list[tuple[Instruction, bool]]:
     """What uses the address of a variable or of a part of it, and whether that may keep the address."""
+    if name not in function.address_uses:
+        function.address_uses[name] = list(_find_address_uses(function, name))
+    return function.address_uses[name]
+
+
+def _find_address_uses(function: Function, name: str) -> Iterator[tuple[Instruction, bool]]:
     pending = [name]
     while pending:
         address = pending.pop()

@@ -5,9 +5,8 @@ from runshape.loops.ir.values import is_atomic, resembles, roots_of
 from runshape.loops.memory.accesses import Access, is_opaque_call
 from runshape.loops.memory.dependences import Carried, MemoryUse
 from runshape.loops.memory.liveness import Liveness
-from runshape.loops.memory.privatization import MAX_ACCESSES, Coverage, can_precede, is_variable
-from runshape.loops.memory.solver import as_outputs, is_satisfiable, solutions, with_sign
-from runshape.loops.scalar.folds import memory_folds
+from runshape.loops.memory.privatization import MAX_ACCESSES, Coverage, is_variable
+from runshape.loops.memory.solver import as_outputs, attempt, is_satisfiable, solutions
 from runshape.loops.scalar.names import Names
 from runshape.loops.scalar.symbolic import (
     ZERO,
@@ -28,19 +27,18 @@ def find_possible_clauses(use: MemoryUse, liveness: Liveness, names: Names) -> N
     """Sets `possible_clause` on those of `use.carried` that have no remedy, but may have one."""
     function, groups = use.tester.evolution.function, dict[Base, list[Carried]]()
     left = [each for each in use.carried if not each.remedy]
-    folds = memory_folds(list(use.tester.evolution.loop.instructions()), function) if left else {}
     for each in left:
         if is_atomic(each.source.instruction) and is_atomic(each.sink.instruction):
             each.is_certain = False  # They are meant for threads.
-        operator = folds.get(each.source.instruction)
-        if operator and operator == folds.get(each.sink.instruction) and _is_one_array(each):
+        operator = use.folds.get(each.source.instruction)
+        if operator and operator == use.folds.get(each.sink.instruction) and _is_one_array(each):
             each.possible_clause = "reduction"
         if each.source.pointer.base is each.sink.pointer.base:
             groups.setdefault(each.source.pointer.base, []).append(each)
     for base, carried in groups.items():
         others = [each for each in carried if not each.possible_clause]
         if others and (is_variable(base.value, function) or names.may_be_owned(base)):
-            clause = _Variable(base, carried, use, liveness).possible_clause()
+            clause = attempt(_Variable(base, carried, use, liveness).possible_clause, "private")
             for each in carried if clause == "linear" else others:
                 each.possible_clause = clause
 
@@ -88,7 +86,7 @@ class _Variable:
         if self._base.value in lent_variables(self._use):
             return "private"
         flows = [each for each in certain if each.is_certain and each.kind == "RAW"]
-        if any(not self._may_be_covered(each.sink) for each in flows) or self._leaves_results():
+        if any(not self._coverage.may_be_covered(each.sink) for each in flows) or self._leaves_results():
             return None
         is_small = len(self._accesses) <= MAX_ACCESSES
         pairs = ((each.source, each.sink) for each in flows[:_MAX_TRIED] if is_small)
@@ -132,25 +130,6 @@ class _Variable:
 
         return iterations.may_step_evenly([each.operands[0] for each in writes], is_old)
 
-    def _may_be_covered(self, read: Access) -> bool:
-        """Whether a write can come first to one of its bytes, in the same iteration."""
-        for write in self._coverage.writes:
-            _, *inner = common = self._tester.common_loops(write, read)
-            is_before = can_precede(write, read, common[-1])
-            if not inner and not is_before:
-                continue
-            conflict = self._tester.conflict(write, read, "=")
-            if conflict.is_anywhere or (conflict.has("=") and not inner):
-                return True
-            points = conflict.distances if conflict.has("=") else None
-            for place in range(1, len(common)) if points is not None else ():
-                points = with_sign(points, place - 1, "=")
-                if not with_sign(points, place, "<").is_empty():
-                    return True
-            if points is not None and is_before and not with_sign(points, len(inner), "=").is_empty():
-                return True
-        return False
-
     def _leaves_results(self) -> bool:
         """Whether later code needs what other iterations than the last have written, as no copy has it."""
         coverage, iterations = self._coverage, self._use.iterations
@@ -159,7 +138,7 @@ class _Variable:
         if not (self._is_owned or self._liveness.is_surely_read_after(self._base, self._use)):
             return False
         reads = [each for each in coverage.reads if each in self._use.partners]
-        if reads and all(map(self._may_be_covered, reads[:_MAX_TRIED])):
+        if reads and all(map(coverage.may_be_covered, reads[:_MAX_TRIED])):
             return False  # It looks like scratch space, whose last contents may matter to nobody.
         if not reads and len(coverage.writes) == 1 and self._has_one_stride(coverage.writes[0]):
             return False  # It meets itself only if the stride is 0, and then the last iteration has it all.

@@ -97,7 +97,7 @@ class Overlaps:
 
     def _count_alike(self, first: Extent, second: Extent, domain: Formula) -> bool:
         """Whether two columns count from the same end of a row, unlike `j` and `length - 1 - j`."""
-        shared = Polynomial(
+        shared = Polynomial.sum_of(
             (monomial, factor)
             for monomial, factor in first.start.terms.items()
             if monomial
@@ -133,4 +133,4 @@ def _unit(length: Symbol, *polynomials: Polynomial) -> int:
 def _split(offset: Polynomial, length: Symbol, unit: int) -> tuple[Polynomial, Polynomial]:
     """The row and column for which `offset` is `row * length * unit + column`."""
     quotient, column = offset.divided_by(length)
-    return Polynomial((monomial, factor // unit) for monomial, factor in quotient.terms.items()), column
+    return Polynomial({monomial: factor // unit for monomial, factor in quotient.terms.items()}), column

@@ -3,22 +3,22 @@
 It is exact for affine subscripts and conditions, as in Pugh, "The Omega Test" (1991).
 """
 
-import math
 from collections.abc import Hashable
 from dataclasses import dataclass
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 from runshape.loops.ir.nests import IrLoop
 from runshape.loops.memory.accesses import Access
 from runshape.loops.memory.aliasing import Aliasing, Overlap
 from runshape.loops.memory.delinearization import ONE, Extent, Overlaps
-from runshape.loops.memory.solver import as_outputs, has_few_cases, is_satisfiable, solutions, with_sign
+from runshape.loops.memory.solver import has_few_cases, solutions, with_sign
+from runshape.loops.memory.subscripts import Fit, Subscripts, never_line_up
 from runshape.loops.memory.witnesses import has_witness
 from runshape.loops.scalar.evolution import Evolution
 from runshape.loops.scalar.guards import Guards
 from runshape.loops.scalar.symbolic import (
     FALSE,
-    ZERO,
     Base,
     Formula,
     Pointer,
@@ -28,11 +28,7 @@ from runshape.loops.scalar.symbolic import (
     at_least,
     equal,
     with_antecedents,
-    within,
 )
-
-_SMALL = 8
-_MAX_PROJECTED_SYMBOLS = 10
 
 
 class Premise(NamedTuple):
@@ -42,7 +38,7 @@ class Premise(NamedTuple):
     subjects: tuple[Base | Symbol, ...]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Conflict:
     """When two accesses touch the same byte, provided that the premises hold."""
 
@@ -56,9 +52,11 @@ class Conflict:
     premises: tuple[Premise, ...] = ()
 
     def has(self, sign: str) -> bool:
-        return self.is_anywhere or (
-            self.distances is not None and not with_sign(self.distances, 0, sign).is_empty()
-        )
+        return self.is_anywhere or (self.distances is not None and sign in self._signs)
+
+    @cached_property
+    def _signs(self) -> list[str]:
+        return [sign for sign in "<=>" if not with_sign(self.distances, 0, sign).is_empty()]
 
 
 _NEVER, _ANYWHERE = Conflict(), Conflict(is_anywhere=True)
@@ -74,7 +72,11 @@ class PairTester:
         self._tables_of_rows = {slot.base for slot in slots if slot}
         self._primed_symbols: dict[Symbol, Symbol] = {}
         self._solved: dict[Hashable, Conflict] = {}
-        self._row_bounds: dict[Hashable, Formula] = {}
+        self._subscripts = Subscripts(evolution, guards)
+        self._slots = cache(self._find_slots)
+        self._common_loops = cache(self._find_common_loops)
+        self.is_exact = cache(self._is_exact)
+        self.are_apart = cache(self._are_apart)
 
     def primed(self, symbol: Symbol) -> Symbol:
         """The same unknown at the time of the second access: the i' of the textbooks."""
@@ -88,39 +90,68 @@ class PairTester:
 
     def common_loops(self, first: Access, second: Access) -> list[IrLoop]:
         """This loop and the inner ones that hold both."""
-        if first.block not in self.evolution.loop.blocks:
+        return self._common_loops(first.block, second.block)
+
+    def _find_common_loops(self, first: int, second: int) -> list[IrLoop]:
+        if first not in self.evolution.loop.blocks:
             return [self.evolution.loop]
-        nest = self.evolution.innermost[first.block].nest[len(self.evolution.loop.nest) - 1 :]
-        return [loop for loop in nest if second.block in loop.blocks]
+        nest = self.evolution.innermost[first].nest[len(self.evolution.loop.nest) - 1 :]
+        return [loop for loop in nest if second in loop.blocks]
+
+    def _are_apart(self, one: Base, other: Base) -> bool:
+        """Whether no access through one meets any through the other, with no premise."""
+        if one is other or self._slots(one, other) is not None:
+            return False
+        return self.aliasing.overlap(one, other) is Overlap.NEVER
+
+    def premises_of_own_slices(self, accesses: list[Access]) -> tuple[Premise, ...] | None:
+        """For accesses through one base: on what grounds no two iterations meet. None if that is not plain."""
+        base = accesses[0].pointer.base
+        if self.aliasing.is_local(base) or self.aliasing.is_fresh(base):
+            return ()
+        fit = None if self.evolution.varies(base) else self._subscripts.keep_to_own_slices(accesses)
+        return None if fit is None else (Premise("in-bounds", (base,)),) if fit is Fit.ASSUMED else ()
 
     def conflict(self, first: Access, second: Access, signs: str) -> Conflict:
         """Right for the directions in `signs`, of `<`, `=` and `>`."""
         one, other = first.pointer.base, second.pointer.base
-        is_local = self.aliasing.is_local(one) or self.aliasing.is_local(other)
-        if is_local or (one is other and self.aliasing.is_fresh(one)):
-            may_meet = one is other or self.aliasing.overlap(one, other) is not Overlap.NEVER
-            return _ANYWHERE if may_meet and "=" in signs else _NEVER
+        if self.are_apart(one, other):
+            return _NEVER
+        if self.aliasing.is_local(one) or self.aliasing.is_local(other):
+            return _ANYWHERE if "=" in signs else _NEVER
+        if one is other and self.aliasing.is_fresh(one):
+            return _ANYWHERE if "=" in signs else _NEVER
         slots = self._slots(one, other)
         if slots is None:
-            overlap = Overlap.MAYBE if one is other else self.aliasing.overlap(one, other)
-            if overlap is Overlap.NEVER:
+            if one is other:
+                return _ANYWHERE
+            if self.aliasing.have_different_types(first.instruction, second.instruction):
                 return _NEVER
-            if one is not other and self.aliasing.have_different_types(first.instruction, second.instruction):
-                return _NEVER
-            if overlap is Overlap.MAYBE:
+            if self.aliasing.overlap(one, other) is Overlap.MAYBE:
                 return _ANYWHERE
             return Conflict(premises=(Premise("no-overlap", (one, other)),))
         if slots and not self._has_separate_rows(one):
             types_differ = self.aliasing.have_different_types(first.instruction, second.instruction)
             return _NEVER if types_differ else _ANYWHERE
-        if not slots and (self._is_anywhere(first) or self._is_anywhere(second)):
-            return _NEVER if _never_line_up(first, second) else _ANYWHERE
-        key = (signs, *((each.pointer, each.size, each.block, each.is_definite) for each in (first, second)))
+        if not slots:
+            if never_line_up(first, second):
+                return _NEVER
+            if self._is_anywhere(first) or self._is_anywhere(second):
+                return _ANYWHERE
+            if "=" not in signs and (premises := self.premises_of_own_slices([first, second])) is not None:
+                return Conflict(premises=premises)
+        # Moving both by a constant changes nothing, so all the fields of a struct share an answer.
+        shift = first.pointer.offset.constant_term
+        key = (signs, self._question(first, shift), self._question(second, shift))
         if key not in self._solved:
             self._solved[key] = self._solve(first, second, slots, signs)
         return self._solved[key]
 
-    def is_exact(self, access: Access) -> bool:
+    def _question(self, access: Access, shift: int) -> Hashable:
+        pointer, bounds = access.pointer, self._subscripts.bounds(access)
+        return pointer.base, pointer.offset - shift, access.size, access.block, access.is_definite, bounds
+
+    def _is_exact(self, access: Access) -> bool:
         """Whether its address follows from the iteration numbers of the loops around it."""
         symbols = [symbol for each in _levels(access.pointer) for symbol in each.symbols]
         symbols += access.size.symbols if access.size else []
@@ -141,13 +172,14 @@ class PairTester:
         is_subscripted = base.slot is not None and base.slot.base in self._tables_of_rows
         return is_subscripted and not self.aliasing.may_repeat(base)
 
-    def _slots(self, one: Base, other: Base) -> list[tuple[Polynomial, Polynomial]] | None:
+    def _find_slots(self, one: Base, other: Base) -> list[tuple[Polynomial, Polynomial]] | None:
         """For bases that come from one table of pointers: the offsets that make them the same entry."""
         if one is other and not self.evolution.varies(one):
             return []
         if not (one.slot and other.slot):
             return None
-        if (one.slot.offset - other.slot.offset).constant and not self.evolution.varies(one.slot.offset):
+        fields = one.slot.offset.constant, other.slot.offset.constant
+        if None not in fields and fields[0] != fields[1]:
             return None
         outer = self._slots(one.slot.base, other.slot.base)
         return None if outer is None else [*outer, (one.slot.offset, other.slot.offset)]
@@ -166,14 +198,14 @@ class PairTester:
         touching = all_of(*(overlaps.formula(*level) for level in levels))
         if touching == FALSE:
             return Conflict(premises=tuple(premises))
-        domain = all_of(self._domain(first), self._domain(second).renamed(primed))
+        domain = all_of(self._subscripts.domain(first), self._subscripts.domain(second).renamed(primed))
         counters = [self.evolution.counter(loop) for loop in self.common_loops(first, second)]
         apart = [Polynomial.of(primed(counter)) - counter for counter in counters]
         conflict = Conflict(solutions(all_of(touching, domain), apart), premises=tuple(premises))
         if not any(map(conflict.has, signs)):
             return conflict
 
-        bounds = all_of(self._inside_rows(first), self._inside_rows(second).renamed(primed))
+        bounds = all_of(self._subscripts.bounds(first), self._subscripts.bounds(second).renamed(primed))
         lengths: list[Symbol] = []
         fitting = all_of(*(overlaps.assuming_rows_fit(*level, domain, lengths) for level in levels))
         distances = conflict.distances
@@ -212,40 +244,6 @@ class PairTester:
             return False
         return gap + sizes[0] <= abs(stride) and sizes[1] - gap <= abs(stride)
 
-    def _domain(self, access: Access) -> Formula:
-        guard = self.guards.guard(access.block).formula
-        return all_of(guard, at_least(access.size, 1)) if access.size and access.size.symbols else guard
-
-    def _inside_rows(self, access: Access) -> Formula:
-        """That it stays in the rows of a fixed size that it subscripts, unless it is bound to leave them."""
-        pointer = access.pointer
-        key = (pointer, pointer.rows, access.size, access.block)
-        if key not in self._row_bounds:
-            domain, kept = self._domain(access), []
-            for row in pointer.rows if access.size else ():
-                column = pointer.offset - row.start
-                inside = within(column, 0, Polynomial.of(row.size_bytes + 1) - (access.size or ZERO))
-                if self.evolution.is_data_dependent(column.symbols) or self._can_hold(inside, domain):
-                    kept.append(inside)
-            self._row_bounds[key] = all_of(*kept)
-        return self._row_bounds[key]
-
-    def _can_hold(self, inside: Formula, domain: Formula) -> bool:
-        """Whether some values of the invariants break it, and others run the access without breaking it."""
-        domain = _bearing_on(inside, domain)
-        outside = all_of(domain, inside.negated())
-        if not is_satisfiable(outside):
-            return False
-        symbols = with_antecedents(outside.symbols)
-        free = [each for each in symbols if not (self.evolution.varies(each) or each.counts)]
-        small = all_of(*(within(Polynomial.of(each), -_SMALL, _SMALL) for each in free if not each.facts))
-        if not is_satisfiable(all_of(outside, small)) and is_satisfiable(all_of(domain, small)):
-            return True
-        if len(symbols) > _MAX_PROJECTED_SYMBOLS:
-            return True  # A valid program keeps to its rows, unless it is seen not to.
-        invariants = [ZERO, *as_outputs(free)]
-        return not solutions(domain, invariants).is_subset(solutions(outside, invariants))
-
     def _is_decidable(
         self, first: Access, second: Access, levels: list[tuple[Extent, Extent]], domain: Formula
     ) -> bool:
@@ -266,27 +264,6 @@ class PairTester:
                 if sum(map(self.evolution.varies, monomial)) > 1 or not set(monomial) <= bounding | lengths:
                     return False
         return True
-
-
-def _bearing_on(formula: Formula, domain: Formula) -> Formula:
-    """The conditions of `domain` that share unknowns with `formula`, directly or through one another."""
-    parts = domain.parts if domain.operator == "and" else (domain,)
-    symbols = {part: set(with_antecedents(part.symbols)) for part in parts}
-    reached = set(with_antecedents(formula.symbols))
-    while linked := [each for each in symbols.values() if each & reached and each - reached]:
-        reached.update(*linked)
-    return all_of(*(part for part in parts if symbols[part] <= reached))
-
-
-def _never_line_up(first: Access, second: Access) -> bool:
-    """The GCD test, which tells two fields of an array of structs apart whatever the subscripts are."""
-    offsets = first.pointer.offset, second.pointer.offset
-    period = math.gcd(*(factor for each in offsets for monomial, factor in each.terms.items() if monomial))
-    first_bytes, second_bytes = (each.size and each.size.constant for each in (first, second))
-    if not first_bytes or not second_bytes:
-        return False
-    gap_bytes = (offsets[0].constant_term - offsets[1].constant_term) % period
-    return second_bytes <= gap_bytes <= period - first_bytes
 
 
 def _levels(pointer: Pointer) -> list[Polynomial]:

@@ -2,24 +2,28 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
-from itertools import combinations
+from functools import cache, cached_property
+from itertools import combinations_with_replacement, product
 from typing import Any
 
 from runshape.loops.ir.instructions import Instruction
 from runshape.loops.ir.nests import IrLoop
-from runshape.loops.memory.accesses import Access, accesses_of
+from runshape.loops.memory.accesses import MEMORY_OPCODES, Access, accesses_of
 from runshape.loops.memory.aliasing import Aliasing
 from runshape.loops.memory.dependence_test import Conflict, PairTester, Premise
 from runshape.loops.memory.iterations import Iterations
 from runshape.loops.memory.points_to import Origins
 from runshape.loops.memory.solver import TooHardError, dimensions, extremes, with_sign
 from runshape.loops.scalar.evolution import Evolution
+from runshape.loops.scalar.folds import memory_folds
 from runshape.loops.scalar.guards import Guards
 from runshape.loops.scalar.reductions import Reduction
 from runshape.loops.scalar.symbolic import Base
 
-MAX_PAIRS = 100_000
+MAX_PAIRS = 400_000
+"""Of a loop's accesses, among those that must be compared one by one."""
+MAX_CARRIED, MAX_SOLVED = 400, 24
+"""After this many dependences between two arrays, or this many that differ in form, the rest are presumed."""
 _MAX_DIRECTION_DEPTH = 4
 _MIRRORED = str.maketrans("<>", "><")
 
@@ -62,10 +66,17 @@ class MemoryUse:
     carried: list[Carried] = field(default_factory=list)
     premises: dict[Premise, list[Access]] = field(default_factory=dict)
     """Each with the accesses that need it."""
+    entangled: list[set[Access]] = field(default_factory=list)
+    """Groups with too many dependences to list. Any two of a group are taken to have one."""
 
     @cached_property
     def iterations(self) -> Iterations:
         return Iterations(self.tester)
+
+    @cached_property
+    def folds(self) -> dict[Instruction, str]:
+        loop = self.tester.evolution.loop
+        return memory_folds(list(loop.instructions()), loop.function)
 
     @cached_property
     def objects(self) -> dict[Base, list[Access]]:
@@ -77,7 +88,7 @@ class MemoryUse:
     @cached_property
     def partners(self) -> dict[Access, set[Access]]:
         """The accesses that each has a carried dependence with."""
-        found: dict[Access, set[Access]] = {}
+        found: dict[Access, set[Access]] = {each: set() for group in self.entangled for each in group}
         for each in self.carried:
             found.setdefault(each.source, set()).add(each.sink)
             found.setdefault(each.sink, set()).add(each.source)
@@ -85,12 +96,22 @@ class MemoryUse:
 
     def is_closed(self, group: list[Access]) -> bool:
         """Whether no other access touches the group's bytes in another iteration."""
-        return all(self.partners.get(each, set()) <= set(group) for each in group)
+        members = set(group)
+        if any(each & members and each - members for each in self.entangled):
+            return False
+        return all(self.partners.get(each, set()) <= members for each in group)
 
     def is_apart(self, group: list[Access]) -> bool:
-        """Whether no other access touches the group's bytes within an iteration."""
-        others = (each for each in self.accesses if each not in group)
+        """Whether no other access touches the bytes of a group with one base within an iteration."""
+        members = set(group)
+        others = (each for each in self.near(group[0].pointer.base) if each not in members)
         return not any(self.conflict(own, other, "=").has("=") for other in others for own in group)
+
+    def near(self, base: Base) -> Iterator[Access]:
+        """The accesses that may touch the same object."""
+        for other, group in self.objects.items():
+            if not self.tester.are_apart(base, other):
+                yield from group
 
     def conflict(self, first: Access, second: Access, signs: str) -> Conflict:
         """Tests a pair, and keeps the premises of the answer."""
@@ -100,7 +121,9 @@ class MemoryUse:
         return conflict
 
     def is_overwritten(self, read: Access) -> bool:
-        conflicts = (self.conflict(read, each, "<=>") for each in self.accesses if each.is_write)
+        conflicts = (
+            self.conflict(read, each, "<=>") for each in self.near(read.pointer.base) if each.is_write
+        )
         return any(conflict.has(sign) for conflict in conflicts for sign in "=<>")
 
 
@@ -115,10 +138,8 @@ def settle_accesses(
     while True:
         evolution = Evolution(loop, innermost, distrusted)
         guards = Guards(evolution, ignored_exits)
-        accesses = [access for each in loop.instructions() for access in accesses_of(each, evolution)]
-        writes = sum(each.is_write for each in accesses)
-        if writes * len(accesses) > MAX_PAIRS:
-            raise TooHardError(f"it has {len(accesses):,} memory accesses")
+        touching = (each for each in loop.instructions() if each.opcode in MEMORY_OPCODES)
+        accesses = [access for each in touching for access in accesses_of(each, evolution)]
         for block in loop.ordered_blocks:
             guards.guard(block)
         for phi in loop.function.blocks[loop.header].phis:
@@ -132,32 +153,65 @@ def settle_accesses(
 
 
 def find_carried(use: MemoryUse) -> None:
-    """Fills in `use.carried`."""
-    own_pairs = ((each, each) for each in use.accesses if each.is_write)
-    for first, second in (*own_pairs, *combinations(use.accesses, 2)):
-        if first.is_write or second.is_write:
+    """Fills in `use.carried`, one array or pair of arrays at a time."""
+    pairs, measure = 0, cache(_measure)
+    written = {each.pointer.base for each in use.accesses if each.is_write}
+    for (one, ones), (other, others) in combinations_with_replacement(use.objects.items(), 2):
+        if (one not in written and other not in written) or use.tester.are_apart(one, other):
+            continue
+        if one is other and (premises := use.tester.premises_of_own_slices(ones)) is not None:
+            for premise in premises:
+                use.premises.setdefault(premise, []).extend(ones)
+            continue
+        found: list[Carried] = []
+        solved: set[Conflict] = set()
+        for first, second in _pairs(ones, others):
+            if (pairs := pairs + 1) > MAX_PAIRS:
+                raise TooHardError(f"it has {len(use.accesses):,} memory accesses")
+            if len(found) >= MAX_CARRIED or len(solved) >= MAX_SOLVED:
+                use.entangled.append({*ones, *others})
+                found += [_presumed(first, second, use), _presumed(second, first, use)]
+                break
             signs = "<" if first is second else "<>"
             conflict = use.conflict(first, second, signs)
-            depth = len(use.tester.common_loops(first, second)) if conflict.is_anywhere else 0
             for sign in filter(conflict.has, signs):
                 source, sink = (first, second) if sign == "<" else (second, first)
                 if conflict.is_anywhere:
-                    any_inside = "<" + "*" * (depth - 1)
-                    use.carried.append(Carried(source, sink, is_certain=False, directions=(any_inside,)))
+                    found.append(_presumed(source, sink, use))
                 else:
-                    use.carried.append(_measured(source, sink, conflict, sign))
+                    solved.add(conflict)
+                    found.append(
+                        Carried(source, sink, sign in conflict.certain_signs, *measure(conflict, sign))
+                    )
+        use.carried += found
+    places = {each: place for place, each in enumerate(use.accesses)}
+    use.carried.sort(
+        key=lambda each: (each.source is not each.sink, *sorted((places[each.source], places[each.sink])))
+    )
 
 
-def _measured(source: Access, sink: Access, conflict: Conflict, sign: str) -> Carried:
+def _pairs(ones: list[Access], others: list[Access]) -> Iterator[tuple[Access, Access]]:
+    """Those with a write, each in the order of the text."""
+    for first, second in combinations_with_replacement(ones, 2) if ones is others else product(ones, others):
+        if first.is_write or second.is_write:
+            is_in_order = first.instruction.first_line <= second.instruction.first_line
+            yield (first, second) if is_in_order else (second, first)
+
+
+def _presumed(source: Access, sink: Access, use: MemoryUse) -> Carried:
+    any_inside = "<" + "*" * (len(use.tester.common_loops(source, sink)) - 1)
+    return Carried(source, sink, is_certain=False, directions=(any_inside,))
+
+
+def _measure(conflict: Conflict, sign: str) -> tuple[tuple[str, ...], int, int | None]:
+    """The directions, the least distance, and the distance if it is constant."""
     points = with_sign(conflict.distances, 0, sign)
     low, high = extremes(points, 0)
     least, most = (low, high) if sign == "<" else (high, low)
     directions = [sign + each for each in _directions(points, 1)]
     if sign == ">":
         directions = [each.translate(_MIRRORED) for each in directions]
-    distance = abs(least) if least and least == most else None
-    is_certain, least_distance = sign in conflict.certain_signs, abs(least or 1)
-    return Carried(source, sink, is_certain, tuple(directions), least_distance, distance)
+    return tuple(directions), abs(least or 1), abs(least) if least and least == most else None
 
 
 def _directions(points: Any, place: int) -> Iterator[str]:

@@ -79,8 +79,7 @@ class Iterations:
         alike = [each for each in varying if each.counts or each in data]
         same = all_of(*(equal(Polynomial.of(each), Polynomial.of(primed(each))) for each in alike))
         moving = [each for each in amounts if self._has_counter(each.symbols)]
-        formula = self._tester.guards.guard(block).formula
-        conditions = formula.parts if formula.operator == "and" else (formula,)
+        conditions = self._tester.guards.guard(block).formula.conditions
         change = any_of(
             *(equal(each, each.renamed(primed)).negated() for each in moving),
             *(each.renamed(primed).negated() for each in conditions if self._has_counter(each.symbols)),

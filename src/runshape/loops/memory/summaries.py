@@ -8,6 +8,7 @@ from runshape.loops.ir.instructions import CALLS, Instruction, Value
 from runshape.loops.ir.library import Effect, effect_of
 from runshape.loops.ir.module import Function
 from runshape.loops.ir.nests import reachable
+from runshape.loops.ir.values import root_of
 from runshape.loops.memory.points_to import Origins
 
 READS, WRITES, UNSEEN = 1, 2, 4
@@ -80,7 +81,8 @@ class Summaries:
 
     def is_own(self, address: Value, function: Function) -> bool:
         """Whether it is in the function's frame, or a constant."""
-        origins = self._origins.of(function, address)
+        root = root_of(address, function)
+        origins = self._origins.of(function, Value("ptr", root) if root[0] in "%@" else address)
         for origin in origins:
             name = origin.root.removesuffix(f" {function.symbol}")
             definition, variable = function.definitions.get(name), function.module.global_variable(name)

@@ -46,6 +46,6 @@ def _pinned(
     parts, left = [formula, equal(Polynomial.of(factor), value)], []
     for product in products:
         rest = tuple(each for each in product if each is not factor)
-        parts.append(equal(Polynomial([(product, 1)]), Polynomial([(rest, value ** product.count(factor))])))
+        parts.append(equal(Polynomial({product: 1}), Polynomial({rest: 1}) * value ** product.count(factor)))
         left += [rest] if len(rest) > 1 else []
     return all_of(*parts), list(dict.fromkeys(left))

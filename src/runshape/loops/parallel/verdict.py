@@ -92,6 +92,10 @@ def _analyse(loop: IrLoop, context: Context) -> Judgement:
     dependences = {each: _described(each, loop, context) for each in use.carried}
     remaining = [each for each in use.carried if not each.remedy]
     simd, lanes = _simd_verdict(loop, obstacles, remaining)
+    if simd == "proven" and any(
+        not group.isdisjoint(each.source for each in remaining) for group in use.entangled
+    ):
+        simd, lanes = "unknown", None
     obstacles += _dependence_obstacles({each: dependences[each] for each in remaining}, use, context)
     verdict = _verdict(obstacles)
 

@@ -6,7 +6,6 @@ else becomes a symbol of its own, which is always sound.
 """
 
 from collections.abc import Hashable, Iterator, Set
-from dataclasses import replace
 
 from runshape.loops.ir.instructions import (
     CASTS,
@@ -297,11 +296,12 @@ class Evolution:
         before = self.function.definitions.get(parts.operands[0].text)
         types = [each.element_type for each in (parts, *([before.parts] if before else []))]
         is_field = any(each == "i8" or each.startswith(("%", "{")) for each in types)
+        offset, rows = pointer.offset, pointer.rows
         for distance, array_bytes in self._index_steps(parts):
-            if array_bytes and (self.varies(pointer.offset) or (distance.symbols and not is_field)):
-                pointer = replace(pointer, rows=(*pointer.rows, Row(pointer.offset, array_bytes)))
-            pointer = pointer.moved(distance)
-        return pointer
+            if array_bytes and (self.varies(offset) or (distance.symbols and not is_field)):
+                rows += (Row(offset, array_bytes),)
+            offset += distance
+        return Pointer(pointer.base, offset, rows)
 
     def _index_steps(self, parts: Parts) -> Iterator[tuple[Polynomial, int]]:
         """For each index of a `getelementptr`: the bytes that it adds, and the size of its array, or 0."""
@@ -340,7 +340,7 @@ class Evolution:
 
     def _scope_of(self, block: int) -> frozenset[int]:
         loop = self.innermost.get(block)
-        return frozenset(each.header for each in loop.nest) if loop else frozenset()
+        return loop.headers if loop else frozenset()
 
     def _outer_scope(self, slot: Pointer) -> frozenset[int]:
         """Memory that this loop leaves alone may still be written by the loops around it."""

@@ -53,8 +53,11 @@ def memory_folds(instructions: Sequence[Instruction], function: Function) -> dic
     updates = []
     for load in (each for each in instructions if each.opcode == "load"):
         near = stores.get(_family(load.operands[0], function), [])[:_MAX_ACCESSES]
-        if own := [each for each in near if resembles(each.operands[1], load.operands[0], function)]:
-            updates.append(_update(load, own, _Flow(load, function, blocks.__contains__), function))
+        flow = _Flow(load, function, blocks.__contains__) if near else None
+        if flow and flow.operator:
+            near = near if flow.comparisons else [each for each in flow.stores if each in near]
+            if own := [each for each in near if resembles(each.operands[1], load.operands[0], function)]:
+                updates.append(_update(load, own, flow, function))
     # `x += x` is no reduction.
     feeds = Counter((store, members[0].block) for _, members in updates for store in members[1:])
     return {

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import NamedTuple
 
 from runshape.loops.ir.nests import IrLoop
@@ -25,47 +26,72 @@ class Symbol:
     is_determined: bool = False
     """Whether its facts leave it just one value."""
 
-    def __hash__(self) -> int:
-        return self.number
-
 
 Monomial = tuple[Symbol, ...]
 
 
-class Polynomial:
-    __slots__ = ("_hash", "terms")
+_NUMBER = attrgetter("number")
 
-    def __init__(self, terms: Iterable[tuple[Monomial, int]] = ()) -> None:
-        merged: dict[Monomial, int] = {}
-        for monomial, factor in terms:
-            merged[monomial] = merged.get(monomial, 0) + factor
-        self.terms = {monomial: factor for monomial, factor in merged.items() if factor}
-        self._hash = hash(frozenset(self.terms.items()))
+
+class Polynomial:
+    __slots__ = ("_hash", "_scope", "terms")
+
+    def __init__(self, terms: dict[Monomial, int] | None = None) -> None:
+        """No factor is 0."""
+        self.terms = terms or {}
+        self._hash: int | None = None
+        self._scope: frozenset[int] | None = None
 
     @staticmethod
     def of(value: "Polynomial | Symbol | int") -> "Polynomial":
         if isinstance(value, Polynomial):
             return value
-        return Polynomial([((), value) if isinstance(value, int) else ((value,), 1)])
+        if isinstance(value, int):
+            return Polynomial({(): value}) if value else ZERO
+        return Polynomial({(value,): 1})
+
+    @staticmethod
+    def sum_of(terms: Iterable[tuple[Monomial, int]]) -> "Polynomial":
+        merged: dict[Monomial, int] = {}
+        for monomial, factor in terms:
+            merged[monomial] = merged.get(monomial, 0) + factor
+        return Polynomial({monomial: factor for monomial, factor in merged.items() if factor})
 
     def __hash__(self) -> int:
+        if self._hash is None:
+            self._hash = hash(frozenset(self.terms.items()))
         return self._hash
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Polynomial) and self.terms == other.terms
 
     def __add__(self, other: "Polynomial | Symbol | int") -> "Polynomial":
-        return Polynomial([*self.terms.items(), *Polynomial.of(other).terms.items()])
+        return self._plus(Polynomial.of(other), 1)
 
     def __neg__(self) -> "Polynomial":
-        return Polynomial((monomial, -factor) for monomial, factor in self.terms.items())
+        return self * -1
 
     def __sub__(self, other: "Polynomial | Symbol | int") -> "Polynomial":
-        return self + -Polynomial.of(other)
+        return self._plus(Polynomial.of(other), -1)
+
+    def _plus(self, other: "Polynomial", sign: int) -> "Polynomial":
+        if not other.terms:
+            return self
+        terms = self.terms.copy()
+        for monomial, factor in other.terms.items():
+            if total := terms.get(monomial, 0) + sign * factor:
+                terms[monomial] = total
+            else:
+                del terms[monomial]
+        return Polynomial(terms)
 
     def __mul__(self, other: "Polynomial | Symbol | int") -> "Polynomial":
-        return Polynomial(
-            (tuple(sorted(left + right, key=hash)), left_factor * right_factor)
+        if isinstance(other, int):
+            return (
+                Polynomial({each: factor * other for each, factor in self.terms.items()}) if other else ZERO
+            )
+        return Polynomial.sum_of(
+            (tuple(sorted(left + right, key=_NUMBER)), left_factor * right_factor)
             for left, left_factor in self.terms.items()
             for right, right_factor in Polynomial.of(other).terms.items()
         )
@@ -73,7 +99,7 @@ class Polynomial:
     @property
     def constant(self) -> int | None:
         """Its value, if it has no unknown."""
-        return None if any(self.terms) else self.constant_term
+        return None if any(self.terms) else self.terms.get((), 0)
 
     @property
     def constant_term(self) -> int:
@@ -85,24 +111,27 @@ class Polynomial:
 
     @property
     def scope(self) -> frozenset[int]:
-        return frozenset().union(*(symbol.scope for symbol in self.symbols))
+        if self._scope is None:
+            self._scope = frozenset().union(*[symbol.scope for each in self.terms for symbol in each])
+        return self._scope
 
     def divided_by(self, symbol: Symbol) -> tuple["Polynomial", "Polynomial"]:
         """The quotient and the remainder."""
-        quotient, remainder = [], []
+        quotient, remainder = {}, {}
         for monomial, factor in self.terms.items():
             if symbol in monomial:
                 place = monomial.index(symbol)
-                quotient.append((monomial[:place] + monomial[place + 1 :], factor))
+                quotient[monomial[:place] + monomial[place + 1 :]] = factor
             else:
-                remainder.append((monomial, factor))
+                remainder[monomial] = factor
         return Polynomial(quotient), Polynomial(remainder)
 
     def renamed(self, rename: Callable[[Symbol], Symbol]) -> "Polynomial":
-        return Polynomial(
-            (tuple(sorted(map(rename, monomial), key=hash)), factor)
-            for monomial, factor in self.terms.items()
-        )
+        """`rename` keeps different symbols apart."""
+        if not self.terms:
+            return self
+        terms = self.terms.items()
+        return Polynomial({tuple(sorted(map(rename, each), key=_NUMBER)): factor for each, factor in terms})
 
 
 ZERO = Polynomial()
@@ -126,7 +155,15 @@ class Formula(NamedTuple):
 
     @property
     def symbols(self) -> list[Symbol]:
-        return [symbol for polynomial in self.polynomials() for symbol in polynomial.symbols]
+        found = self.polynomial.symbols
+        for part in self.parts:
+            found += part.symbols
+        return found
+
+    @property
+    def conditions(self) -> "tuple[Formula, ...]":
+        """Those that it joins with `and`."""
+        return self.parts if self.operator == "and" else (self,)
 
     @property
     def products(self) -> list[Monomial]:
