@@ -78,7 +78,8 @@ class Context:
         function = self.views.plain.functions.get(call.callee or "")
         if function and function.is_defined and function.subprogram:
             return function.name
-        return readable_name(unquoted(call.callee or ""))
+        is_fortran = function and self.views.plain.debug.is_fortran
+        return readable_name(function.name if function and is_fortran else unquoted(call.callee or ""))
 
 
 def _frame_bytes(function: Function) -> int | None:

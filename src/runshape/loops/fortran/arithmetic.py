@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from itertools import pairwise
 
-from runshape.loops.fortran.descriptors import is_descriptor
+from runshape.loops.fortran.descriptors import EXTENT, is_descriptor
 from runshape.loops.fortran.editing import FunctionEditor
 from runshape.loops.ir.instructions import Instruction, Value
 from runshape.loops.ir.module import Function
@@ -37,7 +37,7 @@ def simplify(editor: FunctionEditor) -> None:
         if each.opcode in ("add", "sub", "mul", "sdiv") and each.parts.type in ("i32", "i64"):
             _simplify_integer(each, editor)
         elif each.opcode == "select" and each.parts.type == "i64" and each.operands[2].integer == 0:
-            editor.rename(each.result, "extent")
+            editor.rename(each.result, EXTENT[1:])
         elif each.opcode == "trunc" and each.parts.type == "i32" and _is_extent(each.operands[0], function):
             editor.rewrite(each, editor.current(each).replace("= trunc i64", "= trunc nsw i64", 1))
         elif each.opcode == "zext" and each.operands[0].type == "i1":
@@ -45,7 +45,10 @@ def simplify(editor: FunctionEditor) -> None:
 
 
 def _is_extent(value: Value, function: Function) -> bool:
+    """Or a number that was widened from 32 bits."""
     load = function.definitions.get(value.text)
+    if load and load.opcode == "sext":
+        return True
     address = function.definitions.get(load.operands[0].text) if load and load.opcode == "load" else None
     return address is not None and is_descriptor(address.parts.element_type)
 

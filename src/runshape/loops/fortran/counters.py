@@ -4,13 +4,11 @@ flang counts the trips down beside the variable, and reads that back from memory
 loop, so each read takes the header's value, and each callee gets a copy.
 """
 
-import re
 from typing import NamedTuple
 
 from runshape.loops.fortran.editing import FunctionEditor
 from runshape.loops.ir.instructions import CALLS, Instruction, Value
 from runshape.loops.ir.layout import integer_bits
-from runshape.loops.ir.library import Effect, effect_of
 from runshape.loops.ir.nests import IrLoop
 
 
@@ -64,14 +62,7 @@ def rewrite_counting(loop: IrLoop, counting: Counting, editor: FunctionEditor) -
         lines.append(f"{moved} = mul nsw {start.type} {count}, {step.text}")
     lines.append(f"{value} = add nsw {start.type} {start.text}, {count if step.integer == 1 else moved}")
     if variable:
-        setting = f"store {start.type} {value}, ptr {variable.text}"
-        if _can_wait_for_the_end(loop, variable):
-            after = function.blocks[loop.exits[0][1]]
-            editor.insert(
-                next(each for each in after.instructions if each.opcode != "phi"), [setting], like=test
-            )
-        else:
-            lines.append(setting)
+        lines.append(f"store {start.type} {value}, ptr {variable.text}")
         _forward(loop, variable, Value(start.type, value), editor)
     editor.replace(test, [*lines, f"{test.result} = icmp slt {trips.type} {done}, {trips.text}"])
     if phi:
@@ -133,24 +124,11 @@ def _is_from_before(value: Value, loop: IrLoop) -> bool:
     return definition is None or definition.block not in loop.blocks
 
 
-def _can_wait_for_the_end(loop: IrLoop, variable: Value) -> bool:
-    """Whether it is a dummy's or a host's variable that nothing looks at until the loop is over."""
-    function = loop.function
-    definition = function.definitions.get(variable.text)
-    if variable.text[0] != "%" or (definition and definition.opcode == "alloca") or len(loop.exits) != 1:
-        return False
-    harmless = (Effect.NO_CALL, Effect.MARKER, Effect.PURE, Effect.MATH)
-    return function.graph.predecessors[loop.exits[0][1]] == (loop.header,) and all(
-        effect_of(each, function.module) in harmless for each in loop.instructions()
-    )
-
-
 def _forward(loop: IrLoop, variable: Value, value: Value, editor: FunctionEditor) -> None:
-    argument = re.compile(rf"(?<=ptr ){re.escape(variable.text)}(?=[,)])")
     for each in loop.instructions():
         if each.opcode == "load" and each.operands[0].text == variable.text and each.parts.type == value.type:
             editor.forward(each, value.text)
         elif each.opcode in CALLS and any(operand.text == variable.text for operand in each.operands):
             copy = editor.allocate("ref.tmp", value.type)
             editor.insert(each, [f"store {value.type} {value.text}, ptr {copy}"])
-            editor.rewrite(each, argument.sub(copy, editor.current(each)))
+            editor.change_pointer(each, variable.text, copy)

@@ -1,6 +1,6 @@
 """Array descriptors, which flang copies whole at each use, taken apart into their fields."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from runshape.loops.fortran.editing import FunctionEditor
 from runshape.loops.ir.instructions import Instruction, Value, take_operand
@@ -9,6 +9,9 @@ from runshape.loops.ir.tokens import Tokens
 
 TEMPORARY_DESCRIPTOR = "ref.tmp.descriptor"
 """How the name of one that is no variable starts."""
+
+EXTENT, STRIDE = "%fortran.extent", "%fortran.stride"
+"""How the names of a dimension's elements, and of the bytes between them, start."""
 
 _Path = tuple[int, ...]
 _UNSET = ("undef", "poison")
@@ -36,7 +39,7 @@ def split_descriptors(editor: FunctionEditor) -> None:
             elif each.opcode == "getelementptr" and is_descriptor(each.parts.element_type):
                 for user in function.users.get(each.result, ()):
                     if user.opcode == "load" and user.parts.type == "i64":
-                        editor.rename(user.result, "extent")
+                        editor.rename(user.result, _stem([one.integer for one in each.operands[2:]]))
             elif each.opcode in ("insertvalue", "store") and is_descriptor(each.operands[0].type):
                 if (fields := fields_of(each.operands[0])) is None:
                     continue
@@ -46,10 +49,15 @@ def split_descriptors(editor: FunctionEditor) -> None:
                     known[each.result] = fields | {path: each.operands[1]}
 
 
+def _stem(path: Sequence[int | None]) -> str:
+    """Each dimension has a lower bound, an extent and a stride."""
+    return {1: EXTENT, 2: STRIDE}.get(path[2] or 0, "%bound")[1:] if len(path) == 3 else "descriptor"
+
+
 def _load_fields(load: Instruction, editor: FunctionEditor) -> dict[_Path, Value]:
     fields = {}
     for path, field_type in _leaves(load.parts.type, editor.function.module.layout):
-        address, value = editor.fresh("_field"), editor.fresh("data" if field_type == "ptr" else "extent")
+        address, value = editor.fresh("_field"), editor.fresh(_stem(path))
         lines = [_address(address, load.parts.type, load.operands[0], path)]
         editor.insert(load, [*lines, f"{value} = load {field_type}, ptr {address}"])
         fields[path] = Value(field_type, value)

@@ -33,7 +33,7 @@ def in_fortran_terms(parallel: Parallel, loop: IrLoop) -> Parallel:
         pragma, rewrite = (
             (None, "; ".join(dict.fromkeys(changes)) + _THEN + directive) if changes else (directive, None)
         )
-        if any(each.variable == own.counter for each in kept):
+        if any(each.kind == "firstprivate" and each.variable == own.counter for each in parallel.clauses):
             text = f"it runs at least once, or else `lastprivate` leaves `{own.counter}` undefined"
             assumptions.append(Assumption("runs-once", text, (own.counter,)))
     is_proven = parallel.verdict == "proven"
@@ -52,10 +52,7 @@ def in_fortran_terms(parallel: Parallel, loop: IrLoop) -> Parallel:
 def _clauses(given: Sequence[Clause], own: LoopFacts, scope: ScopeFacts) -> list[Clause]:
     """OpenMP makes the counter private unasked."""
     clauses = [_spelled(each, scope) for each in given]
-    clauses = [each for each in clauses if each.variable != own.counter or each.kind == "lastprivate"]
-    if own.outlives_the_call and all(each.variable != own.counter for each in clauses):
-        clauses.append(Clause("lastprivate", own.counter))
-    return clauses
+    return [each for each in clauses if each.variable != own.counter or each.kind == "lastprivate"]
 
 
 def _spelled(clause: Clause, scope: ScopeFacts) -> Clause:

@@ -52,11 +52,27 @@ class FunctionEditor:
         self._count += 1
         return f"%{stem}.{self._count}"
 
-    def insert(self, position: Instruction, lines: Iterable[str], *, like: Instruction | None = None) -> None:
-        """Before `position`, at the place in the source of `like` or else of that."""
-        place = (like or position).attachment("dbg")
-        suffix = f", !dbg {place}" if place else ""
-        self._before.setdefault(position.first_line, []).extend(f"  {line}{suffix}" for line in lines)
+    def insert(
+        self,
+        position: Instruction,
+        lines: Iterable[str],
+        *,
+        like: Instruction | None = None,
+        is_placed: bool = True,
+        is_first: bool = False,
+    ) -> None:
+        """Before `position`, and after what was put there already unless it `is_first`.
+
+        Its place in the source is that of `like`, or else of `position`.
+        """
+        place = (like or position).attachment("dbg") if is_placed else None
+        earlier = self._before.setdefault(position.first_line, [])
+        at = 0 if is_first else len(earlier)
+        earlier[at:at] = [f"  {line}, !dbg {place}" if place else f"  {line}" for line in lines]
+
+    def change_pointer(self, instruction: Instruction, old: str, new: str) -> None:
+        operand = re.compile(rf"(?<= ){re.escape(old)}(?=[,)]|$)")
+        self.rewrite(instruction, operand.sub(new, self.current(instruction)))
 
     def allocate(self, stem: str, value_type: str) -> str:
         name = self.fresh(stem)

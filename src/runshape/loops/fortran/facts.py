@@ -21,8 +21,6 @@ class ScopeFacts(NamedTuple):
 
 class LoopFacts(NamedTuple):
     counter: str
-    outlives_the_call: bool
-    """Whether the counter is no local variable."""
     bounds: list[str]
     """The names in its start, end and step."""
     associated: list[str]
@@ -49,18 +47,14 @@ def scope_facts(scope: Scope) -> ScopeFacts:
 
 def loop_facts(loop: DoLoop | None, scope: Scope, *, is_counted: bool) -> LoopFacts:
     if loop is None or not is_counted:
-        return LoopFacts("", False, [], [], [COUNTED_FORM])
+        return LoopFacts("", [], [], [COUNTED_FORM])
     changes = list(loop.changes)
     for each in (each for each in scope.chain if each.parent):
         procedure = each.parent.symbols.get(each.name) if each.parent else None
         attributes = procedure.attributes if procedure else frozenset()
         if "PURE" in attributes or ("ELEMENTAL" in attributes and "IMPURE" not in attributes):
             changes.append(f"make `{each.name}` impure, as a pure procedure may hold no directive")
-    home, counter = scope.find(loop.counter) or (scope, None)
-    is_outside = home is not scope or (counter is not None and " dummy" in counter.details)
-    return LoopFacts(
-        loop.counter, is_outside, sorted(names_in(loop.bounds)), sorted(loop.associated), changes
-    )
+    return LoopFacts(loop.counter, sorted(names_in(loop.bounds)), sorted(loop.associated), changes)
 
 
 def as_node(facts: ScopeFacts | LoopFacts) -> str:

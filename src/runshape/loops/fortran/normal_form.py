@@ -16,6 +16,7 @@ from runshape.loops.fortran.do_loops import read_do_loops
 from runshape.loops.fortran.editing import FunctionEditor, ModuleEditor
 from runshape.loops.fortran.flang import FRONT_END, output_of
 from runshape.loops.fortran.marking import DoLoops, mark_loops
+from runshape.loops.fortran.scalars import localise_scalars
 from runshape.loops.fortran.sources import form_of, threadprivate_in
 from runshape.loops.fortran.symbols import Scope, Symbol, read_symbols
 from runshape.loops.fortran.variables import (
@@ -64,7 +65,11 @@ def normal_form(compilation: Compilation, *, is_to_run: bool = False) -> NormalF
     editor.added.append(f"declare void {KEEP}(ptr)")
     # With the source's variables held in memory, this removes only flang's own temporaries.
     text = _after_passes(editor.text(), "sroa", "dead_code_elimination", "instruction_namer")
-    text = _KEEPING.sub("", text)
+    editor = ModuleEditor(Module(text))
+    for function in editor.module.defined_functions:
+        localise_scalars(own := FunctionEditor(function, editor))
+        own.finish()
+    text = _KEEPING.sub("", editor.text())
     if threadprivate and not is_to_run:
         text = _with_thread_locals(Module(text), threadprivate)
     return NormalForm(text.encode(), threadprivate)

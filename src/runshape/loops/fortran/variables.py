@@ -12,6 +12,8 @@ from runshape.loops.ir.module import Function
 
 KEEP = "@runshape.keep"
 """A call of it holds a variable in memory."""
+SCALAR = "scalar"
+"""How the name of a reference to a number or a logical starts, if nothing else may lead to that."""
 
 _DECLARATION = re.compile(r"    #dbg_declare\(ptr (.*), (!\d+), !DIExpression\(.*\), (!\d+)\)")
 _GLOBAL = re.compile(r"(@[\w$.]+) = .*, !dbg (!\d+)")
@@ -130,7 +132,7 @@ def describe_locals(editor: FunctionEditor, scope: Scope, types: Types) -> dict[
         if definition and definition.opcode == "alloca":
             declared_allocas.add(address)
         elif address[0] == "%" and (at < entry_end or (declared and declared[1].kind == "ObjectEntity")):
-            slot = editor.allocate("reference", "ptr")
+            slot = editor.allocate(SCALAR if declared and _is_plain_scalar(*declared) else "reference", "ptr")
             lines.append(f"  store ptr {address}, ptr {slot}")
             address, own_type = slot, types.pointer(own_type, "reference_type")
         elif address[0] == "%":
@@ -183,6 +185,12 @@ def _component(whole: str, index: Value, function: Function, root: Scope) -> str
         (name for name, each in derived.symbols.items() if each.size_bytes and each.offset_bytes == offset),
         None,
     )
+
+
+def _is_plain_scalar(home: Scope, symbol: Symbol) -> bool:
+    is_special = symbol.attributes & {"OPTIONAL", "TARGET", "VOLATILE", "ASYNCHRONOUS"}
+    is_plain = not (is_special or symbol.is_array or symbol.is_indirect or symbol.name in home.equivalenced)
+    return is_plain and symbol.kind == "ObjectEntity" and symbol.type[0] in ("INTEGER", "REAL", "LOGICAL")
 
 
 def _declared(variable: Node, scope: Scope) -> tuple[Scope, Symbol] | None:

@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
 
+from runshape.loops.fortran.descriptors import EXTENT, STRIDE
 from runshape.loops.memory.solver import is_satisfiable
 from runshape.loops.scalar.symbolic import (
     TRUE,
@@ -82,14 +83,22 @@ class Overlaps:
         self, first: Extent, second: Extent, domain: Formula, lengths: list[Symbol]
     ) -> Formula:
         """As `formula`, if the columns are less than a row apart. The lengths so assumed are appended."""
-        length = self.row_length(first.start - second.start)
+        if stride := _declared(STRIDE, [*first.start.terms, *second.start.terms]):
+            lengths.append(stride)
+            (one, one_rest), (other, other_rest) = (each.start.divided_by(stride) for each in (first, second))
+            rests = Extent(one_rest, first.size), Extent(other_rest, second.size)
+            pairs = (Extent(one, ONE), Extent(other, ONE)), rests
+            return all_of(*(self.assuming_rows_fit(*pair, domain, lengths) for pair in pairs))
+        products = [each for each in (*first.start.terms, *second.start.terms) if len(each) > 1]
+        length = self.row_length(first.start - second.start) or _declared(EXTENT, products)
         if length is None or first.size is None or second.size is None:
             return self.formula(first, second)
         unit = _unit(length, first.start, second.start)
         first_row, first_column = _split(first.start, length, unit)
         second_row, second_column = _split(second.start, length, unit)
         columns = Extent(first_column, first.size), Extent(second_column, second.size)
-        if not (self._count_alike(*columns, domain) and self._can_fit(*columns, length, unit, domain)):
+        are_alike = length.value.startswith(EXTENT) or self._count_alike(*columns, domain)
+        if not (are_alike and self._can_fit(*columns, length, unit, domain)):
             return self.formula(first, second)
         lengths.append(length)
         rows = self.assuming_rows_fit(Extent(first_row, ONE), Extent(second_row, ONE), domain, lengths)
@@ -114,16 +123,23 @@ class Overlaps:
         """Whether a long enough row would hold both columns."""
         assert first.size is not None and second.size is not None
         spans = first.start + first.size - second.start, second.start + second.size - first.start
+        own = with_antecedents([length]) if length.value.startswith(EXTENT) else [length]
         others = [
             within(Polynomial.of(each), -_SMALL, _SMALL)
             for each in with_antecedents([*domain.symbols, *spans[0].symbols, *spans[1].symbols])
-            if each is not length and not (self._varies(each) or each.counts or each.facts)
+            if each not in own and not (self._varies(each) or each.counts or each.facts)
         ]
         long_row = all_of(domain, *others, at_least(Polynomial.of(length), _LARGE))
         sticks_out = (at_least(each, Polynomial.of(length) * unit + 1) for each in spans)
         return is_satisfiable(long_row) and not any(
             is_satisfiable(all_of(long_row, each)) for each in sticks_out
         )
+
+
+def _declared(prefix: str, monomials: list[tuple[Symbol, ...]]) -> Symbol | None:
+    """The commonest of the symbols that a Fortran array gives as a dimension's extent, or its stride."""
+    found = Counter(symbol for each in monomials for symbol in each if symbol.value.startswith(prefix))
+    return max(found, key=lambda each: found[each], default=None)
 
 
 def _unit(length: Symbol, *polynomials: Polynomial) -> int:

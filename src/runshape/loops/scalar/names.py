@@ -4,6 +4,7 @@ import re
 from functools import cached_property
 from typing import NamedTuple
 
+from runshape.loops.fortran.descriptors import EXTENT, STRIDE
 from runshape.loops.ir.debug import NO_NODE, DebugInfo, Node
 from runshape.loops.ir.demangling import readable_name
 from runshape.loops.ir.instructions import Instruction
@@ -95,7 +96,7 @@ class Names:
         return name == "this" or name.startswith("__") or type_of(binding, self._debug).tag != "pointer_type"
 
     def of_symbol(self, symbol: Symbol) -> str:
-        if self._debug.is_fortran and symbol.value.startswith("%extent."):
+        if symbol.value.startswith((EXTENT, STRIDE)):
             return "extent"
         if symbol.slot:
             return self.of_pointer(symbol.slot)

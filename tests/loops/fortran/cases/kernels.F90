@@ -125,7 +125,7 @@ contains
     real(8) :: x(n), y(n), a, b, t
     real(8), target :: z(41)
     real(8), pointer :: p(:)
-    integer :: i
+    integer :: i, j
     equivalence (a, b)
     z = 1
     p => z(2:)
@@ -147,7 +147,17 @@ contains
       t = x(i)
       call add(i)
     end do
+    call with_the_hosts
   contains
+    subroutine with_the_hosts
+      do i = 1, n  ! proven: lastprivate(i, j, t)
+        t = x(i)
+        do j = 1, 3  ! proven: reduction(+:t)
+          t = t + j
+        end do
+        y(i) = y(i) + t
+      end do
+    end subroutine
     subroutine add(at)
       integer, intent(in) :: at
       y(at) = y(at) + t
