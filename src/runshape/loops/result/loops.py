@@ -125,6 +125,8 @@ class Parallel:
     """`proven`, `no` or `unknown`: whether neighbouring iterations can run in lockstep."""
     simd_max_lanes: int | None = None
     """If only so many can."""
+    cost_note: str | None = None
+    """Why `pragma` would not make it faster, if that is known."""
     _pragma: str | None = field(default=None, repr=False, compare=False)
     _rewrite: str | None = field(default=None, repr=False, compare=False)
     """`pragma` and `rewrite` as they would be without uncertain `dependence`, `call` or `io` obstacles."""
