@@ -97,6 +97,7 @@ def _combined_query(sources: QuerySource | Sequence[QuerySource], preset: str | 
 
 def analyse(inputs: Inputs, tools: Tools, *, system_headers: bool = False, optimize: bool = False) -> Loops:
     """Every loop as the source alone shows it. Each file is analysed in a process of its own."""
+    from runshape.loops.analysis.across_files import follow_calls
     from runshape.loops.analysis.one_file import FileJob, analyse_file
 
     warnings, clang = list(inputs.warnings), None
@@ -107,7 +108,9 @@ def analyse(inputs: Inputs, tools: Tools, *, system_headers: bool = False, optim
             raise
         warnings.append(f"It is not known what LLVM vectorises. {error}")
     jobs = [
-        FileJob(each, is_ir, clang, system_headers=system_headers, optimize=optimize)
+        FileJob(
+            each, is_ir, clang, system_headers, optimize, has_siblings=not is_ir and len(compilations) > 1
+        )
         for is_ir, compilations in ((False, inputs.sources), (True, inputs.modules))
         for each in compilations
     ]
@@ -118,6 +121,7 @@ def analyse(inputs: Inputs, tools: Tools, *, system_headers: bool = False, optim
     for index, outcome in run_isolated(analyse_file, jobs, tools.processes):
         outcomes[index] = outcome
         tools.progress("Analysing files", len(outcomes), len(jobs))
+    follow_calls(jobs, outcomes, tools)
 
     rows: list[Loop] = []
     files, failures = set(), set()

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+from runshape.loops.parallel.wording import SETTLED
 from runshape.loops.result.loops import VERDICTS, Loop, LoopId, Parallel
 
 _DIFFERENT_CLAUSES = "its copies, such as template instances, need different clauses: separate them"
@@ -42,6 +43,7 @@ def _agreed(worst: Parallel, copies: list[Parallel]) -> Parallel:
     shared = [
         each if all(each in copy._options for copy in copies) else each._replace(clause=None)
         for each in options
+        if each.kind != SETTLED or all(each in copy._options for copy in copies)
     ]
     return replace(
         worst,

@@ -1,7 +1,7 @@
 """From one module of IR to a row for each copy of a source loop in it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from runshape.loops.context import Context
@@ -31,6 +31,15 @@ def describe_module(context: Context, *, system_headers: bool = False) -> list[L
                 rows.append(describe_loop(loop, whole or loop, context))
             elif callbacks.runs_user_code(loop):
                 rows += _rows_at_call_sites(loop, context)
+    return rows
+
+
+def describe_some(context: Context, wanted: Collection[LoopId]) -> list[Loop]:
+    rows = []
+    for function in context.views.plain.defined_functions:
+        for loop in (each for each in context.loops(function) if each.id in wanted and not each.is_generated):
+            whole = context.counterpart(loop, context.views.inlined.functions.get(function.symbol))
+            rows.append(describe_loop(loop, whole or loop, context))
     return rows
 
 

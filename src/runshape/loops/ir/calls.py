@@ -11,7 +11,7 @@ from runshape.loops.ir.tokens import unquoted
 MAX_INLINED_INSTRUCTIONS = 4_000
 """Of one callee, with all that is inlined into it."""
 _MAX_GROWTH_INSTRUCTIONS = 500_000
-_OPAQUE = (Effect.UNKNOWN, Effect.ASSEMBLY, Effect.INPUT_OUTPUT, Effect.HIDDEN_STATE)
+OPAQUE_EFFECTS = (Effect.UNKNOWN, Effect.ASSEMBLY, Effect.INPUT_OUTPUT, Effect.HIDDEN_STATE)
 
 
 class CallGraph:
@@ -65,6 +65,15 @@ class CallGraph:
                 pending += self.callees[callee]
         return found
 
+    def is_last_words(self, call: Instruction, function: Function) -> bool:
+        """Whether it does not return, or only leads up to the end, as a message before `exit` does."""
+        if never_returns(call, self.module):
+            return True
+        block = function.blocks[call.block]
+        if call.block == 0 or block.terminator.opcode != "unreachable" or len(block.instructions) < 2:
+            return False
+        return effect_of(block.instructions[-2], self.module) is Effect.ABORTS
+
     def worth_inlining(self) -> set[str]:
         """The functions whose whole effect can be seen, for `Pipeline.inline`.
 
@@ -83,9 +92,9 @@ class CallGraph:
         for function in self.bottom_up:
             size = sum(len(block.instructions) for block in function.blocks)
             for call in self.calls[function]:
-                if never_returns(call, self.module):
+                if self.is_last_words(call, function):
                     continue
-                if effect_of(call, self.module) in _OPAQUE:
+                if effect_of(call, self.module) in OPAQUE_EFFECTS:
                     size += limit
                 elif target := self.target(call):
                     size += sizes.get(target, limit)

@@ -129,7 +129,7 @@ def take_operand(tokens: Tokens) -> Value:
 
 
 def _read_plain(opcode: str, text: str) -> Parts | None:
-    """Most instructions have one of a few simple forms, which are read several times faster without tokens."""
+    """Most instructions have one of a few simple forms, which are far quicker to read without tokens."""
     if opcode == "load":
         if found := _LOAD.match(text):
             return Parts(opcode, found[1], [Value("ptr", found[2])])

@@ -194,6 +194,8 @@ class Module:
         self.functions: dict[str, Function] = {}
         self.attribute_groups: dict[str, str] = {}
         self.source_filename = ""
+        self.promoted: Module | None = None
+        """Of the written view: the plain one, which shows what a callee does with a pointer."""
         self._global_lines: dict[str, str] = {}
         self._globals: dict[str, Global] = {}
         metadata: dict[str, str] = {}

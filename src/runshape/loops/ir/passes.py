@@ -2,9 +2,9 @@
 
 import re
 import zlib
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import llvmlite.binding as llvm
 
@@ -22,14 +22,24 @@ def is_bitcode(data: bytes) -> bool:
     return data.startswith(_BITCODE_MAGIC)
 
 
+class Library(NamedTuple):
+    """Another module, from which some functions are taken with all that they use."""
+
+    ir: bytes
+    symbols: frozenset[str]
+    """Without `@` and quotes."""
+
+
 class Pipeline:
     """One module, changed step by step. Block labels stay the same from each step to the next."""
 
-    def __init__(self, ir: bytes | str) -> None:
+    def __init__(self, ir: bytes | str, libraries: Sequence[Library] = ()) -> None:
         """`ir` is bitcode or text, from clang 14 or newer."""
         self._context = llvm.create_context()
         self.llvm_module = self._parse(ir)
         """llvmlite's own object."""
+        for library in libraries:
+            self._link(library)
         self._run("instruction_namer")
         text = str(self.llvm_module)
         self._written = zlib.compress(text.encode(), 1)
@@ -60,6 +70,17 @@ class Pipeline:
         # A second round frees what the first one's variables pointed to.
         self._run("always_inliner", "sroa", "sroa")
         return Module(str(self.llvm_module))
+
+    def _link(self, library: Library) -> None:
+        module = self._parse(library.ir)
+        for function in module.functions:
+            is_exported = not function.is_declaration and function.linkage.name == "external"
+            if is_exported and function.name not in library.symbols:
+                function.linkage = "internal"
+        try:
+            self.llvm_module.link_in(module)
+        except RuntimeError as error:
+            raise RunshapeError(f"The files cannot be linked ({str(error)[:200]}).") from error
 
     def _parse(self, ir: bytes | str) -> Any:
         try:

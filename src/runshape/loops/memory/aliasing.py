@@ -7,13 +7,14 @@ from functools import cache, cached_property
 
 from runshape.loops.ir.instructions import CALLS, Instruction
 from runshape.loops.ir.library import Effect, effect_of
-from runshape.loops.ir.module import Function
+from runshape.loops.ir.module import Function, Module
 from runshape.loops.memory.points_to import Origins
 from runshape.loops.scalar.evolution import Evolution
 from runshape.loops.scalar.symbolic import Base
 
 TEMPORARY = re.compile(r"%(?:agg\.tmp|ref\.tmp|byval-temp|indirect-arg-temp|\.compoundliteral)")
 _KEEPS_NO_POINTER = (Effect.MARKER, Effect.COPY, Effect.FILL, Effect.READS_ARGUMENTS, Effect.OUTPUTS)
+_MAX_BORROWING_DEPTH = 4
 
 
 class Overlap(Enum):
@@ -142,6 +143,9 @@ def _find_address_uses(function: Function, name: str) -> Iterator[tuple[Instruct
             if use.opcode in ("getelementptr", "bitcast"):
                 pending.append(use.result)
             elif use.opcode in CALLS:
+                if (promoted := function.module.promoted) and _only_borrows(use, address, promoted, ()):
+                    yield use, False
+                    continue
                 hands_it_back = use.parts.type == "ptr" and use.result in function.users
                 yield use, hands_it_back or effect_of(use, function.module) not in _KEEPS_NO_POINTER
             elif use.opcode == "store":
@@ -149,3 +153,35 @@ def _find_address_uses(function: Function, name: str) -> Iterator[tuple[Instruct
                 yield use, stored == address or (address[0] == "@" and address in stored)
             else:
                 yield use, use.opcode not in ("load", "icmp")
+
+
+def _only_borrows(call: Instruction, address: str, module: Module, callers: tuple[str, ...]) -> bool:
+    """Whether a callee is seen to keep no copy of a pointer that it is given. `module` is the plain view."""
+    symbol = call.callee or ""
+    if (
+        symbol in callers
+        or len(callers) > _MAX_BORROWING_DEPTH
+        or effect_of(call, module) is not Effect.DEFINED
+    ):
+        return False
+    callee = module.functions[symbol]
+    if len(callee.parameters) != len(call.operands):
+        return False
+    pending = [
+        parameter.name
+        for parameter, operand in zip(callee.parameters, call.operands, strict=True)
+        if address in operand.text.split()
+    ]
+    if not pending:
+        return False
+    for name in pending:
+        for use in callee.users.get(name, ()):
+            if use.opcode in ("getelementptr", "bitcast"):
+                pending.append(use.result)
+            elif use.opcode in CALLS:
+                is_library = effect_of(use, module) in _KEEPS_NO_POINTER and use.parts.type != "ptr"
+                if not (is_library or _only_borrows(use, name, module, (*callers, symbol))):
+                    return False
+            elif use.opcode != "load" and (use.opcode != "store" or use.operands[0].text == name):
+                return False
+    return True

@@ -70,6 +70,9 @@ class PairTester:
         self._overlaps = Overlaps(evolution.varies)
         slots = (each.pointer.base.slot for each in accesses if each.pointer.offset.symbols)
         self._tables_of_rows = {slot.base for slot in slots if slot}
+        self._indexed_tables = {
+            slot.base for each in accesses for slot in _levels(each.pointer)[:-1] if slot.offset.symbols
+        }
         self._primed_symbols: dict[Symbol, Symbol] = {}
         self._solved: dict[Hashable, Conflict] = {}
         self._subscripts = Subscripts(evolution, guards)
@@ -105,7 +108,7 @@ class PairTester:
         return self.aliasing.overlap(one, other) is Overlap.NEVER
 
     def premises_of_own_slices(self, accesses: list[Access]) -> tuple[Premise, ...] | None:
-        """For accesses through one base: on what grounds no two iterations meet. None if that is not plain."""
+        """For accesses through one base: on what grounds no two iterations meet, if that is plain."""
         base = accesses[0].pointer.base
         if self.aliasing.is_local(base) or self.aliasing.is_fresh(base):
             return ()
@@ -153,7 +156,7 @@ class PairTester:
 
     def _is_exact(self, access: Access) -> bool:
         """Whether its address follows from the iteration numbers of the loops around it."""
-        symbols = [symbol for each in _levels(access.pointer) for symbol in each.symbols]
+        symbols = [symbol for each in _levels(access.pointer) for symbol in each.offset.symbols]
         symbols += access.size.symbols if access.size else []
         if not access.is_definite or self.evolution.is_data_dependent(symbols):
             return False
@@ -172,6 +175,13 @@ class PairTester:
         is_subscripted = base.slot is not None and base.slot.base in self._tables_of_rows
         return is_subscripted and not self.aliasing.may_repeat(base)
 
+    def _is_entry(self, base: Base) -> bool:
+        """Whether it is `table[2]`, and no field, of a table that the loop also indexes by a variable."""
+        definitions = self.evolution.function.definitions
+        step = definitions.get(definitions[base.value].operands[0].text)
+        is_indexed = base.slot is not None and base.slot.base in self._indexed_tables
+        return is_indexed and step is not None and step.parts.element_type == "ptr"
+
     def _find_slots(self, one: Base, other: Base) -> list[tuple[Polynomial, Polynomial]] | None:
         """For bases that come from one table of pointers: the offsets that make them the same entry."""
         if one is other and not self.evolution.varies(one):
@@ -179,7 +189,11 @@ class PairTester:
         if not (one.slot and other.slot):
             return None
         fields = one.slot.offset.constant, other.slot.offset.constant
-        if None not in fields and fields[0] != fields[1]:
+        if (
+            None not in fields
+            and fields[0] != fields[1]
+            and not (self._is_entry(one) and self._is_entry(other))
+        ):
             return None
         outer = self._slots(one.slot.base, other.slot.base)
         return None if outer is None else [*outer, (one.slot.offset, other.slot.offset)]
@@ -266,5 +280,5 @@ class PairTester:
         return True
 
 
-def _levels(pointer: Pointer) -> list[Polynomial]:
-    return [*(_levels(pointer.base.slot) if pointer.base.slot else []), pointer.offset]
+def _levels(pointer: Pointer) -> list[Pointer]:
+    return [*(_levels(pointer.base.slot) if pointer.base.slot else []), pointer]

@@ -7,6 +7,7 @@ from runshape.loops.ir.calls import CallGraph
 from runshape.loops.ir.instructions import CALLS, Instruction, Parts, Value
 from runshape.loops.ir.library import Effect, effect_of
 from runshape.loops.ir.module import Function
+from runshape.loops.ir.values import resembles
 
 _CALL = "call "
 _MAX_PATH = 4
@@ -143,10 +144,19 @@ class Origins:
                 for actual in self.of(caller, call.operands[places[each.root]])
             }
 
+        def are_given_apart(caller: Function, call: Instruction) -> bool:
+            roots = [{each.root for each in origins} for origins in (first, second)]
+            given = [places.get(min(each), len(call.operands)) for each in roots if len(each) == 1]
+            if len(given) < 2 or max(given) >= len(call.operands):
+                return False
+            one, other = (call.operands[each] for each in given)
+            return _are_other_entries(one, other, caller) and not self.is_seen_to_be_carved(caller, one.text)
+
         callers = self._call_graph.callers[self._call_graph.module.functions[function.symbol]]
         return any(
             self._share(caller, in_caller(first, caller, call), in_caller(second, caller, call), depth + 1)
             for caller, call in callers[:_MAX_CALLERS]
+            if not are_given_apart(caller, call)
         )
 
     def _with_stored(self, function: Function, origins: frozenset[Origin]) -> frozenset[Origin]:
@@ -192,6 +202,43 @@ def _in_lockstep(one: Instruction, other: Instruction) -> list[tuple[Value, Valu
         return []
     theirs = dict(zip(other.parts.incoming, other.operands, strict=True))
     return [(value, theirs[label]) for value, label in zip(one.operands, one.parts.incoming, strict=True)]
+
+
+def _are_other_entries(one: Value, other: Value, function: Function) -> bool:
+    """Whether they are `table[k]` and `table[k + c]`, for a constant that is not 0."""
+    steps = []
+    for value in (one, other):
+        load = function.definitions.get(value.text)
+        step = function.definitions.get(load.operands[0].text) if load and load.opcode == "load" else None
+        if (
+            not step
+            or step.opcode != "getelementptr"
+            or (step.parts.element_type, len(step.operands)) != ("ptr", 2)
+        ):
+            return False
+        steps.append(step.operands)
+    (table, index), (other_table, other_index) = steps
+    (start, added), (other_start, other_added) = (
+        _split_sum(index, function),
+        _split_sum(other_index, function),
+    )
+    return (
+        added != other_added
+        and resembles(table, other_table, function)
+        and resembles(start, other_start, function)
+    )
+
+
+def _split_sum(value: Value, function: Function) -> tuple[Value, int]:
+    """An integer as another one plus a constant."""
+    added = 0
+    while step := function.definitions.get(value.text):
+        if step.opcode in ("add", "sub") and (amount := step.operands[1].integer) is not None:
+            added += amount if step.opcode == "add" else -amount
+        elif step.opcode != "sext":
+            break
+        value = step.operands[0]
+    return value, added
 
 
 def _call_root(call: Instruction, function: Function) -> str:

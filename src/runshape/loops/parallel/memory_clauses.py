@@ -4,6 +4,7 @@ import re
 
 from runshape.loops.context import Context
 from runshape.loops.ir.debug import Node
+from runshape.loops.ir.library import Effect, effect_of
 from runshape.loops.ir.nests import IrLoop
 from runshape.loops.memory.accesses import Access
 from runshape.loops.memory.aliasing import address_uses
@@ -29,7 +30,7 @@ def memory_clause(
     lines = tuple(sorted({line_of(each.instruction, loop.function) for each in remedy.accesses}))
     if remedy.reduction is None:
         name = names.of_base(pointer.base)
-        is_right = written is not None and _is_reached_by_name(remedy, loop, written)
+        is_right = written is not None and _is_reached_by_name(remedy, loop, written, context)
         change = declare_inside(
             name,
             _named_use(pointer.base.value, loop, written) if written else None,
@@ -83,7 +84,7 @@ def _section_text(
     if written is None or not are_elements or not reduces_as_declared(remedy.reduction, element):
         return name, False
     if is_variable(base.value, function):
-        return name, _is_reached_by_name(remedy, loop, written)
+        return name, _is_reached_by_name(remedy, loop, written, context)
     text = f"{name}[{remedy.section.start // size_bytes or ''}:{len(remedy.section) // size_bytes}]"
     return text, is_pointer and _is_subscripted_by_name(name, remedy, loop, written)
 
@@ -182,7 +183,7 @@ def _is_static_inside(symbol: str, loop: IrLoop) -> bool:
     return loop.id.line <= variable.declaration.number("line") <= loop.span[1].line
 
 
-def _is_reached_by_name(remedy: Remedy, loop: IrLoop, written: WrittenLoop) -> bool:
+def _is_reached_by_name(remedy: Remedy, loop: IrLoop, written: WrittenLoop, context: Context) -> bool:
     function, value = loop.function, remedy.accesses[0].pointer.base.value
     debug = function.module.debug
     if variable := function.module.global_variable(value):
@@ -193,8 +194,14 @@ def _is_reached_by_name(remedy: Remedy, loop: IrLoop, written: WrittenLoop) -> b
         if not can_be_named or len(loop.span) < 2 or _is_static_inside(value, loop):
             return False
         uses = address_uses(written.loop.function, value)
-        captures = [is_kept for each, is_kept in uses if each.block in written.loop.blocks]
-        return len(captures) == len(remedy.accesses) and not any(captures)
+        inside = [(each, is_kept) for each, is_kept in uses if each.block in written.loop.blocks]
+        if any(effect_of(each, function.module) is Effect.DEFINED for each, _ in inside):
+            # It is lent to callees, which is as good as its name unless there is some other way to it.
+            callees = context.summaries.reach(context.views.plain.functions[function.symbol])
+            return not any(is_kept for _, is_kept in uses) and all(
+                value not in each.users for each in callees
+            )
+        return len(inside) == len(remedy.accesses) and not any(is_kept for _, is_kept in inside)
     named = _named_use(value, loop, written)
     if named is None or named.has_other_names:
         return False

@@ -13,10 +13,12 @@ from runshape.loops.parallel.assumptions import remedy_assumptions
 from runshape.loops.parallel.copies import copy_obstacles, stack_assumptions
 from runshape.loops.parallel.memory_clauses import memory_clause, section_of
 from runshape.loops.parallel.variables import WrittenLoop
+from runshape.loops.parallel.wording import SETTLED
 from runshape.loops.result.loops import Option
 from runshape.loops.scalar.names import line_of
 from runshape.loops.scalar.symbolic import Base
 
+_CHEAP_COPY_BYTES = 2048
 _ADVICE = {
     "reduction": "a reduction over `{}`, or over a section of it, may remove that",
     "linear": "`linear({})`, or a local counter, may remove that",
@@ -25,9 +27,11 @@ _ADVICE = {
 
 
 def add_array_reductions(use: MemoryUse, written: WrittenLoop | None, context: Context) -> None:
-    """Only for a certain dependence. Where a trace may show none, the loop does better without the copies."""
+    """Where a trace may show no dependence, a large array does better without the copies."""
     for (kind, base), carried in _possible(use).items():
-        is_needed = kind == "reduction" and any(each.is_certain for each in carried)
+        size_bytes = size_of(base.value, use.tester.evolution.function)
+        is_cheap = size_bytes is not None and size_bytes <= _CHEAP_COPY_BYTES
+        is_needed = kind == "reduction" and (is_cheap or any(each.is_certain for each in carried))
         if is_needed and (remedy := _array_reduction(base, use, written, context)):
             for each in carried:
                 each.remedy, each.possible_clause = remedy, None
@@ -67,6 +71,26 @@ def options_of(
         name = names.of_base(Base(value, frozenset()))
         group = [each for each in use.accesses if each.pointer.base.value == value]
         yield Option("private", name, (0, *_lines(group, use)), f"a clause on `{name}` may remove that")
+
+
+def settled_lines(use: MemoryUse, context: Context) -> Option:
+    """The lines on which the pragma leaves no dependence, whatever is assumed. 0 stands for the callees.
+
+    A traced build does not inline across files, so it sees variables that are in registers here.
+    """
+    loop = use.tester.evolution.loop
+    doubted = [access for each in use.carried if not each.remedy for access in (each.source, each.sink)]
+    remedied = {access for each in {each.remedy for each in use.carried} if each for access in each.accesses}
+    doubted += [each for group in use.entangled for each in group - remedied]
+    doubted += [each for group in use.premises.values() for each in group]
+    plain = context.counterpart(loop, context.views.plain.functions.get(loop.function.symbol))
+    lines, calling = set(), set()
+    for each in plain.instructions() if plain else ():
+        assert plain
+        lines.add(line := line_of(each, plain.function))
+        calling |= {line} if context.views.call_graph.target(each) else set()
+    lines -= {0, *_lines(doubted, use)}
+    return Option(SETTLED, "", tuple(sorted(lines | {0} if calling <= lines else lines)), "")
 
 
 def _possible(use: MemoryUse) -> dict[tuple[str, Base], list[Carried]]:

@@ -15,7 +15,7 @@ from runshape.loops.parallel.assumptions import assumptions_of, range_assumption
 from runshape.loops.parallel.clauses import ClauseFinder, Sharing
 from runshape.loops.parallel.control import aborting_exits, exit_obstacles, instruction_obstacles
 from runshape.loops.parallel.copies import alloca_obstacles, stack_assumptions
-from runshape.loops.parallel.options import add_array_reductions, advice_for, options_of
+from runshape.loops.parallel.options import add_array_reductions, advice_for, options_of, settled_lines
 from runshape.loops.parallel.pragma import form_changes, pragma_text
 from runshape.loops.parallel.scalars import Scalar, classify_scalars
 from runshape.loops.parallel.variables import WrittenLoop
@@ -107,6 +107,8 @@ def _analyse(loop: IrLoop, context: Context) -> Judgement:
         _add_pragma_assumptions(sharing, counter, use, written, context)
         pragma, rewrite = _pragma_or_rewrite(use, counter, sharing, context)
         options = [_if_it_fits(each, use, counter, context) for each in options]
+    if context.views.is_linked and verdict != "no":
+        options.append(settled_lines(use, context))
     assumptions = [*assumptions_of(use, scalars, sorted(set(aborts.values())), context), *sharing.assumptions]
     is_proven = verdict == "proven"
     parallel = Parallel(

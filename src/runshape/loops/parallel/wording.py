@@ -10,6 +10,8 @@ ACCESS_VERBS = {
     "WAR": ("read", "overwritten"),
     "WAW": ("written", "written again"),
 }
+SETTLED = "settled"
+"""The kind of option that lists the lines that are clear, in a loop that was followed into other files."""
 _ORDER = ("private", "firstprivate", "lastprivate", "linear", "reduction")
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import PurePath
 from typing import NamedTuple
 
-from runshape.loops.parallel.wording import clause_texts
+from runshape.loops.parallel.wording import SETTLED, clause_texts
 from runshape.loops.result.loops import Assumption, Loop, Option
 from runshape.loops.tracing.trace import (
     ATOMIC,
@@ -69,6 +69,8 @@ def all_seen(loop: Loop, records: Sequence[LoopRecord], paths: Mapping[str, str]
 
 def is_excused(seen: ObservedDependence, loop: Loop) -> bool:
     """Whether a clause of the loop's pragma makes it harmless."""
+    if any(each.kind == SETTLED and set(seen.lines) & set(each.lines) for each in loop.parallel._options):
+        return True
     others = _other_variables(loop)
     return any(_applies(kind, variable, lines, seen, others) for kind, variable, lines in _remedies(loop))
 
@@ -103,10 +105,16 @@ def why_removable(seen: ObservedDependence, loop: Loop, *, has_unseen_calls: boo
         return "both are atomic, which may be enough"
     if PER_THREAD in shared and seen.kind != "RAW":
         return "each thread has its own, which may be enough"
+    is_linked = any(each.kind == "linked" for each in loop.parallel.assumptions)
+    may_be_copied = seen.kind != "RAW" or any(
+        each.kind in ("reduction", "linear") for each in loop.parallel.clauses
+    )
+    if is_linked and loop.parallel.clauses and may_be_copied:
+        return "it may be on a variable of a clause, which a function in another file is given"
     if any(not each.line and GLOBAL in each.traits for each in (seen.source, seen.sink)):
         return None  # No clause reaches into a callee.
     folds = [any(trait.startswith(FOLD) for trait in each.traits) for each in (seen.source, seen.sink)]
-    for option in loop.parallel._options:
+    for option in (each for each in loop.parallel._options if each.kind != SETTLED):
         if option.kind == "reduction" and option.is_partial and folds.count(True) == 1:
             continue  # The line holds an update and a plain access, and the run showed that they meet.
         others = [each for each in _other_variables(loop) if not are_alike(each, option.variable)]
