@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 
+from runshape.base.errors import RunshapeError
 from runshape.loops.clang import checks, driver
 from runshape.loops.clang.compilation import Compilation
 from runshape.loops.clang.driver import Clang, Compiled
 from runshape.loops.fortran import checks as fortran_checks
+from runshape.loops.fortran.commons import are_divided_alike
 from runshape.loops.fortran.flang import unknown_flags
-from runshape.loops.fortran.normal_form import normal_form
+from runshape.loops.fortran.normal_form import ir_to_analyse
 from runshape.loops.fortran.sources import is_fortran
 from runshape.loops.parallel.pragma_check import texts_with_pragmas, without_refused_pragmas
 from runshape.loops.result.loops import Loop
@@ -16,8 +18,15 @@ from runshape.loops.source_text import SourceLines
 
 def compile_to_ir(clang: Clang, compilation: Compilation) -> Compiled:
     if is_fortran(compilation.source):
-        return Compiled(normal_form(compilation).ir, compilation, unknown_flags(compilation))
+        return Compiled(ir_to_analyse(compilation), compilation, unknown_flags(compilation))
     return driver.compile_to_ir(clang, compilation)
+
+
+def check_linkable(sources: Sequence[Compilation], modules: Sequence[bytes]) -> None:
+    """Whether the sources' modules, as `compile_to_ir` gave them, can be analysed as one."""
+    languages = {is_fortran(each.source) for each in sources}
+    if len(languages) > 1 or (True in languages and not are_divided_alike(modules)):
+        raise RunshapeError("The files differ in their language, or in how they divide a COMMON block.")
 
 
 def system_folders(clang: Clang, compilation: Compilation) -> tuple[str, ...]:

@@ -1,12 +1,16 @@
 """A global for each variable of a COMMON block, so that each can be told from the others and named."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from runshape.loops.fortran.editing import ModuleEditor
 from runshape.loops.fortran.symbols import Scope, Symbol
 from runshape.loops.fortran.variables import Types
+
+_PART = re.compile(rb"^@([\w$]+)\.(\d+)\.(\d+) = common ", re.MULTILINE)
+_WHOLE = re.compile(rb"ptr @([\w$]+_)(?![\w$.])")
 
 
 class _Member(NamedTuple):
@@ -20,6 +24,15 @@ def common_members(root: Scope, names: Collection[str]) -> set[str]:
     """Those of the blocks that `names` has as `/name/`."""
     blocks = (block for scope in root.descendants() for block in scope.commons.items())
     return {member for name, members in blocks if f"/{name}/" in names for member in members}
+
+
+def are_divided_alike(modules: Sequence[bytes]) -> bool:
+    """Whether no two globals of these modules, after `split_commons`, are the same memory."""
+    parts = sorted({(name, int(start), int(end)) for each in modules for name, start, end in _PART.findall(each)})
+    whole = {name for each in modules for name in _WHOLE.findall(each)}
+    return whole.isdisjoint(name for name, _, _ in parts) and all(
+        one[0] != other[0] or one[2] <= other[1] for one, other in pairwise(parts)
+    )
 
 
 def split_commons(editor: ModuleEditor, root: Scope, types: Types) -> None:
@@ -40,7 +53,7 @@ def split_commons(editor: ModuleEditor, root: Scope, types: Types) -> None:
         parts = sorted(
             {each[:2]: each for each in reversed(members_of_all)}.values(), key=lambda each: each[:2]
         )
-        is_divided_alike = all(one.end <= other.start for one, other in zip(parts, parts[1:], strict=False))
+        is_divided_alike = all(one.end <= other.start for one, other in pairwise(parts))
         if parts and is_divided_alike and symbol not in whole and editor.module.global_variable(symbol):
             _split(symbol, parts, editor, types)
 

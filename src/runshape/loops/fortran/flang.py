@@ -102,18 +102,18 @@ def output_of(compilation: Compilation, options: Sequence[str]) -> bytes:
 
 def _module_folder(compilation: Compilation, shared: Path) -> Path:
     """Where the source's .mod files are. The first process that needs them makes them."""
-    folder = _folder_of(compilation, shared)
+    folder = folder_of(compilation, shared)
     with folder.with_suffix(".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not (folder / "done").exists():
             folder.mkdir(exist_ok=True)
-            modules = [_folder_of(each, shared) for each in compilation.needs]
+            modules = [folder_of(each, shared) for each in compilation.needs]
             _checked(_run(compilation, ["-fsyntax-only", compilation.source], modules, folder))
             (folder / "done").touch()
     return folder
 
 
-def _folder_of(compilation: Compilation, shared: Path) -> Path:
+def folder_of(compilation: Compilation, shared: Path) -> Path:
     key = repr((compilation.source, flang_flags(compilation)))
     return shared / hashlib.sha256(key.encode()).hexdigest()[:16]
 

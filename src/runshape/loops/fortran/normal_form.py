@@ -3,18 +3,20 @@
 import operator
 import re
 from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 import llvmlite.binding as llvm
 
 from runshape.base.errors import RunshapeError
+from runshape.io.files import write_together
 from runshape.loops.clang.compilation import Compilation
 from runshape.loops.fortran.arithmetic import restore_dimensions, simplify
 from runshape.loops.fortran.commons import common_members, split_commons
 from runshape.loops.fortran.descriptors import split_descriptors
 from runshape.loops.fortran.do_loops import read_do_loops
 from runshape.loops.fortran.editing import FunctionEditor, ModuleEditor
-from runshape.loops.fortran.flang import FRONT_END, output_of
+from runshape.loops.fortran.flang import FRONT_END, folder_of, output_of
 from runshape.loops.fortran.marking import DoLoops, mark_loops
 from runshape.loops.fortran.scalars import localise_scalars
 from runshape.loops.fortran.sources import form_of, threadprivate_in
@@ -47,6 +49,16 @@ _KEEPING = re.compile(rf"^.*{re.escape(KEEP)}\(.*\n", re.MULTILINE)
 class NormalForm(NamedTuple):
     ir: bytes
     threadprivate: set[str]
+
+
+def ir_to_analyse(compilation: Compilation) -> bytes:
+    """It is kept beside the .mod files, since the analysis of each file that calls into it asks again."""
+    if not (compilation.modules_folder and Path(compilation.modules_folder).is_dir()):
+        return normal_form(compilation).ir
+    kept = folder_of(compilation, Path(compilation.modules_folder)).with_suffix(".ll")
+    if not kept.exists():
+        write_together([(kept, normal_form(compilation).ir)])
+    return kept.read_bytes()
 
 
 def normal_form(compilation: Compilation, *, is_to_run: bool = False) -> NormalForm:
