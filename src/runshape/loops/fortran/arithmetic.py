@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from itertools import pairwise
 
-from runshape.loops.fortran.descriptors import EXTENT, is_descriptor
+from runshape.loops.fortran.descriptors import is_descriptor
 from runshape.loops.fortran.editing import FunctionEditor
+from runshape.loops.fortran.value_names import EXTENT
 from runshape.loops.ir.instructions import Instruction, Value
 from runshape.loops.ir.module import Function
 
@@ -37,7 +38,7 @@ def simplify(editor: FunctionEditor) -> None:
         if each.opcode in ("add", "sub", "mul", "sdiv") and each.parts.type in ("i32", "i64"):
             _simplify_integer(each, editor)
         elif each.opcode == "select" and each.parts.type == "i64" and each.operands[2].integer == 0:
-            editor.rename(each.result, EXTENT[1:])
+            editor.rename(each.result, EXTENT)
         elif each.opcode == "trunc" and each.parts.type == "i32" and _is_extent(each.operands[0], function):
             editor.rewrite(each, editor.current(each).replace("= trunc i64", "= trunc nsw i64", 1))
         elif each.opcode == "zext" and each.operands[0].type == "i1":

@@ -28,7 +28,9 @@ def common_members(root: Scope, names: Collection[str]) -> set[str]:
 
 def are_divided_alike(modules: Sequence[bytes]) -> bool:
     """Whether no two globals of these modules, after `split_commons`, are the same memory."""
-    parts = sorted({(name, int(start), int(end)) for each in modules for name, start, end in _PART.findall(each)})
+    parts = sorted(
+        {(name, int(start), int(end)) for each in modules for name, start, end in _PART.findall(each)}
+    )
     whole = {name for each in modules for name in _WHOLE.findall(each)}
     return whole.isdisjoint(name for name, _, _ in parts) and all(
         one[0] != other[0] or one[2] <= other[1] for one, other in pairwise(parts)

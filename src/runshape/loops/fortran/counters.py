@@ -7,6 +7,7 @@ loop, so each read takes the header's value, and each callee gets a copy.
 from typing import NamedTuple
 
 from runshape.loops.fortran.editing import FunctionEditor
+from runshape.loops.fortran.value_names import TEMPORARY
 from runshape.loops.ir.instructions import CALLS, Instruction, Value
 from runshape.loops.ir.layout import integer_bits
 from runshape.loops.ir.nests import IrLoop
@@ -129,6 +130,6 @@ def _forward(loop: IrLoop, variable: Value, value: Value, editor: FunctionEditor
         if each.opcode == "load" and each.operands[0].text == variable.text and each.parts.type == value.type:
             editor.forward(each, value.text)
         elif each.opcode in CALLS and any(operand.text == variable.text for operand in each.operands):
-            copy = editor.allocate("ref.tmp", value.type)
+            copy = editor.allocate(TEMPORARY, value.type)
             editor.insert(each, [f"store {value.type} {value.text}, ptr {copy}"])
             editor.change_pointer(each, variable.text, copy)

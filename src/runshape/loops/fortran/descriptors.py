@@ -3,15 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from runshape.loops.fortran.editing import FunctionEditor
+from runshape.loops.fortran.value_names import EXTENT, STRIDE
 from runshape.loops.ir.instructions import Instruction, Value, take_operand
 from runshape.loops.ir.layout import Layout
 from runshape.loops.ir.tokens import Tokens
-
-TEMPORARY_DESCRIPTOR = "ref.tmp.descriptor"
-"""How the name of one that is no variable starts."""
-
-EXTENT, STRIDE = "%fortran.extent", "%fortran.stride"
-"""How the names of a dimension's elements, and of the bytes between them, start."""
 
 _Path = tuple[int, ...]
 _UNSET = ("undef", "poison")
@@ -51,7 +46,7 @@ def split_descriptors(editor: FunctionEditor) -> None:
 
 def _stem(path: Sequence[int | None]) -> str:
     """Each dimension has a lower bound, an extent and a stride."""
-    return {1: EXTENT, 2: STRIDE}.get(path[2] or 0, "%bound")[1:] if len(path) == 3 else "descriptor"
+    return {1: EXTENT, 2: STRIDE}.get(path[2] or 0, "bound") if len(path) == 3 else "descriptor"
 
 
 def _load_fields(load: Instruction, editor: FunctionEditor) -> dict[_Path, Value]:

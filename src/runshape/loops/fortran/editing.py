@@ -50,7 +50,7 @@ class FunctionEditor:
 
     def fresh(self, stem: str) -> str:
         self._count += 1
-        return f"%{stem}.{self._count}"
+        return f"%{stem.removeprefix('%')}.{self._count}"
 
     def insert(
         self,

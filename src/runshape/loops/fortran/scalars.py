@@ -4,7 +4,7 @@ The standard lets no other name lead to a dummy that is changed, unless that is 
 """
 
 from runshape.loops.fortran.editing import FunctionEditor
-from runshape.loops.fortran.variables import SCALAR
+from runshape.loops.fortran.value_names import SCALAR
 from runshape.loops.ir.instructions import Instruction
 from runshape.loops.ir.library import Effect, effect_of
 from runshape.loops.ir.module import Binding, Function
@@ -15,7 +15,7 @@ def localise_scalars(editor: FunctionEditor) -> None:
     """A dummy that is only read is read once. One that a loop sets is copied in before it, and out after."""
     function = editor.function
     outermost = [each for each in find_loops(function) if not (each.parent or each.is_irreducible)]
-    for binding in (each for each in function.bindings() if each.value.startswith(f"%{SCALAR}.")):
+    for binding in (each for each in function.bindings() if each.value.startswith(SCALAR)):
         noted = next(each for each in function.users[binding.value] if each.opcode == "store")
         address = noted.operands[0].text
         uses = [each for each in function.users[address] if each is not noted]

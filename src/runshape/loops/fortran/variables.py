@@ -3,17 +3,16 @@
 import re
 from collections.abc import Collection, Mapping
 
-from runshape.loops.fortran.descriptors import TEMPORARY_DESCRIPTOR, is_descriptor
+from runshape.loops.fortran.descriptors import is_descriptor
 from runshape.loops.fortran.editing import FunctionEditor, ModuleEditor
 from runshape.loops.fortran.symbols import Scope, Symbol
+from runshape.loops.fortran.value_names import EQUIVALENCE, SCALAR, TARGET, TEMPORARY, TEMPORARY_DESCRIPTOR
 from runshape.loops.ir.debug import Node
-from runshape.loops.ir.instructions import Instruction, Value
+from runshape.loops.ir.instructions import Value
 from runshape.loops.ir.module import Function
 
 KEEP = "@runshape.keep"
 """A call of it holds a variable in memory."""
-SCALAR = "scalar"
-"""How the name of a reference to a number or a logical starts, if nothing else may lead to that."""
 
 _DECLARATION = re.compile(r"    #dbg_declare\(ptr (.*), (!\d+), !DIExpression\(.*\), (!\d+)\)")
 _GLOBAL = re.compile(r"(@[\w$.]+) = .*, !dbg (!\d+)")
@@ -112,7 +111,6 @@ def describe_locals(editor: FunctionEditor, scope: Scope, types: Types) -> dict[
     function, module = editor.function, editor.module
     debug, symbols, declared_allocas = function.module.debug, {}, set()
     entry_end = function.blocks[0].terminator.first_line
-    following = {each.first_line: each for each in function.instructions()}
     for at in function.lines:
         if not module.lines[at].startswith("    #dbg_"):
             continue
@@ -131,6 +129,8 @@ def describe_locals(editor: FunctionEditor, scope: Scope, types: Types) -> dict[
         lines = []
         if definition and definition.opcode == "alloca":
             declared_allocas.add(address)
+            if declared is None or "TARGET" in declared[1].attributes:
+                editor.rename(address, TARGET)
         elif address[0] == "%" and (at < entry_end or (declared and declared[1].kind == "ObjectEntity")):
             slot = editor.allocate(SCALAR if declared and _is_plain_scalar(*declared) else "reference", "ptr")
             lines.append(f"  store ptr {address}, ptr {slot}")
@@ -143,7 +143,7 @@ def describe_locals(editor: FunctionEditor, scope: Scope, types: Types) -> dict[
         module.lines[at] = "\n".join(
             [*lines, f"    #dbg_declare(ptr {address}, {name}, !DIExpression(), {place})"]
         )
-    _name_temporaries(editor, declared_allocas, following.values())
+    _name_temporaries(editor, declared_allocas)
     return symbols
 
 
@@ -202,20 +202,18 @@ def _declared(variable: Node, scope: Scope) -> tuple[Scope, Symbol] | None:
     return declared[0] if len({each.details for _, each in declared}) == 1 else None
 
 
-def _name_temporaries(
-    editor: FunctionEditor, declared: Collection[str], instructions: Collection[Instruction]
-) -> None:
+def _name_temporaries(editor: FunctionEditor, declared: Collection[str]) -> None:
     """Bytes without a type hold the variables of an `equivalence`, which are no temporaries."""
-    for each in instructions:
+    for each in editor.function.instructions():
         if each.opcode == "alloca" and each.result not in declared:
             if is_descriptor(each.parts.element_type):
                 editor.rename(each.result, TEMPORARY_DESCRIPTOR)
             elif any(
                 user.opcode == "getelementptr" for user in editor.function.users.get(each.result, ())
             ) and (each.parts.element_type.endswith("x i8 ]")):
-                editor.rename(each.result, "equivalence")
+                editor.rename(each.result, EQUIVALENCE)
                 editor.insert(
                     editor.function.blocks[each.block].terminator, [f"call void {KEEP}(ptr {each.result})"]
                 )
             else:
-                editor.rename(each.result, "ref.tmp")
+                editor.rename(each.result, TEMPORARY)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from functools import cache, cached_property
 
+from runshape.loops.fortran.value_names import TARGET
 from runshape.loops.ir.instructions import CALLS, Instruction
 from runshape.loops.ir.library import Effect, effect_of
 from runshape.loops.ir.module import Function, Module
@@ -77,7 +78,13 @@ class Aliasing:
         return definition is not None and definition.opcode == "alloca"
 
     def _find_if_captured(self, name: str) -> bool:
-        return any(captures for _, captures in address_uses(self._function, name))
+        keepers = (use for use, captures in address_uses(self._function, name) if captures)
+        if self._function.module.debug.is_fortran and not name.startswith(TARGET):
+            # A Fortran procedure may keep only the address of a target.
+            return any(
+                each.opcode not in CALLS or each.block in self._evolution.loop.blocks for each in keepers
+            )
+        return any(keepers)
 
     def _find_kind(self, base: Base) -> str:
         module = self._function.module

@@ -7,7 +7,7 @@ works only on the name.
 from dataclasses import dataclass
 from functools import cached_property
 
-from runshape.loops.fortran.descriptors import TEMPORARY_DESCRIPTOR
+from runshape.loops.fortran.value_names import EQUIVALENCE, TEMPORARY_DESCRIPTOR
 from runshape.loops.ir.debug import Location
 from runshape.loops.ir.instructions import Instruction
 from runshape.loops.ir.library import Effect, effect_of
@@ -122,7 +122,7 @@ class NamedUse:
         return any(
             captures
             and use.opcode == "store"
-            and not root_of(use.operands[1], function).startswith(f"%{TEMPORARY_DESCRIPTOR}")
+            and not root_of(use.operands[1], function).startswith(TEMPORARY_DESCRIPTOR)
             for use, captures in address_uses(function, self.binding.value)
         )
 
@@ -178,7 +178,7 @@ class WrittenLoop:
             return any(
                 use.opcode != "load" and use.block in self.loop.blocks
                 for each in function.blocks[0].instructions
-                if each.result.startswith("%equivalence.")
+                if each.result.startswith(EQUIVALENCE)
                 for use, _ in address_uses(function, each.result)
             )
         earlier = reachable(function.graph.predecessors, [self.loop.header]) - self.loop.blocks

@@ -4,7 +4,7 @@ import re
 from functools import cached_property
 from typing import NamedTuple
 
-from runshape.loops.fortran.descriptors import EXTENT, STRIDE
+from runshape.loops.fortran.value_names import EXTENT, STRIDE
 from runshape.loops.ir.debug import NO_NODE, DebugInfo, Node
 from runshape.loops.ir.demangling import readable_name
 from runshape.loops.ir.instructions import Instruction

@@ -12,7 +12,7 @@ contains
         s = s + x(i, j)
       end do
     end do
-    do j = 2, size(x, 2)  ! not
+    do j = 2, size(x, 2)  ! no:
       do i = 1, size(x, 1)  ! proven:
         y(i, j) = y(i, j - 1) + 1
       end do
@@ -29,7 +29,7 @@ contains
       end do
     end do
     do k = 1, n  ! proven: private(i, j)
-      do j = 2, n  ! not
+      do j = 2, n  ! no:
         do i = 1, n  ! proven:
           cube(i, j, k) = cube(i, j - 1, k) + grid(i, k)
         end do
@@ -50,7 +50,7 @@ contains
 
   subroutine scalars(n, x, y, step)
     integer, intent(in) :: n, step
-    real(8) :: x(n), y(n), t, biggest, w(4)
+    real(8) :: x(n), y(n), t, drawn, biggest, w(4)
     integer :: i, k, bits
     logical :: fine
     biggest = 0; fine = .true.; bits = 0
@@ -81,7 +81,7 @@ contains
       call halve(x(i), t)
       y(i) = y(i) + t
     end do
-    do i = 1, n  ! not
+    do i = 1, n  ! no:
       call note(x(i))
     end do
     k = 0
@@ -97,7 +97,7 @@ contains
       print *, nint(y(i))
     end do
     do i = 1, n  ! no: random_number
-      call random_number(t)
+      call random_number(drawn)
     end do
     do i = 1, n  ! proven:
       if (x(i) < 0) stop 1
@@ -129,11 +129,11 @@ contains
     equivalence (a, b)
     z = 1
     p => z(2:)
-    do i = 1, n  ! not
+    do i = 1, n  ! no:
       p(i) = z(i) + 1
     end do
     print *, nint(z(n))
-    do i = 1, n  ! rewrite:
+    do i = 1, n  ! rewrite: equivalence
       a = x(i)
       y(i) = y(i) + b
     end do
@@ -150,9 +150,9 @@ contains
     call with_the_hosts
   contains
     subroutine with_the_hosts
-      do i = 1, n  ! proven: lastprivate(i, j, t)
+      do i = 1, n  ! proven: firstprivate(j, t) lastprivate(i, j, t)
         t = x(i)
-        do j = 1, 3  ! proven: reduction(+:t)
+        do j = 1, 3  ! proven: lastprivate(j) reduction(+:t)
           t = t + j
         end do
         y(i) = y(i) + t

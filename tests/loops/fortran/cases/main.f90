@@ -12,7 +12,8 @@ program cases
     x(i) = i
     order(i) = mod(7 * i, n) + 1
     repeated(i) = i / 2 + 1
-    ps(i) = particle(i, 2)
+    ps(i)%x = i
+    ps(i)%speed = 2
   end do
   call clear(y)
   do j = 1, n  ! proven:
@@ -22,10 +23,10 @@ program cases
   do i = 1, n  ! observed:
     y(order(i)) = x(i)
   end do
-  do i = 1, n  ! seen: `y`
+  do i = 1, n  ! no: in the traced run `y`
     y(repeated(i)) = y(repeated(i)) / 2 + x(i)
   end do
-  do i = 1, n  ! observed: reduction(+:bins)
+  do i = 1, n  ! proven: reduction(+:bins)
     bins(mod(order(i), 4) + 1) = bins(mod(order(i), 4) + 1) + 1
   end do
   call allocated(n)

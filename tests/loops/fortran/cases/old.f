@@ -14,7 +14,7 @@ C     Fixed form, with a COMMON block that two procedures name apart.
       DO 30 I = 1, N                    ! proven: reduction(+:sum)
         SUM = SUM + B(I,2)
    30 CONTINUE
-      DO 40 I = 1, N                    ! proven: lastprivate(work)
+      DO 40 I = 1, N                    ! proven: firstprivate(work) lastprivate(work)
         WORK(1) = X(I)
         WORK(2) = 1
         WORK(3) = WORK(1) + WORK(2)
