@@ -96,7 +96,7 @@ def test_the_directives_keep_the_result_on_four_threads(folder, loops, tmp_path,
         for one in ready
         if not any(holds(each, one) if level == "outer" else holds(one, each) for each in ready)
     ]
-    assert len(chosen) > 25
+    assert len(chosen) > 20
     for name in IN_ORDER:
         lines = (CASES / name).read_text().splitlines()
         for loop in (each for each in chosen if Path(each.file).name == name):

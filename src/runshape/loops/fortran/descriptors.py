@@ -27,10 +27,12 @@ def split_descriptors(editor: FunctionEditor) -> None:
 
     for block in function.graph.reverse_postorder:
         for each in function.blocks[block].instructions:
+            if (each.callee or "").startswith("@llvm.memcpy."):
+                _split_copy(each, editor)
             if "{ ptr, i64, i32, i8" not in each.text:
                 continue
             if each.opcode == "load" and is_descriptor(each.parts.type):
-                known[each.result] = _load_fields(each, editor)
+                known[each.result] = _load_fields(each, each.parts.type, each.operands[0], editor)
             elif each.opcode == "getelementptr" and is_descriptor(each.parts.element_type):
                 for user in function.users.get(each.result, ()):
                     if user.opcode == "load" and user.parts.type == "i64":
@@ -39,7 +41,7 @@ def split_descriptors(editor: FunctionEditor) -> None:
                 if (fields := fields_of(each.operands[0])) is None:
                     continue
                 if each.opcode == "store":
-                    editor.replace(each, _stores(fields, each, editor))
+                    editor.replace(each, _stores(fields, each.operands[0].type, each.operands[1], editor))
                 elif (path := _indexes(each)) in fields:
                     known[each.result] = fields | {path: each.operands[1]}
 
@@ -49,22 +51,30 @@ def _stem(path: Sequence[int | None]) -> str:
     return {1: EXTENT, 2: STRIDE}.get(path[2] or 0, "bound") if len(path) == 3 else "descriptor"
 
 
-def _load_fields(load: Instruction, editor: FunctionEditor) -> dict[_Path, Value]:
+def _split_copy(copy: Instruction, editor: FunctionEditor) -> None:
+    """Newer flangs copy one to a temporary with `memcpy`."""
+    target, source, size = copy.operands[:3]
+    temporary = editor.function.definitions.get(target.text)
+    whole = temporary.parts.element_type if temporary and temporary.opcode == "alloca" else ""
+    if is_descriptor(whole) and size.integer == editor.function.module.layout.shape(whole).size_bytes:
+        editor.replace(copy, _stores(_load_fields(copy, whole, source, editor), whole, target, editor))
+
+
+def _load_fields(load: Instruction, whole: str, source: Value, editor: FunctionEditor) -> dict[_Path, Value]:
     fields = {}
-    for path, field_type in _leaves(load.parts.type, editor.function.module.layout):
+    for path, field_type in _leaves(whole, editor.function.module.layout):
         address, value = editor.fresh("_field"), editor.fresh(_stem(path))
-        lines = [_address(address, load.parts.type, load.operands[0], path)]
+        lines = [_address(address, whole, source, path)]
         editor.insert(load, [*lines, f"{value} = load {field_type}, ptr {address}"])
         fields[path] = Value(field_type, value)
     return fields
 
 
-def _stores(fields: dict[_Path, Value], store: Instruction, editor: FunctionEditor) -> Iterator[str]:
-    whole, target = store.operands
+def _stores(fields: dict[_Path, Value], whole: str, target: Value, editor: FunctionEditor) -> Iterator[str]:
     for path, value in fields.items():
         if value.text not in _UNSET:
             address = editor.fresh("_field")
-            yield _address(address, whole.type, target, path)
+            yield _address(address, whole, target, path)
             yield f"store {value.type} {value.text}, ptr {address}"
 
 
