@@ -2,8 +2,8 @@
 
 python benchmarks/authors_loops.py SUITE PROGRAM... [--shared FILE]... [--run] [-- COMPILER FLAGS]
 
-Each PROGRAM is a folder of SUITE that holds one program's sources, and `--shared` names those that all use. With
-`--run`, each is also built and traced without arguments. The suite is copied, and the flags apply in the copy.
+Each PROGRAM is a folder of SUITE that holds one program's sources, and `--shared` names those that all use.
+With `--run`, each is also built and traced without arguments. The flags apply in a copy of the suite.
 """
 
 import argparse

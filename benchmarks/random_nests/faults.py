@@ -15,7 +15,7 @@ def _any_step(*arguments):
 
 FAULTS = {
     # Each is named for what it makes wrong.
-    "proven": lambda: patch.object(Coverage, "is_covered", lambda *_: True),
+    "proven": lambda: patch.object(Coverage, "is_plainly_covered", lambda *_: True),
     "observed": lambda: patch.object(verdicts, "_HARMLESS_CALLS", (*verdicts._HARMLESS_CALLS, "UNKNOWN")),
     "no": lambda: patch.object(verdict, "find_possible_clauses", lambda *_: None),
     "pragma": lambda: patch.object(pragma, "for_header", _any_step),

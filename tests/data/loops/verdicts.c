@@ -159,10 +159,10 @@ void in_memory(int n, int *restrict sum, int (*restrict c)[N]) {
   for (int i = 0; i < n; i++) c[n][2] += a[i];  // proven; reduction(+:c[n][2]); section
   for (int i = 1; i < n; i++) a[0] += a[i];  // proven; -
   for (int i = 0; i < n; i++) a[0] += a[i];  // no
-  for (int i = 0; i < n; i++) a[b[i]]++;  // unknown
+  for (int i = 0; i < n; i++) a[b[i]]++;  // proven; reduction(+:a)
   for (int i = 0; i < n; i++) { static int calls; calls++; }  // proven; -
   for (int i = 0; i < N; i++) scratch = a[i], b[i] = scratch;  // proven; lastprivate(scratch)
-  for (int i = 0; i < n; i++) put(&scratch, a[i]), b[i] = scratch;  // proven; -
+  for (int i = 0; i < n; i++) put(&scratch, a[i]), b[i] = scratch;  // proven; firstprivate(scratch) lastprivate(scratch)
   for (int i = 0; i < n; i++) b[i] = scratch, scratch = a[i];  // no
   for (int i = 0; i < shared_bound; i++) shared_bound--;  // unknown
   for (counter = 0; counter < n; counter++) a[counter] = 0;  // unknown

@@ -1,4 +1,4 @@
-/* Functions that the analysis of observed.c cannot see into. */
+/* Functions that the analysis of observed.c cannot see into. It does not follow a weak one. */
 #include <setjmp.h>
 #include <stdio.h>
 
@@ -6,14 +6,14 @@ extern int calls;
 extern jmp_buf escape;
 void add(double *to, double *from);
 
-void elsewhere_pure(double *out, int i)
+__attribute__((weak)) void elsewhere_pure(double *out, int i)
 {
     double parts[2];
     parts[i & 1] = i;
     out[0] = parts[i & 1];
 }
 
-void elsewhere_counting(void)
+__attribute__((weak)) void elsewhere_counting(void)
 {
     calls++;
 }

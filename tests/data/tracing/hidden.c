@@ -8,7 +8,7 @@
 #include <time.h>
 
 enum { N = 32 };
-int distinct[N], repeated[N], a[N], b[N], bins[4], counter, peak, hits, shared;
+int distinct[N], repeated[N], a[N], b[N], bins[1024], counter, peak, hits, shared;
 static int mine;
 double in[N], out[N], work[4];
 char text[N + 1], words[N][4];

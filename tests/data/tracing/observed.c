@@ -63,11 +63,11 @@ int main(int argc, char **argv)
         repeated[i] = i / 2;
     }
     for (int i = 0; i < N; i++) // observed: other inputs
-        a[distinct[i]] += i;
+        a[distinct[i]] = 2 * a[distinct[i]] + i;
     for (int i = 0; i < N; i++) // no: `b` was written at line 68 and read at line 68
         b[repeated[i]] = 2 * b[repeated[i]] + 1;
     for (int i = 0; i < N; i++) // observed
-        letters[distinct[i]] += 1;
+        letters[distinct[i]] = 2 * letters[distinct[i]] + 1;
     for (int i = 0; i < N; i++) // no: (WAW)
         letters[repeated[i]] = i;
     for (int i = 0; i < N - 1; i++) // no: (WAR)

@@ -23,7 +23,7 @@ def loops_of(name):
     return found.loops
 
 
-@pytest.mark.parametrize("name", ["verdicts.c", "verdicts.cpp", "pasted.c"])
+@pytest.mark.parametrize("name", ["verdicts.c", "verdicts.cpp", "pasted.c", "large.c"])
 def test_each_verdict_pragma_and_assumption_is_as_commented(name):
     source = (DATA / name).read_text()
     loops = {loop.line: loop for loop in sorted(loops_of(name), key=lambda loop: loop.id, reverse=True)}
@@ -43,7 +43,7 @@ def test_each_verdict_pragma_and_assumption_is_as_commented(name):
     assert checked == set(loops)
 
 
-@pytest.mark.parametrize("name", ["verdicts.c", "verdicts.cpp"])
+@pytest.mark.parametrize("name", ["verdicts.c", "verdicts.cpp", "large.c"])
 def test_gcc_compiles_the_pragmas_too(name, tmp_path):
     subprocess.run(
         ["gcc", "-w", "-fopenmp", "-c", with_pragmas(DATA / name, loops_of(name), tmp_path)],
@@ -130,7 +130,7 @@ def test_simd_is_judged_apart_from_threads(analysed):
         for (int i = 1; i < 90; i++) { a[i] = c[i]; b[i] = a[i - 1]; }
         for (int i = 1; i < 90; i++) { b[i] = a[i - 1]; a[i] = c[i]; }
         for (int i = 4; i < 90; i++) a[i] = a[i - 4];
-        for (int i = 0; i < 90; i++) a[c[i]]++; }"""
+        for (int i = 0; i < 90; i++) a[c[i]] = i; }"""
     )
     assert [(loops[line].parallel.simd, loops[line].parallel.simd_max_lanes) for line in (2, 3, 4, 5)] == [
         ("proven", None),
@@ -151,6 +151,4 @@ def test_a_hard_loop_is_unknown_and_the_next_is_still_judged(analysed, monkeypat
         for (int i = 0; i < n; i++) a[i] = 0; }}"""
     )
     assert [loops[line].parallel.verdict for line in (2, 3, 4)] == ["unknown", "unknown", "proven"]
-    assert (
-        "too long" in loops[2].parallel.blockers[0] and "instructions" in loops[3].parallel.blockers[0]
-    )
+    assert "too long" in loops[2].parallel.blockers[0] and "instructions" in loops[3].parallel.blockers[0]

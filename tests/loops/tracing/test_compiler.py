@@ -46,7 +46,7 @@ def test_make_with_gcc_flags_and_dependency_files(project):
     assert (project / "scale.d").read_text().split() == ["scale.o:", "scale.c", "scale.h"]
     loops = runshape.find_loops(["main.c", "scale.c"], trace="runshape-trace").loops
     assert {each.function: (each.iterations, each.parallel.verdict) for each in loops} == {
-        "main": (3, "unknown"),  # A reduction with `*` may remove its dependence.
+        "main": (3, "proven"),  # It is followed into scale.c, and is a reduction with `*`.
         "scale": (12, "proven"),
     }
 
@@ -66,7 +66,8 @@ def test_cmake_with_a_shared_library(project):
         for each in cli_json("loops", "-p", "build", "--trace", "runshape-trace")["loops"]
     }
     assert loops["main"]["time_share"] > loops["scale"]["time_share"] > 0.5
-    assert "scale.c:2" in loops["main"]["parallel"]["blockers"][0]
+    alone = cli_json("loops", "-p", "build", "main.c", "--trace", "runshape-trace")["loops"]
+    assert "scale.c:2" in alone[0]["parallel"]["blockers"][0]
 
 
 def test_a_plugin_shares_the_programs_stack_of_loops(project):

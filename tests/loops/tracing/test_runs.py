@@ -174,7 +174,7 @@ def test_trace_version_1():
     (loop,) = runshape.find_loops(folder / "tiny.c", trace=folder / "tiny-v1.trace").loops
     assert (loop.iterations, loop.measured.bytes_in, loop.measured.bytes_out) == (8, 64, 32)
     assert (loop.parallel.verdict, loop.accelerator.cpu_ns, loop.accelerator.accelerator_ns) == (
-        "observed",
+        "proven",
         122,
         5,
     )
