@@ -26,6 +26,11 @@ def _feature(name: str) -> Field:
     return Field(FEATURES[name][0], lambda loop: loop.features.get(name))
 
 
+def _area(loop: Loop) -> float | None:
+    best = loop.accelerator.best_design if loop.accelerator else None
+    return best.area if best else None
+
+
 FIELDS: dict[str, Field] = {name: _feature(name) for name in FEATURES} | {
     "file": Field(str, lambda loop: loop.file),
     "line": Field(int, lambda loop: loop.line),
@@ -44,10 +49,12 @@ FIELDS: dict[str, Field] = {name: _feature(name) for name in FEATURES} | {
     "speedup": Field(float, lambda loop: loop.accelerator.speedup if loop.accelerator else None),
     "class": Field(str, lambda loop: loop.accelerator.speedup_class if loop.accelerator else None),
     "limited-by": Field(str, lambda loop: loop.accelerator.limit if loop.accelerator else None),
+    "area": Field(float, _area),
     "program-speedup": Field(
         float, lambda loop: loop.accelerator.program_speedup if loop.accelerator else None
     ),
     "predicted-class": Field(str, lambda loop: loop.prediction.predicted_class if loop.prediction else None),
+    "confidence": Field(float, lambda loop: loop.prediction.confidence if loop.prediction else None),
 }
 
 PRESETS: dict[str, dict[str, Any]] = {

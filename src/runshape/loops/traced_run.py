@@ -6,6 +6,7 @@ from functools import cache
 from runshape.base.progress import Progress
 from runshape.loops.accelerator.gains import nests_of, ranked_by_gain, untraced_warnings
 from runshape.loops.accelerator.nests import Nest
+from runshape.loops.analysis.ranking import ranked_by_prediction
 from runshape.loops.learning.model import Model
 from runshape.loops.learning.prediction import predict
 from runshape.loops.result.accelerator import Design
@@ -26,14 +27,14 @@ class Traced:
 
 def joined(found: Loops, trace: Trace) -> Traced:
     matching = match(found.loops, trace, cache(source_digest))
-    return Traced(trace, matching, nests_of(trace, matching))
+    return Traced(trace, matching, nests_of(found.loops, trace, matching))
 
 
 def with_models(found: Loops, trace: Trace | None, design: Design, model: Model, progress: Progress) -> Loops:
     # If no file compiled, the compiler's messages say more than a trace that matches nothing.
     traced = joined(found, trace) if trace and found.files else None
     predictions = predict(model, found.loops, traced.nests if traced else {}, design)
-    loops = [replace(each, prediction=predictions[each.id]) for each in found.loops]
+    loops = ranked_by_prediction(replace(each, prediction=predictions[each.id]) for each in found.loops)
     if trace is None or traced is None:
         return replace(found, loops=tuple(loops), design=design)
     return replace(

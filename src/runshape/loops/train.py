@@ -14,13 +14,18 @@ from runshape.loops.accelerator.design_toml import read_accelerator
 from runshape.loops.accelerator.nests import Nest
 from runshape.loops.api import analyse
 from runshape.loops.clang.compile_commands import find_database
-from runshape.loops.learning.features import static_features, traced_features
+from runshape.loops.learning.features import (
+    explored_features,
+    parallel_widths,
+    static_features,
+    traced_features,
+)
 from runshape.loops.learning.labels import Label, read_labels
 from runshape.loops.learning.model import Model
 from runshape.loops.learning.saved import save_model
 from runshape.loops.learning.training import Example, train
 from runshape.loops.project_files import Tools, gather_inputs
-from runshape.loops.result.accelerator import Design, class_of, sweep_designs
+from runshape.loops.result.accelerator import Design, budget_designs, class_of, sweep_designs
 from runshape.loops.result.loops import Loop, LoopId
 from runshape.loops.traced_run import joined
 from runshape.loops.tracing.running import get_trace
@@ -46,7 +51,7 @@ def train_model(
     """Train the trees that predict a loop's class of speed-up, and save them for `find_loops(model=...)`.
 
     With no `sources` or `build` it learns from Runshape's own corpus. The labels come from the scheduler,
-    over 24 designs around `accelerator`, unless `labels` names a table of them.
+    over 24 designs and 8 budgets around `accelerator`, unless `labels` names a table of them.
     `evaluate` also scores the trees on families of loops that were left out.
     """
     require_extra("loops")
@@ -115,12 +120,19 @@ def traced_program(
 
 
 def scheduled_examples(loops: Sequence[Loop], nests: dict[LoopId, Nest], base: Design) -> list[Example]:
-    return [
-        Example(loop.id, loop.file, traced_features(loop, nest, design), class_of(nest.speedup(design)))
-        for loop in loops
-        if (nest := nests.get(loop.id))
-        for design in sweep_designs(base)
-    ]
+    examples, widths = [], parallel_widths(loops)
+    for loop in loops:
+        if nest := nests.get(loop.id):
+            for design in sweep_designs(base):
+                features = traced_features(loop, nest, design)
+                examples.append(Example(loop.id, loop.file, features, class_of(nest.speedup(design))))
+            for design in budget_designs(base):
+                features, label = (
+                    explored_features(loop, design, widths[loop.id]),
+                    class_of(nest.speedup(design)),
+                )
+                examples.append(Example(loop.id, loop.file, features, label, is_explored=True))
+    return examples
 
 
 def _labelled(loops: Sequence[Loop], nests: dict[LoopId, Nest], labels: Sequence[Label]) -> list[Example]:

@@ -1,4 +1,4 @@
-"""An accelerator's TOML file. Whatever it leaves out keeps its default."""
+"""An accelerator's TOML file. Whatever it leaves out keeps its default, and only `area_budget` explores."""
 
 from dataclasses import fields
 from typing import Any
@@ -8,27 +8,38 @@ from runshape.base.errors import RunshapeError
 from runshape.base.wording import shortened
 from runshape.inputs import Kind, open_input
 from runshape.io.toml_file import check_keys, read_toml
-from runshape.loops.result.accelerator import MOST, Delays, Design
+from runshape.loops.result.accelerator import DEFAULT_AREA_BUDGET, MOST, Areas, Delays, Design
 
 _LEAST, _LARGEST = 0.01, 1e6
 
 
 def read_accelerator(path: StrPath | None) -> Design:
     if not path:
-        return Design()
+        return Design(area_budget=DEFAULT_AREA_BUDGET)
     given = open_input(path, Kind.SETTINGS)
     settings, name = read_toml(given), given.name
     check_keys(settings, [each.name for each in fields(Design)], name)
-    delays = settings.pop("delay_ns", {})
-    if not isinstance(delays, dict):
-        raise RunshapeError(
-            f"{name}: delay_ns must be a table. Write [delay_ns], and then lines like load = 2."
-        )
-    check_keys(delays, [each.name for each in fields(Delays)], f"[delay_ns] in {name}")
+    for key in ("unroll", "partitions") if "area_budget" in settings else ():
+        if key in settings:
+            raise RunshapeError(
+                f"{name}: with area_budget, {key} is chosen for each loop. Remove one of them."
+            )
+    delays = _table(settings.pop("delay_ns", {}), "delay_ns", Delays, name)
+    areas = _table(settings.pop("area", {}), "area", Areas, name)
     return Design(
         **{key: checked_setting(key, value, name) for key, value in settings.items()},
-        delay_ns=Delays(**{key: checked_setting(key, value, name) for key, value in delays.items()}),
+        delay_ns=Delays(**delays),
+        area=Areas(**areas),
     )
+
+
+def _table(given: object, title: str, kind: type[Delays | Areas], name: str) -> dict[str, Any]:
+    if not isinstance(given, dict):
+        raise RunshapeError(
+            f"{name}: {title} must be a table. Write [{title}], and then lines like load = 2."
+        )
+    check_keys(given, [each.name for each in fields(kind)], f"[{title}] in {name}")
+    return {key: checked_setting(key, value, name) for key, value in given.items()}
 
 
 def checked_setting(key: str, value: Any, where: str) -> Any:

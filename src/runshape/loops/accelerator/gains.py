@@ -12,7 +12,7 @@ from runshape.loops.result.loops import Loop, LoopId
 from runshape.loops.result.measured import Measured, Stride
 from runshape.loops.tracing.matching import Matching
 from runshape.loops.tracing.sightings import spot_of
-from runshape.loops.tracing.trace import KIND_NAMES, Site, Trace
+from runshape.loops.tracing.trace import KIND_NAMES, LoopSite, Site, Trace
 from runshape.loops.tracing.verdicts import with_observations
 
 SWEPT_LOOPS = 10
@@ -22,8 +22,14 @@ _REAL_NS_PER_CYCLE = 0.1
 _NOTABLE_UNTRACED_NS = 50e6
 
 
-def nests_of(trace: Trace, matching: Matching) -> dict[LoopId, Nest]:
-    traced = TracedLoops(trace)
+def nests_of(loops: Sequence[Loop], trace: Trace, matching: Matching) -> dict[LoopId, Nest]:
+    """A loop counts as parallel by its verdict after the run."""
+    parallel: set[LoopSite] = set()
+    for loop in loops:
+        if copies := matching.copies.get(loop.id):
+            seen = with_observations(loop, [trace.loops[each] for each in copies], matching.paths)
+            parallel.update(copies if seen.parallel.verdict in ("proven", "observed") else ())
+    traced = TracedLoops(trace, parallel)
     return {row: traced.nest(copies) for row, copies in matching.copies.items()}
 
 

@@ -61,6 +61,13 @@ class Graph:
     entries: tuple[Entry, ...]
     strides: dict[Site, Counter[int]]
     """How far each access moved from one iteration to the next, in bytes."""
+    arrays: frozenset[str]
+
+    @property
+    def untraced_calls(self) -> float:
+        """Of the sampled entries, each taken to its end."""
+        calls_before_node = np.append(0, np.cumsum(self.nodes[:, KIND] == UNTRACED))
+        return float(np.diff(calls_before_node[self.starts]) @ [entry.scale for entry in self.entries])
 
     @property
     def cpu_cycles(self) -> float:
@@ -72,16 +79,18 @@ def build_graph(samples: Sequence[Sample]) -> Graph:
     rows: list[list[int]] = []
     families: list[int] = []
     strides: dict[Site, Counter[int]] = {}
-    starts, entries = [0], []
+    starts, entries, arrays = [0], [], set[str]()
     for sample in samples:
         replay = _Replay(rows, families, strides)
         replay.play(sample)
         starts.append(len(rows))
+        arrays.update(replay.array_starts)
         entries.append(Entry(replay.passes, max(sample.passes, replay.passes), replay.cpu_cycles))
         if len(rows) > _MAX_NODES:
             break
     _link_chains(rows, families)
-    return Graph(np.array(rows, np.int32).reshape(-1, 9), np.array(starts, np.int32), tuple(entries), strides)
+    nodes = np.array(rows, np.int32).reshape(-1, 9)
+    return Graph(nodes, np.array(starts, np.int32), tuple(entries), strides, frozenset(arrays))
 
 
 def _link_chains(rows: list[list[int]], families: list[int]) -> None:
@@ -117,7 +126,7 @@ class _Replay:
         self._copied: list[int] = []
         self._touches: dict[int, _Touch] = {}
         self._stores: dict[int, _Touch] = {}
-        self._array_starts: dict[str, tuple[int, int]] = {}
+        self.array_starts: dict[str, tuple[int, int]] = {}
         self._last_addresses: dict[int, tuple[int, int]] = {}
 
     def play(self, sample: Sample) -> None:
@@ -225,7 +234,7 @@ class _Replay:
         return KNOWN
 
     def _memory_node(self, kind: int, site: Site, address: int, inputs: list[int]) -> int:
-        array, start = self._array_starts.setdefault(site.name, (len(self._array_starts), address))
+        array, start = self.array_starts.setdefault(site.name, (len(self.array_starts), address))
         node = self._node(kind, inputs)
         self._rows[node][ARRAY:] = array, (address - start) // max(site.size_bytes, 1) % (1 << 16)
         return node

@@ -19,7 +19,7 @@ import numpy as np
 
 from runshape.base.native import kernels
 from runshape.loops.accelerator.graph import Entry, Graph
-from runshape.loops.result.accelerator import Design
+from runshape.loops.result.accelerator import Delays, Design
 
 
 class _Settings(NamedTuple):
@@ -37,6 +37,7 @@ class _Settings(NamedTuple):
 class Scheduler:
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
+        self.cpu_cycles = graph.cpu_cycles
         self._cycles: dict[_Settings, float] = {}
 
     def cycles(self, design: Design) -> float:
@@ -44,14 +45,20 @@ class Scheduler:
 
         A greedy schedule can get longer with more resources. A design may use any smaller design's instead.
         """
-        times_ns = design.clock_ns, design.launch_ns, *astuple(design.delay_ns), 0, 0
-        times_ps = tuple(round(1000 * each) for each in times_ns)
+        times_ps = _times_ps(design.clock_ns, design.launch_ns, design.delay_ns)
         return min(
             self._own_cycles(_Settings(unroll, partitions, ports, pipelining, design.regroup, times_ps))
-            for unroll in _powers_of_two(design.unroll)
-            for partitions in _powers_of_two(design.partitions)
-            for ports in _powers_of_two(design.ports)
+            for unroll in powers_of_two(design.unroll)
+            for partitions in powers_of_two(design.partitions)
+            for ports in powers_of_two(design.ports)
             for pipelining in {False, design.pipelining}
+        )
+
+    def exact_cycles(self, design: Design, unroll: int, partitions: int, pipelining: bool) -> float:
+        """With just these settings, and the design's others."""
+        times_ps = _times_ps(design.clock_ns, design.launch_ns, design.delay_ns)
+        return self._own_cycles(
+            _Settings(unroll, partitions, design.ports, pipelining, design.regroup, times_ps)
         )
 
     def _own_cycles(self, settings: _Settings) -> float:
@@ -69,6 +76,11 @@ class Scheduler:
         return self._cycles[settings]
 
 
+@cache
+def _times_ps(clock_ns: float, launch_ns: float, delays: Delays) -> tuple[int, ...]:
+    return tuple(round(1000 * each) for each in (clock_ns, launch_ns, *astuple(delays), 0, 0))
+
+
 def _to_the_end(entry: Entry, unroll: int, whole: int, to_last_group: int, to_middle_group: int) -> float:
     """The rest of an entry goes at the pace of its sample's second half, when the pipeline is full."""
     groups = entry.passes // unroll
@@ -78,7 +90,7 @@ def _to_the_end(entry: Entry, unroll: int, whole: int, to_last_group: int, to_mi
     return to_last_group + cycles_per_group * (entry.all_passes / unroll - groups)
 
 
-def _powers_of_two(most: int) -> list[int]:
+def powers_of_two(most: int) -> list[int]:
     return [1 << power for power in range(most.bit_length())]
 
 

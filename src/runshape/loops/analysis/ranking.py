@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import replace
 
+from runshape.loops.result.accelerator import CLASSES
 from runshape.loops.result.loops import VERDICTS, Loop
 
 _SHAPE = (
@@ -19,6 +20,17 @@ def ranked(loops: Iterable[Loop]) -> list[Loop]:
 
     def rank(loop: Loop) -> tuple[object, ...]:
         return VERDICTS.index(loop.parallel.verdict), -float(loop.features["estimated-work"] or 0), loop.id
+
+    return sorted(loops, key=rank)
+
+
+def ranked_by_prediction(loops: Iterable[Loop]) -> list[Loop]:
+    """The best predicted class first, and then the most work, weighted by the model's confidence."""
+
+    def rank(loop: Loop) -> tuple[int, float]:
+        assert loop.prediction
+        work = float(loop.features["estimated-work"] or 0)
+        return -CLASSES.index(loop.prediction.predicted_class), -work * loop.prediction.confidence
 
     return sorted(loops, key=rank)
 

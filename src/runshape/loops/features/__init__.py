@@ -1,1 +1,1 @@
-"""What a loop does, in numbers. Read counts.py, then addresses.py."""
+"""What a loop does, in numbers. Read counts.py, addresses.py, then estimates.py."""

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from runshape.loops.context import Context
+from runshape.loops.features.estimates import estimated_features
 from runshape.loops.ir.instructions import CALLS, FLOAT_ARITHMETIC, INTEGER_ARITHMETIC, Instruction
 from runshape.loops.ir.layout import is_float
 from runshape.loops.ir.library import Effect, effect_of, is_pure_call
@@ -78,6 +79,7 @@ def operation_features(loop: IrLoop, context: Context) -> dict[str, FeatureValue
         "fences": sum(each.opcode == "fence" for each in instructions),
         "side-effects": sum(_has_side_effect(each, function, context) for each in instructions),
         "mem-alloc": effects[Effect.ALLOCATES] + sum(_allocates(each, context) for each in instructions),
+        **estimated_features(loop, context),
     }
 
 

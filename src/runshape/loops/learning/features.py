@@ -1,11 +1,13 @@
 """What the learned model is told of a loop and a design. A feature that is not known is -1."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from runshape.loops.accelerator.nests import Nest
 from runshape.loops.learning.cycle_bounds import BOUNDS, least_cycles
+from runshape.loops.learning.source_estimate import estimated_speedup, shape_of
 from runshape.loops.result.accelerator import Design
-from runshape.loops.result.loops import Loop
+from runshape.loops.result.loops import Loop, LoopId
 from runshape.loops.tracing.trace import KIND_NAMES
 
 _FROM_SOURCE = (
@@ -16,7 +18,12 @@ _FROM_SOURCE = (
 _FROM_ANALYSIS = ("proven", "simd-safe", "recurrences", "body-cycles", "peak-speedup")
 _SETTINGS = ("unroll", "pipelining", "partitions", "ports")
 _RATES = ("clock-ratio", "iterations-per-ns", "accesses-per-ns")
-STATIC_NAMES = (*_FROM_SOURCE, *_FROM_ANALYSIS, *_SETTINGS, *_RATES)
+_ESTIMATES = (
+    *("estimated-speedup", "inner-trips", "critical-path", "recurrence-path"),
+    *("cycles-per-pass", "traffic-per-cycle"),
+)
+STATIC_NAMES = (*_FROM_SOURCE, *_FROM_ANALYSIS, *_SETTINGS, *_RATES, *_ESTIMATES)
+EXPLORED_NAMES = (*STATIC_NAMES, "area-budget", "parallel-width", "best-speedup", "best-speedup-if-parallel")
 COUNT_NAMES = (
     *(f"{name.replace('_', '-')}-share" for name in KIND_NAMES),
     *("iterations-per-entry", "cycles-per-iteration", "bytes-in-per-cycle", "bytes-out-per-cycle"),
@@ -41,6 +48,52 @@ def static_features(loop: Loop, design: Design) -> list[float]:
         *(design.unroll, design.pipelining, design.partitions, design.ports, clock_ratio),
         design.unroll / clock_ratio,
         design.partitions * design.ports / clock_ratio,
+        *_estimates(loop, design),
+    ]
+
+
+def explored_features(loop: Loop, design: Design, width: float) -> list[float]:
+    """In the order of `EXPLORED_NAMES`, for a design with a budget. `width` is from `parallel_widths`."""
+    speedups = [-1.0, -1.0]
+    if shape := shape_of(loop.features):
+        hoped = width if loop.parallel.verdict == "no" else max(width, shape.estimated_trips)
+        speedups = [estimated_speedup(shape, design, each) for each in (width, hoped)]
+    return [*static_features(loop, design), design.area_budget or 0, width, *speedups]
+
+
+def parallel_widths(loops: Sequence[Loop]) -> dict[LoopId, float]:
+    """The trips of each loop if it may be parallel, or else of the busiest such nest within its lines.
+
+    Doubts about dependences alone are set aside, since a run clears most of them.
+    """
+    by_function: dict[tuple[str, str], list[Loop]] = {}
+    for loop in loops:
+        if all(each.kind == "dependence" and not each.certain for each in loop.parallel.obstacles):
+            by_function.setdefault((loop.file, loop.function), []).append(loop)
+    widths = {}
+    for loop in loops:
+        within = [
+            each
+            for each in by_function.get((loop.file, loop.function), ())
+            if each is loop or (loop.id < each.id and each.line <= loop.end_line and _is_nest_in(each, loop))
+        ]
+        busiest = max(within, key=lambda each: each.features.get("estimated-cycles") or 0, default=None)
+        widths[loop.id] = float(busiest.features.get("estimated-trips") or 1) if busiest else 1.0
+    return widths
+
+
+def _is_nest_in(inner: Loop, outer: Loop) -> bool:
+    return not inner.features["innermost"] and not outer.features["innermost"]
+
+
+def _estimates(loop: Loop, design: Design) -> list[float]:
+    if not (shape := shape_of(loop.features)):
+        return [-1.0] * len(_ESTIMATES)
+    return [
+        estimated_speedup(shape, replace(design, area_budget=None), 1),
+        *(shape.inner_trips, shape.critical_path, shape.recurrence_path),
+        shape.estimated_cycles / max(shape.inner_iterations, 1),
+        shape.memory_traffic / max(shape.estimated_cycles, 1),
     ]
 
 

@@ -54,16 +54,34 @@ class Model:
     traced: Tree | None = None
     static_scores: Scores | None = None
     traced_scores: Scores | None = None
+    explored: Tree | None = None
+    """From the source alone, as `static` is, but for the best design within a budget of area."""
+    explored_scores: Scores | None = None
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return tuple(
+            f"{title}, the model is right for {scores.accuracy:.1%} of rows that it has not seen, and guessing "
+            f"the commonest class for {scores.majority_accuracy:.1%}. Do not rely on it: add more loops."
+            for title, scores in self._scores()
+            if scores.accuracy <= scores.majority_accuracy
+        )
+
+    def _scores(self) -> list[tuple[str, Scores]]:
+        titled = (
+            ("From the source alone", self.static_scores),
+            ("From the source alone, within a budget of area", self.explored_scores),
+            ("With a trace", self.traced_scores),
+        )
+        return [(title, scores) for title, scores in titled if scores]
 
     def summary(self) -> Summary:
         parts: list[Part] = [
             f"Trained on {plural(self.rows, 'row')}: {plural(self.loops, 'loop')} of "
             f"{plural(self.families, 'family', 'families')}. The labels come from {self.labels}."
         ]
-        if self.traced_scores:
-            parts += _score_parts("With a trace", self.traced_scores)
-        if self.static_scores:
-            parts += _score_parts("From the source alone", self.static_scores)
+        for title, scores in self._scores():
+            parts += _score_parts(title, scores)
         if self.families < 2:
             parts.append(
                 "It was not scored, since that needs a family to leave out: "

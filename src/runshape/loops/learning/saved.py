@@ -7,7 +7,7 @@ from runshape.base.arguments import StrPath
 from runshape.inputs import Kind, open_input
 from runshape.io.files import write_text
 from runshape.io.plain_json import public_fields
-from runshape.loops.learning.features import STATIC_NAMES, TRACED_NAMES
+from runshape.loops.learning.features import EXPLORED_NAMES, STATIC_NAMES, TRACED_NAMES
 from runshape.loops.learning.model import Model
 from runshape.loops.result.accelerator import CLASSES
 
@@ -27,7 +27,8 @@ def load_model(path: StrPath | None) -> Model:
 
 
 def _check(model: Model) -> None:
-    for tree, names in ((model.static, STATIC_NAMES), (model.traced, TRACED_NAMES)):
+    trees = (model.static, STATIC_NAMES), (model.explored, EXPLORED_NAMES), (model.traced, TRACED_NAMES)
+    for tree, names in trees:
         if tree and len(tree.prior) != len(CLASSES):
             raise ValueError("its prior is malformed")
         for number, rule in enumerate(tree.rules if tree else ()):

@@ -1,4 +1,4 @@
-"""Training both trees on labelled rows, and scoring them on families of loops that they have not seen."""
+"""Training the trees on labelled rows, and scoring them on families of loops that they have not seen."""
 
 from collections.abc import Callable, Sequence
 from importlib import util
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from runshape.base.progress import Progress
 from runshape.loops.learning import ladtree
-from runshape.loops.learning.features import STATIC_NAMES, TRACED_NAMES
+from runshape.loops.learning.features import EXPLORED_NAMES, STATIC_NAMES, TRACED_NAMES
 from runshape.loops.learning.ladtree import Floats
 from runshape.loops.learning.model import Model, Scores, Tree
 from runshape.loops.result.accelerator import CLASSES
@@ -26,14 +26,20 @@ class Example(NamedTuple):
     features: list[float]
     """By `TRACED_NAMES`, or only by `STATIC_NAMES`."""
     label: str
+    is_explored: bool = False
+    """Whether it is for a budget of area. Its features are then by `EXPLORED_NAMES`."""
 
 
 def train(examples: Sequence[Example], labels: str, *, evaluate: bool, progress: Progress) -> Model:
     trees: list[Tree | None] = []
     scores: list[Scores | None] = []
-    for step, names in enumerate((STATIC_NAMES, TRACED_NAMES)):
-        progress("Training", step, 2)
-        rows = [each for each in examples if len(each.features) >= len(names)]
+    for step, names in enumerate((STATIC_NAMES, TRACED_NAMES, EXPLORED_NAMES)):
+        progress("Training", step, 3)
+        rows = [
+            each
+            for each in examples
+            if each.is_explored == (names is EXPLORED_NAMES) and len(each.features) >= len(names)
+        ]
         features, classes = as_arrays(rows, len(names))
         families = [each.family for each in rows]
         trees.append(ladtree.fit(features, names, classes, len(CLASSES), RULES) if rows else None)
@@ -49,6 +55,8 @@ def train(examples: Sequence[Example], labels: str, *, evaluate: bool, progress:
         traced=trees[1],
         static_scores=scores[0],
         traced_scores=scores[1],
+        explored=trees[2],
+        explored_scores=scores[2],
     )
 
 

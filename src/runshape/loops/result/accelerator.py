@@ -8,6 +8,8 @@ CLASS_STARTS = (5, 11, 21)
 """The speed-ups from which "Peruse and Profit" calls a loop moderate, good and excellent."""
 MOST = {"unroll": 64, "partitions": 64, "ports": 4}
 """These three are powers of two, so that every smaller design can be tried."""
+MOST_COPIES = 64
+DEFAULT_AREA_BUDGET = 4000.0
 
 
 def class_of(speedup: float) -> str:
@@ -36,8 +38,32 @@ class Delays:
 
 
 @dataclass(frozen=True)
+class Areas:
+    """Of the unit for each kind of operation, where an integer adder has 1. They are assumed too."""
+
+    load: float = 1.0
+    store: float = 1.0
+    address: float = 1.0
+    integer_add: float = 1.0
+    integer_multiply: float = 8.0
+    integer_divide: float = 32.0
+    logic: float = 0.5
+    compare: float = 1.0
+    select: float = 0.5
+    convert: float = 4.0
+    float_add: float = 16.0
+    float_multiply: float = 16.0
+    float_divide: float = 64.0
+    math: float = 128.0
+    branch: float = 0.5
+    control: float = 4.0
+    """The counters and index arithmetic of one iteration."""
+    memory_port: float = 4.0
+
+
+@dataclass(frozen=True)
 class Design:
-    """A fixed-function accelerator. The same settings serve every loop."""
+    """A fixed-function accelerator. Without `area_budget`, the same settings serve every loop."""
 
     unroll: int = 8
     """How many iterations start together."""
@@ -55,9 +81,14 @@ class Design:
     launch_ns: float = 100.0
     """To start the accelerator, and to go back to the CPU for a call of untraced code."""
     delay_ns: Delays = Delays()
+    area_budget: float | None = None
+    """With it each loop gets the best design that fits, whatever `unroll` and `partitions` are."""
+    area: Areas = Areas()
 
     @property
     def summary(self) -> str:
+        if self.area_budget:
+            return f"the best design in the area of {self.area_budget:,g} adders, {self.clock_ns:g} ns"
         banks = f"{self.partitions} x {self.ports} ports per array"
         pipelined = "pipelined" if self.pipelining else "not pipelined"
         return f"unroll {self.unroll}, {pipelined}, {banks}, {self.clock_ns:g} ns"
@@ -66,6 +97,7 @@ class Design:
 def sweep_designs(base: Design) -> list[Design]:
     """The 24 designs of a sweep, and of training: six sizes, pipelined or not, at two clock periods."""
     sizes = ((1, 1, 1), (2, 1, 2), (4, 4, 1), (8, 4, 2), (16, 2, 2), (32, 16, 2))
+    base = replace(base, area_budget=None)
     return [
         replace(
             base, unroll=unroll, partitions=partitions, ports=ports, pipelining=pipelining, clock_ns=clock
@@ -74,6 +106,36 @@ def sweep_designs(base: Design) -> list[Design]:
             (base.clock_ns, 2 * base.clock_ns), (True, False), sizes
         )
     ]
+
+
+def budget_designs(base: Design) -> list[Design]:
+    """The 8 designs of training that explore: four budgets, at two clock periods."""
+    budget = base.area_budget or DEFAULT_AREA_BUDGET
+    return [
+        replace(base, area_budget=budget * factor, clock_ns=clock)
+        for clock, factor in product((base.clock_ns, 2 * base.clock_ns), (1 / 16, 1 / 4, 1, 4))
+    ]
+
+
+@dataclass(frozen=True)
+class LoopSettings:
+    file: str
+    line: int
+    unroll: int
+    copies: int
+    """Of the loop with all that is inside it. They divide its iterations."""
+
+
+@dataclass(frozen=True)
+class BestDesign:
+    """The fastest within the budget, or the smallest if none fits."""
+
+    area: float
+    memory_area: float
+    """The part of it that is the banks' ports."""
+    partitions: int
+    loops: tuple[LoopSettings, ...]
+    """The busiest of the loops that are unrolled or copied."""
 
 
 @dataclass(frozen=True)
@@ -97,6 +159,10 @@ class Prediction:
     is_static: bool
     """Whether it had only the source to go by."""
 
+    @property
+    def confidence(self) -> float:
+        return self.probabilities.get(self.predicted_class, 0.0)
+
 
 @dataclass(frozen=True)
 class Acceleration:
@@ -115,6 +181,8 @@ class Acceleration:
     """Of the whole run if this loop alone is moved, transfers included. Below 1, moving it is a loss."""
     sweep: tuple[SweepPoint, ...] = ()
     """For the loops that gain most."""
+    best_design: BestDesign | None = None
+    """What these figures are for, if there was a budget to explore."""
 
     @property
     def speedup_class(self) -> str:

@@ -1,7 +1,9 @@
 """What the models say of a loop, in words, for the terminal and the report alike."""
 
+from pathlib import PurePath
+
 from runshape.base.wording import bytes_text, count_text, duration_text, percent_text, plural
-from runshape.loops.result.accelerator import Acceleration, Prediction
+from runshape.loops.result.accelerator import Acceleration, BestDesign, Prediction
 from runshape.loops.result.loops import Loop
 from runshape.loops.result.measured import Measured, Stride
 
@@ -10,6 +12,8 @@ _LIMITS = {
     "memory ports": "memory ports limit it",
     "unrolling": "more unrolling would help",
     "pipelining": "pipelining would help",
+    "area": "the budget of area limits it",
+    "copies": "its iterations are independent, so more copies of it would help",
     "dependences": "its dependences limit it",
     "short loops": "its short inner loops limit it",
     "data transfer": "starting it and moving its data limit it",
@@ -34,8 +38,7 @@ def verdict_sentence(loop: Loop, gain: Acceleration) -> str:
 
 
 def prediction_text(prediction: Prediction) -> str:
-    chance = prediction.probabilities.get(prediction.predicted_class, 0)
-    return f"{prediction.predicted_class} ({chance:.0%})"
+    return f"{prediction.predicted_class} ({prediction.confidence:.0%})"
 
 
 def gain_facts(loop: Loop) -> dict[str, list[str]]:
@@ -51,11 +54,25 @@ def gain_facts(loop: Loop) -> dict[str, list[str]]:
             f"{_time_text(gain.transfer_ns)} to start it and move its data: {in_all} in all",
             f"the program {times_text(gain.program_speedup)}; {_LIMITS.get(gain.limit, gain.limit)}",
         ]
+        if gain.best_design:
+            facts["design"] = _design_facts(gain.best_design)
     if prediction := loop.prediction:
         chances = ", ".join(f"{name} {chance:.0%}" for name, chance in prediction.probabilities.items())
         source = ", from the source alone" if prediction.is_static else ""
         facts["predicted"] = [f"{prediction.predicted_class}{source}: {chances}"]
         facts["rule"] = list(prediction.rules)
+    return facts
+
+
+def _design_facts(best: BestDesign) -> list[str]:
+    facts = [
+        f"the area of {best.area:,.0f} adders, modelled from assumed areas; "
+        f"{best.memory_area:,.0f} of it for {plural(best.partitions, 'bank')} of each array"
+    ]
+    for each in best.loops:
+        copies = [f"{each.copies} copies"] if each.copies > 1 else []
+        unroll = [f"unroll {each.unroll}"] if each.unroll > 1 else []
+        facts.append(f"{PurePath(each.file).name}:{each.line}: {', '.join([*copies, *unroll])}")
     return facts
 
 

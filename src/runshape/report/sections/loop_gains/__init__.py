@@ -15,6 +15,7 @@ _RANKED_ROWS = 10
 _TITLES = {
     "measured": "Measured",
     "modelled": "Modelled",
+    "design": "Best design",
     "predicted": "Predicted",
     "rule": "Strongest rules that fired",
 }
