@@ -39,6 +39,7 @@ FIELDS: dict[str, Field] = {name: _feature(name) for name in FEATURES} | {
     "verdict": Field(str, lambda loop: loop.parallel.verdict),
     "parallel": Field(bool, lambda loop: loop.parallel.verdict in ("proven", "observed")),
     "has-pragma": Field(bool, lambda loop: loop.parallel.pragma is not None),
+    "cost-note": Field(str, lambda loop: loop.parallel.cost_note),
     "simd-safe": Field(bool, lambda loop: loop.parallel.simd == "proven"),
     "assumptions": Field(int, lambda loop: len(loop.parallel.assumptions)),
     "time-share": Field(float, lambda loop: loop.time_share),

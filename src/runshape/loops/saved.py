@@ -66,7 +66,16 @@ _CSV_COLUMNS = (
 )
 _GAIN_COLUMNS = (
     *("time-share", "iterations", "entries", "bytes-in", "bytes-out"),
-    *("speedup", "class", "limited-by", "program-speedup", "predicted-class", "confidence", "area"),
+    *(
+        "speedup",
+        "class",
+        "limited-by",
+        "program-speedup",
+        "predicted-class",
+        "confidence",
+        "area",
+        "cost-note",
+    ),
 )
 
 

@@ -7,6 +7,7 @@ from runshape.base.progress import Progress
 from runshape.loops.accelerator.gains import nests_of, ranked_by_gain, untraced_warnings
 from runshape.loops.accelerator.nests import Nest
 from runshape.loops.analysis.ranking import ranked_by_prediction
+from runshape.loops.apply.payoff import with_payoff
 from runshape.loops.learning.model import Model
 from runshape.loops.learning.prediction import predict
 from runshape.loops.result.accelerator import Design
@@ -36,10 +37,10 @@ def with_models(found: Loops, trace: Trace | None, design: Design, model: Model,
     predictions = predict(model, found.loops, traced.nests if traced else {}, design)
     loops = ranked_by_prediction(replace(each, prediction=predictions[each.id]) for each in found.loops)
     if trace is None or traced is None:
-        return replace(found, loops=tuple(loops), design=design)
+        return replace(found, loops=tuple(with_payoff(loops)), design=design)
     return replace(
         found,
-        loops=tuple(ranked_by_gain(loops, traced.nests, traced.matching, design, progress)),
+        loops=tuple(with_payoff(ranked_by_gain(loops, traced.nests, traced.matching, design, progress))),
         warnings=(*found.warnings, *trace.warnings, *traced.matching.warnings, *untraced_warnings(trace)),
         design=design,
         run=TracedRun(trace.processes, trace.cpu_cycles, trace.untraced_ns.total() / 1e9),

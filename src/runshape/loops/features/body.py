@@ -96,10 +96,21 @@ class _Sketcher:
 
     def _spread(self, edges: list[tuple[int, int]]) -> None:
         staying = [each for each in edges if each[1] in self._loop.blocks]
+        staying = [each for each in staying if not self._ends_the_loop(*each)] or staying
         for source, target in staying:
             self._edges[source, target] = self._chance / len(staying)
             if target != self._loop.header:
                 self._chances[target] = self._chances.get(target, 0) + self._chance / len(staying)
+
+    def _ends_the_loop(self, source: int, target: int) -> bool:
+        """As when the first half of `while (a && b)` is false, though the edge stays in the loop."""
+        blocks = self._function.blocks
+        branch, arms = blocks[target].terminator, self._function.graph.successors[target]
+        phi = self._function.definitions.get(branch.operands[0].text) if branch.operands else None
+        if branch.opcode != "br" or phi is None or phi.opcode != "phi" or phi.block != target:
+            return False
+        value = dict(zip(phi.parts.incoming, phi.operands, strict=True))[blocks[source].label].integer
+        return value is not None and arms[0 if value else -1] not in self._loop.blocks
 
     def _join_iterations(self) -> None:
         self._nodes[0].carried = self._exit or None

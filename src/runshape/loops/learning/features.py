@@ -64,11 +64,11 @@ def explored_features(loop: Loop, design: Design, width: float) -> list[float]:
 def parallel_widths(loops: Sequence[Loop]) -> dict[LoopId, float]:
     """The trips of each loop if it may be parallel, or else of the busiest such nest within its lines.
 
-    Doubts about dependences alone are set aside, since a run clears most of them.
+    Doubts about whether two arrays overlap are set aside, since a run clears most of them.
     """
     by_function: dict[tuple[str, str], list[Loop]] = {}
     for loop in loops:
-        if all(each.kind == "dependence" and not each.certain for each in loop.parallel.obstacles):
+        if all(not each.certain and " or " in (each.variable or "") for each in loop.parallel.obstacles):
             by_function.setdefault((loop.file, loop.function), []).append(loop)
     widths = {}
     for loop in loops:

@@ -62,7 +62,7 @@ def _cycles(shape: Shape, design: Design, unroll: int, partitions: int) -> float
     if not design.regroup:
         recurrence, link = recurrence + link, 0
     depth = max(shape.critical_path * per_ns, 1) + link * math.log2(together)
-    ports = max(shape.busiest_array / partitions, shape.busiest_bank) / design.ports
+    ports = min(shape.busiest_array, shape.busiest_bank * MOST["partitions"] / partitions) / design.ports
     if design.pipelining:
         issue = max((trips - 1) * recurrence + (groups - 1) * interval, groups - 1)
         entry = depth + max(issue, trips * ports - 1)

@@ -63,6 +63,13 @@ class Loops(Shown):
             processes = plural(self.run.processes, "process")
             parts.append(f"Iterations are measured, in {processes}. Shares and speed-ups are modelled:")
             parts += [f"an in-order CPU against an accelerator with {self.design.summary}.", ""]
+            if any(each.parallel.cost_note for each in shown):
+                parts[-1:] = ["Pays: no means too little work in an entry for its OpenMP pragma.", ""]
+        elif self.design and shown[0].prediction:
+            parts.append(
+                "Classes of speed-up are predicted from the source, with the model's confidence, for"
+            )
+            parts += [f"an accelerator with {self.design.summary}.", ""]
         if len(shown) < len(self.loops):
             parts.append(Hint(f"{len(self.loops) - len(shown):,} more: use --limit N, or a query."))
         return [*parts, Hint("--details lists each loop's assumptions, blockers and dependences.")]

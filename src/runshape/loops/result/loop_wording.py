@@ -17,7 +17,7 @@ def place_of(loop: Loop) -> str:
 def headline_of(parallel: Parallel) -> str:
     """The pragma, or what stands most in its way."""
     if parallel.pragma:
-        return parallel.pragma
+        return f"{parallel.pragma} ({parallel.cost_note})" if parallel.cost_note else parallel.pragma
     if parallel.rewrite:
         return f"first {parallel.rewrite}"
     more = f" (and {len(parallel.blockers) - 1} more)" if len(parallel.blockers) > 1 else ""

@@ -14,11 +14,11 @@ from runshape.loops.result.loops import FeatureValue, Loop
 Fields = Mapping[str, Callable[[Loop], FeatureValue]]
 """Some fields of a query, and how each is read."""
 
-_STATIC_COLUMNS = ("SIMD", "Assumes", "Pragma or blocker")
+_STATIC_COLUMNS = ("SIMD", "Predicted", "Assumes", "Pragma or blocker")
 _TRACED_COLUMNS = ("Iterations", "Share", "Speed-up", "Program", "Limit", "Predicted")
-_FIELDS_ALWAYS_SHOWN = {"file", "line", "function", "verdict", "assumptions"}
+_FIELDS_ALWAYS_SHOWN = {"file", "line", "function", "verdict", "assumptions", "predicted-class", "confidence"}
 _FIELDS_SHOWN_IF_TRACED = _FIELDS_ALWAYS_SHOWN | {
-    *("time-share", "iterations", "speedup", "class", "predicted-class", "limited-by", "program-speedup")
+    *("time-share", "iterations", "speedup", "class", "limited-by", "program-speedup")
 }
 _GROUP_COUNTS = ("loads", "stores", "integer-ops", "fp-ops", "branches", "calls")
 _MOST_RULES = 3
@@ -33,6 +33,7 @@ def loops_table(loops: Sequence[Loop], fields: Fields, *, traced: bool) -> Table
             "Function": Cell(loop.function, most_characters=28 if traced else 32),
             **{name: _field_cell(fields[name](loop)) for name in names},
             "Parallel": Cell(loop.parallel.verdict),
+            "Pays": Cell("no" if loop.parallel.cost_note else ""),
             "SIMD": Cell(simd_text(loop.parallel)),
             "Assumes": number(len(loop.parallel.assumptions)) if loop.parallel.assumptions else NO_NUMBER,
             "Pragma or blocker": Cell(headline_of(loop.parallel), most_characters=200),
@@ -42,7 +43,8 @@ def loops_table(loops: Sequence[Loop], fields: Fields, *, traced: bool) -> Table
         for loop in loops
     ]
     last_columns = _TRACED_COLUMNS if traced else _STATIC_COLUMNS
-    return Table("loops", rows, ["Loop", "Function", *names, "Parallel", *last_columns])
+    pays = ["Pays"] if traced and any(each.parallel.cost_note for each in loops) else []
+    return Table("loops", rows, ["Loop", "Function", *names, "Parallel", *pays, *last_columns])
 
 
 def groups_table(loops: Sequence[Loop]) -> Table:
@@ -65,7 +67,7 @@ def groups_table(loops: Sequence[Loop]) -> Table:
 def detail_lines(loop: Loop) -> list[str]:
     parallel = loop.parallel
     via = f", through {loop.via}" if loop.via else ""
-    items = [("pragma", parallel.pragma), ("first", parallel.rewrite)]
+    items = [("pragma", parallel.pragma), ("cost", parallel.cost_note), ("first", parallel.rewrite)]
     items += [("blocker", each) for each in parallel.blockers]
     items += [("assumes", each) for each in parallel.assumes]
     items += [("dependence", dependence_text(each)) for each in loop.dependences]

@@ -54,6 +54,7 @@ def command(
     SOURCE is a C or C++ file, a .ll or .bc file, or loops that were saved with -o.
     With -p, SOURCE chooses among the build's files and folders.
     With --run or --trace, the loops are ranked by what the program gains if they are accelerated.
+    Without, they are ranked by the class of speed-up that a learned model predicts from the source.
     """
     from runshape.loops.query import FIELDS, known_name
     from runshape.loops.saved import loops_document

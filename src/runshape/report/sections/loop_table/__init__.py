@@ -5,6 +5,7 @@ from collections import Counter
 from pathlib import Path
 
 from runshape.base.wording import plural, printable
+from runshape.loops.result.accelerator import CLASSES
 from runshape.loops.result.features import FEATURES
 from runshape.loops.result.listing import Loops
 from runshape.loops.result.loop_wording import dependence_text, value_text
@@ -37,6 +38,7 @@ def section(context: Context) -> Section | None:
         "features": FEATURES,
         "verdicts": VERDICTS,
         "place": lambda loop: f"{loop.file.removeprefix(folder + '/')}:{loop.line}",
+        "class_rank": _class_rank,
         "table": context.loop_table,
     }
     excerpts = {
@@ -53,10 +55,16 @@ def section(context: Context) -> Section | None:
     )
 
 
+def _class_rank(loop: Loop) -> int:
+    name = loop.prediction.predicted_class if loop.prediction else ""
+    return CLASSES[::-1].index(name) if name in CLASSES else len(CLASSES)
+
+
 def _details(loop: Loop) -> dict[str, object]:
     parallel = loop.parallel
     lists = {
         "Before it can take a pragma": [parallel.rewrite] if parallel.rewrite else [],
+        "Cost of the pragma": [parallel.cost_note] if parallel.cost_note else [],
         "Blockers": parallel.blockers,
         "Assumed, not proven": parallel.assumes,
         "Carried dependences": list(map(dependence_text, loop.dependences)),
