@@ -8,6 +8,7 @@ from browser import chromium, visit
 from support import TESTS, cli, refusal
 
 import runshape
+from runshape.loops.result.accelerator import CLASSES
 
 PLATE = TESTS.parent / "examples/plate.c"
 
@@ -34,6 +35,9 @@ def test_json(saved):
     assert (probe["accelerator"]["class"], probe["accelerator"]["limit"]) == ("poor", "dependences")
     assert by_line[18]["parallel"]["verdict"] == "observed"
     assert len(stencil["accelerator"]["sweep"]) == 24
+    assert (
+        0 < stencil["accelerator"]["best_design"]["area"] <= json.loads(done.stdout)["design"]["area_budget"]
+    )
     assert by_line[36]["time_share"] == pytest.approx(
         sum(by_line[each]["time_share"] for each in (9, 18, 24)), abs=0.001
     )
@@ -48,7 +52,17 @@ def test_saved_loops_answer_queries(saved):
     assert "plate.c:24" not in table
     details = cli("loops", path, "--details", "--where", "line=10").stdout
     assert all(
-        word in details for word in ("measured", "`now` +8 B", "modelled", "predicted", "rule", "sweep")
+        word in details
+        for word in (
+            "measured",
+            "`now` +8 B",
+            "modelled",
+            "predicted",
+            "rule",
+            "sweep",
+            "design",
+            "would not pay",
+        )
     )
     assert "cannot be traced" in refusal("loops", path, "--run", "")
     rows = list(csv.DictReader((saved[0] / "loops.csv").read_text(encoding="utf-8-sig").splitlines()))
@@ -60,7 +74,7 @@ def test_another_accelerator(saved, tmp_path):
     small = runshape.find_loops(PLATE, run=["100", "10"], accelerator=tmp_path / "small.toml")
     usual = runshape.load_loops(saved[0] / "loops.json")
     less, more = (next(loop.accelerator for loop in each.loops if loop.line == 10) for each in (small, usual))
-    assert less.limit == "memory ports"
+    assert (less.limit, less.best_design) == ("memory ports", None)
     assert less.speedup < more.speedup / 2
 
 
@@ -75,3 +89,15 @@ def test_the_report(saved, tmp_path):
         assert "its dependences limit it" in page.inner_text("#loop-gains .sentence")
         assert "plate.c:24" in page.inner_text("#loop-gains .swept")
         assert "plate.c:24" in page.inner_text("#loop-table .detail h3")
+        assert "assumed areas" in page.inner_text("#loop-gains .facts")
+        page.click("#loop-gains tr:has-text('plate.c:10')")
+        assert "would not pay" in page.inner_text("#loop-table .facts")
+
+
+def test_without_a_run_the_model_ranks():
+    found = runshape.find_loops(PLATE)
+    ranks = [CLASSES.index(each.prediction.predicted_class) for each in found.loops]
+    assert ranks == sorted(ranks, reverse=True)
+    assert (found.loops[-1].line, ranks[-1]) == (24, 0)
+    shown = found.summary().table("loops").rows[-1]["Predicted"].text
+    assert shown == f"poor ({found.loops[-1].prediction.confidence:.0%})"

@@ -8,7 +8,7 @@ import pytest
 from runshape.base.errors import RunshapeError
 from runshape.loops.accelerator.design_toml import read_accelerator
 from runshape.loops.accelerator.nests import TracedLoops
-from runshape.loops.result.accelerator import Delays, Design, class_of
+from runshape.loops.result.accelerator import Areas, Delays, Design, class_of
 from runshape.loops.tracing.trace_file import read_traces
 
 SOURCE = """
@@ -133,8 +133,13 @@ def test_accelerator_files(tmp_path):
     path = tmp_path / "fpga.toml"
     path.write_text("unroll = 32\r\nclock_ns = 4\r\n[delay_ns]\r\nfloat_add = 8\r\n", encoding="utf-16")
     assert read_accelerator(path) == Design(unroll=32, clock_ns=4, delay_ns=Delays(float_add=8))
+    path.write_text("area_budget = 500\n[area]\nmath = 50")
+    assert read_accelerator(path) == Design(area_budget=500, area=Areas(math=50))
     for text, words in (
         ("unrol = 2", "Did you mean unroll"),
+        ("area_budget = 500\nunroll = 2", "unroll is chosen for each loop"),
+        ("area_budget = 0", "a number from"),
+        ("[area]\nfloat_ad = 1", "Did you mean float_add"),
         ("unroll = 3", "a power of two"),
         ("ports = true", "a power of two"),
         ("clock_ns = nan", "a number from"),

@@ -69,16 +69,46 @@ def test_no_proven_loop_of_the_corpus_shows_a_dependence(corpus):
     assert sum(map(bool, seen["no"])) > 30
 
 
-def test_the_model_that_comes_with_runshape_fits_the_corpus_and_the_scheduler(corpus):
-    model, design, hits = load_model(None), Design(4, True, 1, 2, 1.5), []
+@pytest.mark.parametrize(
+    ("design", "has_trace", "least"),
+    [
+        (Design(4, True, 1, 2, 1.5), True, 0.85),
+        (Design(4, True, 1, 2, 1.5), False, 0.7),
+        (Design(area_budget=2000), False, 0.85),
+    ],
+)
+def test_the_model_that_comes_with_runshape_fits_the_corpus_and_the_scheduler(
+    corpus, design, has_trace, least
+):
+    model, hits = load_model(None), []
     for loops, nests in corpus:
         own = [each for each in loops if each.file.endswith(".c")]
-        predictions = predict(model, own, nests, design)
+        predictions = predict(model, own, nests if has_trace else {}, design)
         hits += [
             predictions[each.id].predicted_class == class_of(nests[each.id].speedup(design)) for each in own
         ]
-    assert (model.loops, model.families, model.rows) == (len(hits), len(corpus), 24 * len(hits))
-    assert np.mean(hits) > 0.85
+    assert (model.loops, model.families, model.rows) == (len(hits), len(corpus), (24 + 8) * len(hits))
+    assert np.mean(hits) > least
+
+
+def test_a_run_changes_nothing_that_is_predicted_from_the_source():
+    source = next(each for each in corpus_files() if each.name == "sparse.c")
+    without, with_run = (
+        {each.id: each.prediction for each in runshape.find_loops(source, run=run).loops}
+        for run in (None, [])
+    )
+    assert without == with_run
+
+
+def test_labels_that_teach_nothing_are_warned_of(tmp_path):
+    """The loops are all alike, so the commonest class is the best that can be done."""
+    (tmp_path / "a.c").write_text("void f(int *a) {\n" + "for (int i = 0; i < 9; i++) a[i] = 0;\n" * 4 + "}")
+    rows = (f"a.c,{line},{line},{name}" for line, name in enumerate(["good"] * 3 + ["poor"], 2))
+    (tmp_path / "l.csv").write_text("\n".join(["file,line,family,class", *rows]))
+    done = cli("train", "a.c", "--labels", "l.csv", "-o", "m.json", cwd=tmp_path)
+    assert "right for 75.0% of rows" in done.stderr
+    assert "commonest class for 75.0%" in done.stderr
+    assert not load_model(None).warnings
 
 
 def test_training_is_reproducible(tmp_path):
@@ -86,7 +116,7 @@ def test_training_is_reproducible(tmp_path):
     done = cli("train", source, "--run", "", "-o", tmp_path / "a.json")
     runshape.train_model(tmp_path / "b.json", source, run=[], evaluate=False)
     first, second = (load_model(tmp_path / name) for name in ("a.json", "b.json"))
-    assert (first.traced, first.static) == (second.traced, second.static)
+    assert (first.traced, first.static, first.explored) == (second.traced, second.static, second.explored)
     for words in ("scheduler, not hardware", "commonest class", "gradient boosting", "True \\ predicted"):
         assert words in done.stdout
 

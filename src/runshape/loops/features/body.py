@@ -224,7 +224,7 @@ class _Sketcher:
     def _one_iteration_on(self, pointer: Pointer) -> Pointer | None:
         """An access there touched, in the iteration before, what `pointer` does in this one."""
         step, rest = pointer.offset.divided_by(self._evolution.counter(self._loop))
-        is_affine = not any(map(self._evolution.varies, (step, rest, pointer.base)))
+        is_affine = not any(self._loop.header in each.scope for each in (step, rest, pointer.base))
         return pointer.moved(step) if is_affine else None
 
     def _count_access(self, pointer: Pointer, value_type: str) -> None:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from runshape.loops.accelerator.nests import Nest
 from runshape.loops.learning.cycle_bounds import BOUNDS, least_cycles
 from runshape.loops.learning.source_estimate import estimated_speedup, shape_of
-from runshape.loops.result.accelerator import Design
+from runshape.loops.result.accelerator import CLASSES, Design, class_of
 from runshape.loops.result.loops import Loop, LoopId
 from runshape.loops.tracing.trace import KIND_NAMES
 
@@ -19,11 +19,18 @@ _FROM_ANALYSIS = ("proven", "simd-safe", "recurrences", "body-cycles", "peak-spe
 _SETTINGS = ("unroll", "pipelining", "partitions", "ports")
 _RATES = ("clock-ratio", "iterations-per-ns", "accesses-per-ns")
 _ESTIMATES = (
-    *("estimated-speedup", "inner-trips", "critical-path", "recurrence-path"),
+    *("estimated-speedup", "estimated-class", "inner-trips", "critical-path", "recurrence-path"),
     *("cycles-per-pass", "traffic-per-cycle"),
 )
 STATIC_NAMES = (*_FROM_SOURCE, *_FROM_ANALYSIS, *_SETTINGS, *_RATES, *_ESTIMATES)
-EXPLORED_NAMES = (*STATIC_NAMES, "area-budget", "parallel-width", "best-speedup", "best-speedup-if-parallel")
+EXPLORED_NAMES = (
+    *STATIC_NAMES,
+    "area-budget",
+    "parallel-width",
+    "best-speedup",
+    "best-speedup-if-parallel",
+    "best-class",
+)
 COUNT_NAMES = (
     *(f"{name.replace('_', '-')}-share" for name in KIND_NAMES),
     *("iterations-per-entry", "cycles-per-iteration", "bytes-in-per-cycle", "bytes-out-per-cycle"),
@@ -58,7 +65,13 @@ def explored_features(loop: Loop, design: Design, width: float) -> list[float]:
     if shape := shape_of(loop.features):
         hoped = width if loop.parallel.verdict == "no" else max(width, shape.estimated_trips)
         speedups = [estimated_speedup(shape, design, each) for each in (width, hoped)]
-    return [*static_features(loop, design), design.area_budget or 0, width, *speedups]
+    return [
+        *static_features(loop, design),
+        design.area_budget or 0,
+        width,
+        *speedups,
+        _class_number(speedups[0]),
+    ]
 
 
 def parallel_widths(loops: Sequence[Loop]) -> dict[LoopId, float]:
@@ -86,11 +99,17 @@ def _is_nest_in(inner: Loop, outer: Loop) -> bool:
     return not inner.features["innermost"] and not outer.features["innermost"]
 
 
+def _class_number(speedup: float) -> int:
+    """A tree's thresholds are quantiles, which miss the classes' own."""
+    return CLASSES.index(class_of(speedup)) if speedup >= 0 else -1
+
+
 def _estimates(loop: Loop, design: Design) -> list[float]:
     if not (shape := shape_of(loop.features)):
         return [-1.0] * len(_ESTIMATES)
+    speedup = estimated_speedup(shape, replace(design, area_budget=None), 1)
     return [
-        estimated_speedup(shape, replace(design, area_budget=None), 1),
+        *(speedup, _class_number(speedup)),
         *(shape.inner_trips, shape.critical_path, shape.recurrence_path),
         shape.estimated_cycles / max(shape.inner_iterations, 1),
         shape.memory_traffic / max(shape.estimated_cycles, 1),

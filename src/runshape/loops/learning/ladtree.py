@@ -16,12 +16,19 @@ from runshape.loops.learning.model import Rule, Tree
 Floats = NDArray[np.float64]
 
 _BINS = 64
-_RIDGE = 5.0
+LEAST_RIDGE = 5.0
 _LARGEST_VOTE = 2.0
 _LEAST_GAIN = 1e-3
 
 
-def fit(features: Floats, names: Sequence[str], labels: NDArray[np.int64], classes: int, rules: int) -> Tree:
+def fit(
+    features: Floats,
+    names: Sequence[str],
+    labels: NDArray[np.int64],
+    classes: int,
+    rules: int,
+    ridge: float = LEAST_RIDGE,
+) -> Tree:
     """`features` has a row for each label. It stops early if no rule helps."""
     from scipy.sparse import csr_matrix
 
@@ -42,7 +49,7 @@ def fit(features: Floats, names: Sequence[str], labels: NDArray[np.int64], class
     while len(found) < rules:
         chances = probabilities(scores)
         statistics = np.hstack([truth - chances, chances * (1 - chances)])
-        splits = [node.best_split(statistics) for node in nodes]
+        splits = [node.best_split(statistics, ridge) for node in nodes]
         best = max(range(len(nodes)), key=lambda each: splits[each][0])
         node, (gain, feature, cut) = nodes[best], splits[best]
         if gain < _LEAST_GAIN:
@@ -50,7 +57,7 @@ def fit(features: Floats, names: Sequence[str], labels: NDArray[np.int64], class
         is_low, votes = bins[node.rows, feature] <= cut, []
         for side in (True, False):
             rows = node.rows[is_low == side]
-            votes.append(_vote(statistics[rows].sum(axis=0)))
+            votes.append(_vote(statistics[rows].sum(axis=0), ridge))
             scores[rows] += votes[-1]
             nodes.append(_Node(len(found), side, rows, one_hot[rows].T))
         threshold = float(cuts[feature][cut])
@@ -102,25 +109,25 @@ class _Node:
     bins_by_row: "NDArray[np.float64]"
     """Sparse: a row for each bin of each feature, and a column for each of `rows`."""
 
-    def best_split(self, statistics: Floats) -> tuple[float, int, int]:
+    def best_split(self, statistics: Floats, ridge: float) -> tuple[float, int, int]:
         """The most that a split takes off the weighted squared error, its feature, and its last low bin."""
         by_bin = self.bins_by_row @ statistics[self.rows]
         low = by_bin.reshape(-1, _BINS, statistics.shape[1]).cumsum(axis=1)  # feature, bin, statistic
         whole = low[:1, -1:]
-        gains = _explained(low) + _explained(whole - low) - _explained(whole)
+        gains = _explained(low, ridge) + _explained(whole - low, ridge) - _explained(whole, ridge)
         # Rounding lets the first of equal splits win, whatever the processor.
         feature, cut = np.unravel_index(np.round(gains, 6).argmax(), gains.shape)
         return round(float(gains[feature, cut]), 6), int(feature), int(cut)
 
 
-def _explained(sums: Floats) -> Floats:
+def _explained(sums: Floats, ridge: float) -> Floats:
     residuals, weights = np.split(sums, 2, axis=-1)
-    return np.asarray(np.einsum("...k,...k", residuals, residuals / (weights + _RIDGE)))
+    return np.asarray(np.einsum("...k,...k", residuals, residuals / (weights + ridge)))
 
 
-def _vote(sums: Floats) -> tuple[float, ...]:
+def _vote(sums: Floats, ridge: float) -> tuple[float, ...]:
     residuals, weights = np.split(sums, 2)
-    means = np.clip(residuals / (weights + _RIDGE), -_LARGEST_VOTE, _LARGEST_VOTE)
+    means = np.clip(residuals / (weights + ridge), -_LARGEST_VOTE, _LARGEST_VOTE)
     return tuple(np.round((len(means) - 1) / len(means) * (means - means.mean()), 4).tolist())
 
 

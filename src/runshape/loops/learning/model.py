@@ -61,8 +61,8 @@ class Model:
     @property
     def warnings(self) -> tuple[str, ...]:
         return tuple(
-            f"{title}, the model is right for {scores.accuracy:.1%} of rows that it has not seen, and guessing "
-            f"the commonest class for {scores.majority_accuracy:.1%}. Do not rely on it: add more loops."
+            f"{title}, the model is right for {scores.accuracy:.1%} of rows that it has not seen, and "
+            f"guessing the commonest class for {scores.majority_accuracy:.1%}. Do not rely on it: add more loops."
             for title, scores in self._scores()
             if scores.accuracy <= scores.majority_accuracy
         )

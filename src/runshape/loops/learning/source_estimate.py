@@ -13,7 +13,7 @@ from runshape.loops.result.accelerator import MOST, MOST_COPIES, Design
 from runshape.loops.result.loops import FeatureValue
 
 _ROUNDING_UP = 0.45
-"""How much longer a path gets for each nanosecond more of the clock's period, as operations wait for edges."""
+"""How much longer a path gets for each nanosecond more of the clock's period, by waiting for edges."""
 
 
 class Shape(NamedTuple):

@@ -16,6 +16,7 @@ from runshape.loops.result.accelerator import CLASSES
 from runshape.loops.result.loops import LoopId
 
 RULES = 40
+_RIDGE_PER_ROW = 0.04
 _FOLDS = 5
 Labels = NDArray[np.int64]
 
@@ -42,7 +43,7 @@ def train(examples: Sequence[Example], labels: str, *, evaluate: bool, progress:
         ]
         features, classes = as_arrays(rows, len(names))
         families = [each.family for each in rows]
-        trees.append(ladtree.fit(features, names, classes, len(CLASSES), RULES) if rows else None)
+        trees.append(_fit(features, names, classes) if rows else None)
         can_score = evaluate and len(set(families)) > 1
         scores.append(cross_validate(features, names, classes, families) if can_score else None)
     assert trees[0]
@@ -58,6 +59,12 @@ def train(examples: Sequence[Example], labels: str, *, evaluate: bool, progress:
         explored=trees[2],
         explored_scores=scores[2],
     )
+
+
+def _fit(features: Floats, names: Sequence[str], classes: Labels) -> Tree:
+    """A loop's rows are much alike, so many rows need more damping, or the tree is too sure of itself."""
+    ridge = max(ladtree.LEAST_RIDGE, _RIDGE_PER_ROW * len(classes))
+    return ladtree.fit(features, names, classes, len(CLASSES), RULES, ridge)
 
 
 def as_arrays(examples: Sequence[Example], width: int) -> tuple[Floats, Labels]:
@@ -79,7 +86,7 @@ def cross_validate(
         return predicted
 
     def by_tree(known: Floats, labels: Labels, asked: Floats) -> Labels:
-        tree = ladtree.fit(known, names, labels, len(CLASSES), RULES)
+        tree = _fit(known, names, labels)
         return np.asarray(ladtree.apply(tree, asked, names)[0].argmax(axis=1))
 
     predicted = held_out(by_tree)

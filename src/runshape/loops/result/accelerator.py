@@ -88,7 +88,8 @@ class Design:
     @property
     def summary(self) -> str:
         if self.area_budget:
-            return f"the best design in the area of {self.area_budget:,g} adders, {self.clock_ns:g} ns"
+            area = f"an area of {self.area_budget:,.10g} adders"
+            return f"each loop's best design within {area}, {self.clock_ns:g} ns"
         banks = f"{self.partitions} x {self.ports} ports per array"
         pipelined = "pipelined" if self.pipelining else "not pipelined"
         return f"unroll {self.unroll}, {pipelined}, {banks}, {self.clock_ns:g} ns"

@@ -66,7 +66,7 @@ def gain_facts(loop: Loop) -> dict[str, list[str]]:
 
 def _design_facts(best: BestDesign) -> list[str]:
     facts = [
-        f"the area of {best.area:,.0f} adders, modelled from assumed areas; "
+        f"an area of {best.area:,.0f} adders, modelled from assumed areas; "
         f"{best.memory_area:,.0f} of it for {plural(best.partitions, 'bank')} of each array"
     ]
     for each in best.loops:

@@ -67,7 +67,7 @@ class Loops(Shown):
                 parts[-1:] = ["Pays: no means too little work in an entry for its OpenMP pragma.", ""]
         elif self.design and shown[0].prediction:
             parts.append(
-                "Classes of speed-up are predicted from the source, with the model's confidence, for"
+                "A learned model predicts each class of speed-up from the source, with its confidence, on"
             )
             parts += [f"an accelerator with {self.design.summary}.", ""]
         if len(shown) < len(self.loops):
