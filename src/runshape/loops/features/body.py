@@ -168,6 +168,8 @@ class _Sketcher:
             kind = operation.kind
             inputs = [self._values[each] for each in operation.operands if each in self._values]
             self._cpu_cycles += self._chance * CPU_CYCLES[kind]
+            if operation.result < 0:
+                continue
             if kind == Kind.COPY and inputs:
                 self._values[operation.result] = max(inputs)
             elif kind != Kind.COPY and (inputs or kind not in _INDEX_KINDS):

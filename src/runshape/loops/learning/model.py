@@ -62,7 +62,8 @@ class Model:
     def warnings(self) -> tuple[str, ...]:
         return tuple(
             f"{title}, the model is right for {scores.accuracy:.1%} of rows that it has not seen, and "
-            f"guessing the commonest class for {scores.majority_accuracy:.1%}. Do not rely on it: add more loops."
+            f"guessing the commonest class for {scores.majority_accuracy:.1%}. "
+            "Do not rely on it: add more loops."
             for title, scores in self._scores()
             if scores.accuracy <= scores.majority_accuracy
         )
