@@ -169,7 +169,7 @@ def test_the_report_sorts_filters_and_annotates(tmp_path):
         assert "does not overlap" in page.inner_text(".facts")
         page.click("th:has-text('Work') button")
         work = [
-            float(each.get_attribute("data-value")) for each in page.locator("tbody td:nth-child(7)").all()
+            float(each.get_attribute("data-value")) for each in page.locator("tbody td:nth-child(8)").all()
         ]
         assert work == sorted(work, reverse=True) and len(set(work)) > 3
         page.fill("input[type=search]", "histogram 1 iteration later no")

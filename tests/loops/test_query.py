@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 import runshape
 from runshape.loops.query import FIELDS, PRESETS, parse_query
+from runshape.loops.result.accelerator import CLASSES
 
 SOURCE = """#include <stdlib.h>
 double a[99], b[99], c[99]; int k[99]; void *kept[99];
@@ -66,7 +67,10 @@ def test_presets_ranking_and_groups(saved):
     assert simd == threads | {"shift"} and fixed == gpu | {"scan", "shift"}
     assert len(PRESETS) == 4
     loops = runshape.load_loops(saved).loops
-    assert [loop.parallel.verdict for loop in loops] == ["proven"] * 5 + ["no"] * 3
+    ranks = [
+        (-CLASSES.index(each.prediction.predicted_class), each.parallel.verdict == "no") for each in loops
+    ]
+    assert ranks == sorted(ranks) and len(set(ranks)) > 2
     assert chosen(saved).index("copy_back") < chosen(saved).index("copy")
     assert chosen(saved, {"order-by": [{"trip-count": False}], "limit": 2}) == ["copy", "copy_back"]
     groups = {loop.function: loop.group for loop in loops}

@@ -25,12 +25,13 @@ def ranked(loops: Iterable[Loop]) -> list[Loop]:
 
 
 def ranked_by_prediction(loops: Iterable[Loop]) -> list[Loop]:
-    """The best predicted class first, and then the most work, weighted by the model's confidence."""
+    """The best predicted class first, then the best verdict, then the most work times the confidence."""
 
-    def rank(loop: Loop) -> tuple[int, float]:
+    def rank(loop: Loop) -> tuple[int, int, float]:
         assert loop.prediction
         work = float(loop.features["estimated-work"] or 0)
-        return -CLASSES.index(loop.prediction.predicted_class), -work * loop.prediction.confidence
+        predicted, verdict = loop.prediction.predicted_class, loop.parallel.verdict
+        return -CLASSES.index(predicted), VERDICTS.index(verdict), -work * loop.prediction.confidence
 
     return sorted(loops, key=rank)
 
