@@ -7,13 +7,14 @@ from functools import cache, cached_property
 
 from runshape.loops.ir.instructions import CALLS, Instruction
 from runshape.loops.ir.library import Effect, effect_of
-from runshape.loops.ir.module import Function
+from runshape.loops.ir.module import Function, Module
 from runshape.loops.memory.points_to import Origins
 from runshape.loops.scalar.evolution import Evolution
 from runshape.loops.scalar.symbolic import Base
 
 TEMPORARY = re.compile(r"%(?:agg\.tmp|ref\.tmp|byval-temp|indirect-arg-temp|\.compoundliteral)")
 _KEEPS_NO_POINTER = (Effect.MARKER, Effect.COPY, Effect.FILL, Effect.READS_ARGUMENTS, Effect.OUTPUTS)
+_MAX_BORROWING_DEPTH = 4
 
 
 class Overlap(Enum):
@@ -29,14 +30,17 @@ class Aliasing:
         self._origins = origins
         self.overlap = cache(self._compare)
         self._type_ancestry = cache(self._find_type_ancestry)
-        self._is_declared_inside = cache(self._find_if_declared_inside)
+        self.is_local = cache(self._is_local)
+        self.is_fresh = cache(self._is_fresh)
+        self.may_repeat = cache(self._may_repeat)
+        self._kind = cache(self._find_kind)
         self._is_captured = cache(self._find_if_captured)
 
-    def is_local(self, base: Base) -> bool:
+    def _is_local(self, base: Base) -> bool:
         """Whether it is a variable that each iteration has afresh."""
         return self._is_on_stack(base) and self._is_declared_inside(base.value)
 
-    def is_fresh(self, base: Base) -> bool:
+    def _is_fresh(self, base: Base) -> bool:
         """Whether each iteration allocates it."""
         return self._kind(base) == "heap" and self._evolution.varies(base)
 
@@ -44,7 +48,7 @@ class Aliasing:
         """Whether other pointers can lead to it."""
         return not self._is_on_stack(base) or self._is_captured(base.value)
 
-    def may_repeat(self, base: Base) -> bool:
+    def _may_repeat(self, base: Base) -> bool:
         """Whether its table is seen to be filled with other than new allocations."""
         return self._origins.is_seen_to_be_carved(self._function, base.value)
 
@@ -75,7 +79,7 @@ class Aliasing:
     def _find_if_captured(self, name: str) -> bool:
         return any(captures for _, captures in address_uses(self._function, name))
 
-    def _kind(self, base: Base) -> str:
+    def _find_kind(self, base: Base) -> str:
         module = self._function.module
         if variable := module.global_variable(base.value):
             if "alias" in variable.keywords:
@@ -103,7 +107,7 @@ class Aliasing:
     def _declared_inside(self) -> set[str]:
         return {each.value for each in self._evolution.loop.bindings() if each.is_address}
 
-    def _find_if_declared_inside(self, name: str) -> bool:
+    def _is_declared_inside(self, name: str) -> bool:
         function, blocks = self._function, self._evolution.loop.blocks
         if function.definitions[name].block in blocks:
             return True
@@ -124,8 +128,14 @@ class Aliasing:
         return ancestry
 
 
-def address_uses(function: Function, name: str) -> Iterator[tuple[Instruction, bool]]:
+def address_uses(function: Function, name: str) -> list[tuple[Instruction, bool]]:
     """What uses the address of a variable or of a part of it, and whether that may keep the address."""
+    if name not in function.address_uses:
+        function.address_uses[name] = list(_find_address_uses(function, name))
+    return function.address_uses[name]
+
+
+def _find_address_uses(function: Function, name: str) -> Iterator[tuple[Instruction, bool]]:
     pending = [name]
     while pending:
         address = pending.pop()
@@ -133,6 +143,9 @@ def address_uses(function: Function, name: str) -> Iterator[tuple[Instruction, b
             if use.opcode in ("getelementptr", "bitcast"):
                 pending.append(use.result)
             elif use.opcode in CALLS:
+                if (promoted := function.module.promoted) and _only_borrows(use, address, promoted, ()):
+                    yield use, False
+                    continue
                 hands_it_back = use.parts.type == "ptr" and use.result in function.users
                 yield use, hands_it_back or effect_of(use, function.module) not in _KEEPS_NO_POINTER
             elif use.opcode == "store":
@@ -140,3 +153,35 @@ def address_uses(function: Function, name: str) -> Iterator[tuple[Instruction, b
                 yield use, stored == address or (address[0] == "@" and address in stored)
             else:
                 yield use, use.opcode not in ("load", "icmp")
+
+
+def _only_borrows(call: Instruction, address: str, module: Module, callers: tuple[str, ...]) -> bool:
+    """Whether a callee is seen to keep no copy of a pointer that it is given. `module` is the plain view."""
+    symbol = call.callee or ""
+    if (
+        symbol in callers
+        or len(callers) > _MAX_BORROWING_DEPTH
+        or effect_of(call, module) is not Effect.DEFINED
+    ):
+        return False
+    callee = module.functions[symbol]
+    if len(callee.parameters) != len(call.operands):
+        return False
+    pending = [
+        parameter.name
+        for parameter, operand in zip(callee.parameters, call.operands, strict=True)
+        if address in operand.text.split()
+    ]
+    if not pending:
+        return False
+    for name in pending:
+        for use in callee.users.get(name, ()):
+            if use.opcode in ("getelementptr", "bitcast"):
+                pending.append(use.result)
+            elif use.opcode in CALLS:
+                is_library = effect_of(use, module) in _KEEPS_NO_POINTER and use.parts.type != "ptr"
+                if not (is_library or _only_borrows(use, name, module, (*callers, symbol))):
+                    return False
+            elif use.opcode != "load" and (use.opcode != "store" or use.operands[0].text == name):
+                return False
+    return True
