@@ -61,7 +61,7 @@ class Sizes:
         loop = self._evolution.loop
         if symbol.counts:
             return (self._outer_trips(symbol.counts) - 1) / 2 if symbol.counts in loop.nest[:-1] else None
-        return self._given(Value("i64", symbol.value), loop.function, _MOST_STEPS)
+        return self._given(Value("i64", symbol.value), loop.function, _MOST_STEPS) if symbol.value else None
 
     def _given(self, value: Value, function: Function, steps: int) -> float | None:
         """A constant, or what the first of the module's callers to pass one makes of it."""
