@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from runshape.inference.result import Profile as Profile
     from runshape.inputs import info as info
     from runshape.loops.api import find_loops as find_loops
+    from runshape.loops.apply.api import parallelize as parallelize
+    from runshape.loops.apply.result import Patch as Patch
     from runshape.loops.result.listing import Loops as Loops
     from runshape.loops.result.loops import Loop as Loop
     from runshape.loops.saved import load_loops as load_loops
@@ -59,6 +61,7 @@ _HOMES = {
     "Estimate": "simulation.estimate.result",
     "Loop": "loops.result.loops",
     "Loops": "loops.result.listing",
+    "Patch": "loops.apply.result",
     "PgoBuild": "pgo.result",
     "Phases": "phases.result",
     "Point": "phases.result",
@@ -87,6 +90,7 @@ _HOMES = {
     "load_loops": "loops.saved",
     "load_phases": "phases.saved",
     "load_sampled_phases": "sampled_phases.saved",
+    "parallelize": "loops.apply.api",
     "record": "engines.record",
     "run_suite": "suite.api",
     "sample": "engines.sample",

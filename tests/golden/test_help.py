@@ -13,6 +13,7 @@ _VERBS = [
     "infer",
     "info",
     "loops",
+    "parallelize",
     "pgo",
     "phases",
     "record",

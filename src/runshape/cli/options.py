@@ -1,6 +1,7 @@
 """Options and argument types that several verbs share."""
 
 import re
+import shlex
 from collections.abc import Callable
 from datetime import timedelta
 from typing import Any, TypeVar
@@ -96,6 +97,13 @@ class ProgramCommand(click.Command):
     """A verb that runs the user's program and passes on its status. Its own failures give 125."""
 
     allow_interspersed_args = False
+
+
+def split_words(ctx: click.Context, param: click.Parameter, text: str | None) -> list[str] | None:
+    try:
+        return None if text is None else shlex.split(text)
+    except ValueError as error:
+        raise click.BadParameter(f"{error}.") from error
 
 
 def spread(arguments: list[str], flag: str, is_value: Callable[[str], bool] = lambda _: True) -> list[str]:

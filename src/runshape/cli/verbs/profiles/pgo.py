@@ -1,21 +1,13 @@
 """`runshape pgo`."""
 
-import shlex
 from typing import Any
 
 import click
 
 import runshape
 from runshape.cli.interrupt import unwind_at_any_stop
-from runshape.cli.options import Count, json_option
+from runshape.cli.options import Count, json_option, split_words
 from runshape.cli.terminal import print_result, progress_bar, say
-
-
-def _words(ctx: click.Context, param: click.Parameter, text: str | None) -> list[str] | None:
-    try:
-        return shlex.split(text) if text else None
-    except ValueError as error:
-        raise click.BadParameter(f"{error}.") from error
 
 
 @click.command("pgo", context_settings={"allow_interspersed_args": False})
@@ -27,7 +19,7 @@ def _words(ctx: click.Context, param: click.Parameter, text: str | None) -> list
     "-o", "--output", required=True, metavar="DIR", help="The folder for the profile and the builds."
 )
 @click.option(
-    "--test", metavar="COMMAND", callback=_words, help="Time this.  [default: the training command]"
+    "--test", metavar="COMMAND", callback=split_words, help="Time this.  [default: the training command]"
 )
 @click.option("--bolt", is_flag=True, help="Then lay the code out with BOLT.")
 @click.option("--turns", type=Count(6), metavar="N", help="Timings of each build.  [default: 10 to 40]")

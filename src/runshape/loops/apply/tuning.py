@@ -1,0 +1,124 @@
+"""Tries directives on the real program, and keeps those that are right and pay."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from runshape.base.arrays import Floats
+from runshape.base.wording import duration_text
+from runshape.loops.apply.builds import Builder, BuildError
+from runshape.loops.apply.candidates import Candidate
+from runshape.loops.apply.choice import Nesting
+from runshape.loops.apply.edits import patched_texts, timed_texts
+from runshape.loops.apply.outputs import Expected
+from runshape.loops.apply.races import RaceCheck
+from runshape.loops.apply.trials import Run, Trials
+from runshape.loops.result.loops import LoopId
+
+Plan = list[Candidate]
+Fault = Callable[[Sequence[Candidate]], str | None]
+
+_REPEATS, _MOST_ROUNDS = 3, 3
+_PAYS, _BETTER_SCHEDULE, _NEARLY_IDEAL = 0.97, 0.8, 1.15
+"""Ratios of times."""
+
+
+@dataclass
+class Tuner:
+    builder: Builder
+    trials: Trials
+    races: RaceCheck
+    expected: Expected
+    status: int | None
+    threads: int
+    notify: Callable[[str], None]
+
+    def __post_init__(self) -> None:
+        self.dropped: dict[LoopId, str] = {}
+        self.seconds: dict[LoopId, tuple[float, float]] = {}
+        """Of each loop that was timed: serial, and parallel."""
+
+    def tuned(self, candidates: Mapping[LoopId, Candidate], nesting: Nesting) -> Plan:
+        """Where a loop is dropped, those within it get their turn."""
+        settled: dict[LoopId, Candidate] = {}
+        for _ in range(_MOST_ROUNDS):
+            gains = {key: each.gain_cycles for key, each in candidates.items() if key not in self.dropped}
+            plan = [settled.get(key, candidates[key]) for key in nesting.best_levels(gains)]
+            if all(each.loop.id in settled for each in plan):
+                return plan
+            self.notify(f"Trying {len(plan)} of the loops.")
+            plan = self._without_faulty(self._without_faulty(plan, self._wrong_output), self.races.fault)
+            settled = {each.loop.id: each for each in self._paying(plan)}
+        return list(settled.values())
+
+    def changed_by(self, run: Run, plan: Sequence[Candidate]) -> str | None:
+        if run.status != self.status:
+            return (
+                "the program did not end in time"
+                if run.status is None
+                else f"it ended with status {run.status}"
+            )
+        is_reordered = any(
+            clause.kind == "reduction" for each in plan for clause in each.loop.parallel.clauses
+        )
+        return self.expected.mismatch(run.output, is_reordered=is_reordered)
+
+    def _wrong_output(self, plan: Sequence[Candidate]) -> str | None:
+        try:
+            program = self.builder.build(patched_texts(plan))
+        except BuildError as error:
+            return f"the compiler refuses its directive: {error}"
+        change = self.changed_by(self.trials.run(program), plan)
+        return change and f"with its directive, {change}"
+
+    def _without_faulty(self, plan: Plan, fault: Fault, sound: Sequence[Candidate] = ()) -> Plan:
+        """By halves. Each half is tried beside what was found `sound` before it."""
+        if not plan or not (found := fault([*sound, *plan])):
+            return plan
+        if len(plan) == 1:
+            self.dropped[plan[0].loop.id] = found
+            return []
+        first = self._without_faulty(plan[: len(plan) // 2], fault, sound)
+        return first + self._without_faulty(plan[len(plan) // 2 :], fault, [*sound, *first])
+
+    def _paying(self, plan: Plan) -> Plan:
+        """Each loop is timed in its place, in a serial run and in one with all the directives."""
+        if not plan:
+            return plan
+        free = [replace(each, schedule="runtime") for each in plan]
+        try:
+            serial, parallel = (
+                self.builder.build(timed_texts(free, in_parallel=each), timed=len(plan))
+                for each in (False, True)
+            )
+        except BuildError:
+            return plan  # They stand or fall together, by the time of the whole.
+        alone, static = self._fastest([(serial, "static"), (parallel, "static")], len(plan))
+        is_uneven = static.sum() > _NEARLY_IDEAL * alone.sum() / self.threads
+        (dynamic,) = self._fastest([(parallel, "dynamic")], len(plan)) if is_uneven else (static,)
+        paying = []
+        for each, before, even, taken in zip(
+            plan, alone.tolist(), static.tolist(), dynamic.tolist(), strict=True
+        ):
+            schedule, after = ("dynamic", taken) if taken < _BETTER_SCHEDULE * even else ("", even)
+            if np.isfinite(before + after):
+                self.seconds[each.loop.id] = before, after
+            if after <= _PAYS * before:
+                paying.append(replace(each, schedule=schedule))
+            else:
+                times = f"{duration_text(1e9 * after)} in parallel, against {duration_text(1e9 * before)}"
+                self.dropped[each.loop.id] = (
+                    f"it did not pay: it took {times}" if np.isfinite(after) else "its timed run failed"
+                )
+        return paying
+
+    def _fastest(self, runs: list[tuple[Path, str]], loops: int) -> list[Floats]:
+        """Each loop's least time over some turns, for each program and schedule."""
+        fastest = [np.full(loops, np.inf) for _ in runs]
+        for _ in range(_REPEATS):
+            for least, (program, schedule) in zip(fastest, runs, strict=True):
+                if (seconds := self.trials.loop_seconds(program, loops, schedule)) is not None:
+                    np.minimum(least, seconds, out=least)
+        return fastest
