@@ -1,4 +1,4 @@
-"""Takes the directives out of an OpenMP program, and times the patch of `parallelize` beside its authors' own.
+"""Takes the directives out of an OpenMP program, and times `parallelize`'s patch beside its authors' own.
 
 Each folder holds the sources of one program, which runs with ARGS. All three builds are by $CC, $CXX or $FC.
 """
@@ -35,6 +35,7 @@ def built(sources: list[str], flags: list[str], folder: Path) -> Path:
 def compare(original: Path, scratch: Path, options: argparse.Namespace) -> tuple[float, float]:
     """The speed-ups of the authors and of the patch."""
     flags, run = shlex.split(options.flags), shlex.split(options.run)
+    tuning_run = run if options.tuning_run is None else shlex.split(options.tuning_run)
     trace_run = None if options.trace_run is None else shlex.split(options.trace_run)
     with contextlib.chdir(shutil.copytree(original, scratch / "sources")):
         sources = sorted(each.name for each in Path().iterdir() if each.suffix in SOURCE_SUFFIXES)
@@ -44,7 +45,7 @@ def compare(original: Path, scratch: Path, options: argparse.Namespace) -> tuple
         serial, start = built(sources, flags, scratch / "serial"), time.perf_counter()
         output = options.keep / f"{original.name}.patch"
         patch = runshape.parallelize(
-            sources, output, run=run, trace_run=trace_run, flags=flags, threads=options.threads
+            sources, output, run=tuning_run, trace_run=trace_run, flags=flags, threads=options.threads
         )
         seconds = time.perf_counter() - start
         output.with_suffix(".txt").write_text(str(patch))
@@ -68,6 +69,7 @@ def main() -> None:
     parser.add_argument("--keep", type=lambda name: Path(name).resolve(), required=True, help="For patches.")
     parser.add_argument("--verified", required=True, metavar="REGEX", help="What a right run prints.")
     parser.add_argument("--run", default="", metavar="ARGS")
+    parser.add_argument("--tuning-run", metavar="ARGS", help="For `parallelize`, in place of --run.")
     parser.add_argument("--trace-run", metavar="ARGS")
     parser.add_argument("--flags", default="")
     parser.add_argument("--threads", type=int, default=2)

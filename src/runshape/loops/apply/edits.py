@@ -41,7 +41,8 @@ def timed_texts(plan: Sequence[Candidate], *, in_parallel: bool) -> Texts:
 
 def unified_patch(plan: Sequence[Candidate]) -> bytes:
     """For `patch -p1` in the current folder."""
-    sources, patch = {each.source.path: each.source for each in plan}, []
+    sources = {each.source.path: each.source for each in plan}
+    patch: list[str] = []
     for path, text in sorted(patched_texts(plan).items()):
         name = os.fsencode(os.path.relpath(path)).decode("latin-1")
         lines = difflib.unified_diff(
@@ -57,7 +58,8 @@ def _edited(plan: Sequence[Candidate], edits: Callable[[list[Candidate]], Iterat
     texts = {}
     in_order = sorted(plan, key=lambda each: (each.source.path, each.span.start))
     for source, own in groupby(in_order, lambda each: each.source):
-        pieces, done = [], 0
+        pieces: list[str] = []
+        done = 0
         for offset, added in sorted(edits(list(own)), key=lambda edit: edit[0]):
             pieces += source.text[done:offset], added.encode().decode("latin-1")
             done = offset

@@ -75,7 +75,7 @@ class SourceText:
         before = _Statements(self._tokens(outer.start, inner.start))
         before.skip_header()
         around = [token for token, _ in (*before.rest(), *self._tokens(inner.end, outer.end))]
-        return around in ([], ["{", "}"])
+        return "".join(around) in ("", "{}")
 
     def header_words(self, loop: Span) -> list[str]:
         """The first of these that is assigned to is its counter."""

@@ -61,7 +61,8 @@ class Trials:
                 process.wait()
             for file in (output, errors):
                 file.seek(0)
-            return Run(status, *(file.read().decode(errors="replace") for file in (output, errors)), seconds)
+            printed, said = (file.read().decode(errors="replace") for file in (output, errors))
+            return Run(status, printed, said, seconds)
 
     def loop_seconds(self, program: Path, loops: int, schedule: str) -> Floats | None:
         """Of a timed build. None if it did not end in order."""
