@@ -8,12 +8,13 @@ from runshape.loops.ir.module import Function
 
 _MAX_DEPTH = 12
 _SYMBOL = re.compile(r"@[-\w.$]+")
-_ORDERED = re.compile(r" = load (?:atomic|volatile) |^  store (?:atomic|volatile) ")
 
 
 def is_ordered(instruction: Instruction) -> bool:
     """Whether it is an atomic or volatile access, or a fence."""
-    return instruction.opcode in ("atomicrmw", "cmpxchg", "fence") or bool(_ORDERED.search(instruction.text))
+    if instruction.opcode in ("load", "store"):
+        return not instruction.parts.flags.isdisjoint(("atomic", "volatile"))
+    return instruction.opcode in ("atomicrmw", "cmpxchg", "fence")
 
 
 def is_atomic(instruction: Instruction) -> bool:

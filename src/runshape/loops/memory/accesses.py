@@ -16,7 +16,7 @@ _MAX_CHOICES = 8
 _OPAQUE = (Effect.DEFINED, Effect.UNKNOWN, Effect.ASSEMBLY)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Access:
     instruction: Instruction
     is_write: bool
@@ -85,6 +85,8 @@ def _ranges(instruction: Instruction, evolution: Evolution) -> list[tuple[Value,
 
 
 def _choices(pointer: Pointer) -> list[Pointer]:
+    if not pointer.base.choices:
+        return [pointer]
     pending = [pointer]
     found: list[Pointer] = []
     for _ in range(2 * _MAX_CHOICES):

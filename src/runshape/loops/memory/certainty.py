@@ -20,6 +20,7 @@ from runshape.loops.scalar.symbolic import (
 )
 
 _MAX_TRIED = 12
+_MAX_WRITES = 24
 _MAX_PROJECTED_SYMBOLS = 12
 
 
@@ -88,7 +89,7 @@ class _Variable:
         flows = [each for each in certain if each.is_certain and each.kind == "RAW"]
         if any(not self._coverage.may_be_covered(each.sink) for each in flows) or self._leaves_results():
             return None
-        is_small = len(self._accesses) <= MAX_ACCESSES
+        is_small = len(self._accesses) <= MAX_ACCESSES and len(self._coverage.writes) <= _MAX_WRITES
         pairs = ((each.source, each.sink) for each in flows[:_MAX_TRIED] if is_small)
         return None if any(self._coverage.passes_a_value(*pair) for pair in pairs) else "private"
 

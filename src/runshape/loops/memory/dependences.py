@@ -1,12 +1,12 @@
 """The dependences through memory that a loop carries."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from itertools import combinations_with_replacement, product
-from typing import Any
+from typing import Any, TypeVar
 
-from runshape.loops.ir.instructions import Instruction
+from runshape.loops.ir.instructions import CALLS, Instruction
 from runshape.loops.ir.nests import IrLoop
 from runshape.loops.memory.accesses import MEMORY_OPCODES, Access, accesses_of
 from runshape.loops.memory.aliasing import Aliasing
@@ -20,12 +20,13 @@ from runshape.loops.scalar.guards import Guards
 from runshape.loops.scalar.reductions import Reduction
 from runshape.loops.scalar.symbolic import Base
 
-MAX_PAIRS = 400_000
+MAX_PAIRS = 100_000
 """Of a loop's accesses, among those that must be compared one by one."""
 MAX_CARRIED, MAX_SOLVED = 400, 24
 """After this many dependences between two arrays, or this many that differ in form, the rest are presumed."""
 _MAX_DIRECTION_DEPTH = 4
 _MIRRORED = str.maketrans("<>", "><")
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +65,7 @@ class MemoryUse:
     tester: PairTester
     accesses: list[Access]
     carried: list[Carried] = field(default_factory=list)
-    premises: dict[Premise, list[Access]] = field(default_factory=dict)
+    premises: dict[Premise, set[Access]] = field(default_factory=dict)
     """Each with the accesses that need it."""
     entangled: list[set[Access]] = field(default_factory=list)
     """Groups with too many dependences to list. Any two of a group are taken to have one."""
@@ -116,9 +117,12 @@ class MemoryUse:
     def conflict(self, first: Access, second: Access, signs: str) -> Conflict:
         """Tests a pair, and keeps the premises of the answer."""
         conflict = self.tester.conflict(first, second, signs)
-        for premise in conflict.premises:
-            self.premises.setdefault(premise, []).extend((first, second))
+        self.add_premises(conflict.premises, (first, second))
         return conflict
+
+    def add_premises(self, premises: tuple[Premise, ...], accesses: Iterable[Access]) -> None:
+        for premise in premises:
+            self.premises.setdefault(premise, set()).update(accesses)
 
     def is_overwritten(self, read: Access) -> bool:
         conflicts = (
@@ -154,48 +158,71 @@ def settle_accesses(
 
 def find_carried(use: MemoryUse) -> None:
     """Fills in `use.carried`, one array or pair of arrays at a time."""
-    pairs, measure = 0, cache(_measure)
+    search = _Search(use)
     written = {each.pointer.base for each in use.accesses if each.is_write}
-    for (one, ones), (other, others) in combinations_with_replacement(use.objects.items(), 2):
+    for (one, ones), (other, _) in combinations_with_replacement(use.objects.items(), 2):
         if (one not in written and other not in written) or use.tester.are_apart(one, other):
             continue
         if one is other and (premises := use.tester.premises_of_own_slices(ones)) is not None:
-            for premise in premises:
-                use.premises.setdefault(premise, []).extend(ones)
-            continue
-        found: list[Carried] = []
-        solved: set[Conflict] = set()
-        for first, second in _pairs(ones, others):
-            if (pairs := pairs + 1) > MAX_PAIRS:
-                raise TooHardError(f"it has {len(use.accesses):,} memory accesses")
-            if len(found) >= MAX_CARRIED or len(solved) >= MAX_SOLVED:
-                use.entangled.append({*ones, *others})
-                found += [_presumed(first, second, use), _presumed(second, first, use)]
-                break
-            signs = "<" if first is second else "<>"
-            conflict = use.conflict(first, second, signs)
-            for sign in filter(conflict.has, signs):
-                source, sink = (first, second) if sign == "<" else (second, first)
-                if conflict.is_anywhere:
-                    found.append(_presumed(source, sink, use))
-                else:
-                    solved.add(conflict)
-                    found.append(
-                        Carried(source, sink, sign in conflict.certain_signs, *measure(conflict, sign))
-                    )
-        use.carried += found
+            use.add_premises(premises, ones)
+        else:
+            use.carried += search.between(one, other)
     places = {each: place for place, each in enumerate(use.accesses)}
     use.carried.sort(
         key=lambda each: (each.source is not each.sink, *sorted((places[each.source], places[each.sink])))
     )
 
 
-def _pairs(ones: list[Access], others: list[Access]) -> Iterator[tuple[Access, Access]]:
-    """Those with a write, each in the order of the text."""
-    for first, second in combinations_with_replacement(ones, 2) if ones is others else product(ones, others):
-        if first.is_write or second.is_write:
-            is_in_order = first.instruction.first_line <= second.instruction.first_line
-            yield (first, second) if is_in_order else (second, first)
+class _Search:
+    def __init__(self, use: MemoryUse) -> None:
+        self._use, self._pairs = use, 0
+        self._measure = cache(_measure)
+        self._alike = cache(self._find_alike)
+
+    def between(self, one: Base, other: Base) -> list[Carried]:
+        use, found, solved = self._use, list[Carried](), set[Conflict]()
+        for ones, others in _pairs(self._alike(one), self._alike(other)):
+            for pair in _pairs(ones, others) if ones[0].is_write or others[0].is_write else ():
+                first, second = sorted(pair, key=lambda each: each.instruction.first_line)
+                if len(found) >= MAX_CARRIED or len(solved) >= MAX_SOLVED:
+                    use.entangled.append({*use.objects[one], *use.objects[other]})
+                    return [*found, _presumed(first, second, use), _presumed(second, first, use)]
+                conflict, carried = self._compare(first, second)
+                if not carried:
+                    use.add_premises(conflict.premises, [*ones, *others])
+                    break
+                found += carried
+                solved |= set() if conflict.is_anywhere else {conflict}
+        return found
+
+    def _compare(self, first: Access, second: Access) -> tuple[Conflict, list[Carried]]:
+        self._pairs += 1
+        if self._pairs > MAX_PAIRS:
+            raise TooHardError(f"it has {len(self._use.accesses):,} memory accesses")
+        signs, carried = "<" if first is second else "<>", []
+        conflict = self._use.conflict(first, second, signs)
+        for sign in filter(conflict.has, signs):
+            source, sink = (first, second) if sign == "<" else (second, first)
+            if conflict.is_anywhere:
+                carried.append(_presumed(source, sink, self._use))
+            else:
+                carried.append(
+                    Carried(source, sink, sign in conflict.certain_signs, *self._measure(conflict, sign))
+                )
+        return conflict, carried
+
+    def _find_alike(self, base: Base) -> list[list[Access]]:
+        """Its accesses, in groups that the dependence test cannot tell apart."""
+        groups: dict[Hashable, list[Access]] = {}
+        for each in self._use.objects[base]:
+            place = each.pointer.offset, each.pointer.rows, each.size, each.instruction.attachment("tbaa")
+            is_call = each.instruction.opcode in CALLS
+            groups.setdefault((place, each.block, each.is_write, each.is_definite, is_call), []).append(each)
+        return list(groups.values())
+
+
+def _pairs(ones: list[Item], others: list[Item]) -> Iterator[tuple[Item, Item]]:
+    return combinations_with_replacement(ones, 2) if ones is others else product(ones, others)
 
 
 def _presumed(source: Access, sink: Access, use: MemoryUse) -> Carried:

@@ -62,6 +62,7 @@ class Evolution:
         self._bases: dict[Hashable, Base] = {}
         self._integers: dict[str, Polynomial] = {}
         self._pointers: dict[str, Pointer] = {}
+        self._elements: dict[Hashable, Pointer] = {}
         self._steps: dict[Instruction, Polynomial | None] = {}
 
     def counter(self, loop: IrLoop) -> Symbol:
@@ -81,6 +82,8 @@ class Evolution:
 
     def integer(self, value: Value) -> Polynomial:
         """A pointer gives its address, and a value that is no integer gives a symbol."""
+        if value.text in self._integers and value.type != "ptr":
+            return self._integers[value.text]
         if value.integer is not None:
             return Polynomial.of(value.integer)
         if value.type == "ptr":
@@ -88,13 +91,12 @@ class Evolution:
             return pointer.offset + self._symbol(pointer.base, pointer.base.scope)
         if value.expression and value.expression.opcode == "ptrtoint" and value.type == "i64":
             return self.integer(value.expression.operands[0])
-        if value.text not in self._integers:
-            instruction = self.function.definitions.get(value.text)
-            # A cycle of phis that comes back here finds the value's own symbol.
-            self._integers[value.text] = self._opaque(value.text, instruction)
-            found = self._evaluate(instruction) if instruction else None
-            if found is not None and _is_small(found):
-                self._integers[value.text] = found
+        instruction = self.function.definitions.get(value.text)
+        # A cycle of phis that comes back here finds the value's own symbol.
+        self._integers[value.text] = self._opaque(value.text, instruction)
+        found = self._evaluate(instruction) if instruction else None
+        if found is not None and _is_small(found):
+            self._integers[value.text] = found
         return self._integers[value.text]
 
     def pointer(self, value: Value) -> Pointer:
@@ -296,6 +298,13 @@ class Evolution:
         before = self.function.definitions.get(parts.operands[0].text)
         types = [each.element_type for each in (parts, *([before.parts] if before else []))]
         is_field = any(each == "i8" or each.startswith(("%", "{")) for each in types)
+        indexes = (each.text if each.text[0] != "%" else self.integer(each) for each in parts.operands[1:])
+        key = (pointer.base, pointer.offset, pointer.rows, parts.element_type, is_field, *indexes)
+        if key not in self._elements:
+            self._elements[key] = self._element(pointer, parts, is_field=is_field)
+        return self._elements[key]
+
+    def _element(self, pointer: Pointer, parts: Parts, *, is_field: bool) -> Pointer:
         offset, rows = pointer.offset, pointer.rows
         for distance, array_bytes in self._index_steps(parts):
             if array_bytes and (self.varies(offset) or (distance.symbols and not is_field)):
