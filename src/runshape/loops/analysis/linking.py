@@ -9,7 +9,7 @@ from typing import NamedTuple
 from runshape.base.wording import listed
 from runshape.loops.context import Context
 from runshape.loops.ir.calls import MAX_INLINED_INSTRUCTIONS, OPAQUE_EFFECTS
-from runshape.loops.ir.instructions import CALLS, Instruction
+from runshape.loops.ir.instructions import Instruction
 from runshape.loops.ir.library import Effect, effect_of
 from runshape.loops.ir.module import Function
 from runshape.loops.result.loops import Assumption, Loop, LoopId
@@ -62,7 +62,7 @@ def interface_of(context: Context, rows: Sequence[Loop]) -> Interface:
         if not function.keywords & _NOT_EXPORTED:
             found.functions[function.symbol] = with_callees(frozenset(), [function])
         for loop in (each for each in context.loops(function) if each.id in blocked):
-            calls = [each for each in loop.instructions() if each.opcode in CALLS]
+            calls = loop.calls
             if needs := with_callees(
                 _needs(calls, function, context), filter(None, map(graph.target, calls))
             ):

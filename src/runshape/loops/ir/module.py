@@ -4,19 +4,28 @@ Names keep their sigil and quotes, as in `@main`, `%i.0` and `%for.cond`, so the
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
 from runshape.base.graph import ControlFlowGraph
 from runshape.loops.ir.debug import DebugInfo, Location, Node
-from runshape.loops.ir.instructions import Instruction, Value, take_operand
+from runshape.loops.ir.instructions import (
+    CASTS,
+    FLOAT_ARITHMETIC,
+    INTEGER_ARITHMETIC,
+    Instruction,
+    Value,
+    take_operand,
+)
 from runshape.loops.ir.layout import Layout
 from runshape.loops.ir.tokens import Tokens, unquoted
 
 _DEFINITION = re.compile(r'([%@](?:"[^"]*"|\S+)) = ')
 _SYMBOL = re.compile(r'@(?:"[^"]*"|[-\w.$]+)')
+_NAME = re.compile(r"[%@][-\w.$]+")
+_SIMPLE_OPCODES = CASTS | INTEGER_ARITHMETIC | FLOAT_ARITHMETIC | {"load", "store", "getelementptr"}
 _BLOCK_LABEL = re.compile(r'("[^"]*"|[-\w.$]+):')
 _DEBUG_NODE = re.compile(r" !dbg (!\d+)")
 _RECORD = re.compile(r"\s+#dbg_(value|declare|assign)\((.*?), (!\d+), !DIExpression\((.*?)\), .*?(!\d+)\)$")
@@ -165,10 +174,8 @@ class Function:
         """The instructions that have a local or global as an operand, once for each time they do."""
         found: dict[str, list[Instruction]] = {}
         for instruction in self.instructions():
-            parts = instruction.parts
-            for operand in [*parts.operands, parts.callee] if parts.callee else parts.operands:
-                for name in _names_in(operand):
-                    found.setdefault(name, []).append(instruction)
+            for name in _used_names(instruction, self.module.type_names):
+                found.setdefault(name, []).append(instruction)
         return found
 
     def instructions(self) -> Iterator[Instruction]:
@@ -222,6 +229,7 @@ class Module:
                 layout = unquoted(line)
             elif line.startswith("source_filename "):
                 self.source_filename = unquoted(line)
+        self.type_names = frozenset(named_types)
         self.debug = DebugInfo(metadata)
         self.layout = Layout(layout, named_types)
 
@@ -243,6 +251,18 @@ class Module:
         symbol = _SYMBOL.search(self.lines[lines.start])
         assert symbol
         self.functions[symbol[0]] = Function(self, symbol[0], lines)
+
+
+def _used_names(instruction: Instruction, types: Set[str]) -> list[str]:
+    """Those of a simple instruction are found without reading its parts."""
+    text = instruction.text
+    if instruction.opcode in _SIMPLE_OPCODES and '"' not in text and "(" not in text:
+        names = _NAME.findall(text, len(instruction.result) + 2)
+        if types.isdisjoint(names):
+            return names
+    parts = instruction.parts
+    operands = [*parts.operands, parts.callee] if parts.callee else parts.operands
+    return [name for each in operands for name in _names_in(each)]
 
 
 def _names_in(value: Value) -> list[str]:

@@ -8,7 +8,7 @@ from itertools import chain
 
 from runshape.base.graph import ControlFlowGraph
 from runshape.loops.ir.debug import Location
-from runshape.loops.ir.instructions import Instruction, Value
+from runshape.loops.ir.instructions import CALLS, Instruction, Value
 from runshape.loops.ir.module import Binding, Function
 from runshape.loops.ir.tokens import unquoted
 from runshape.loops.result.loops import LoopId
@@ -99,6 +99,10 @@ class IrLoop:
     def instructions(self) -> Iterator[Instruction]:
         blocks = self.function.blocks
         return chain.from_iterable(blocks[block].instructions for block in self.ordered_blocks)
+
+    @cached_property
+    def calls(self) -> list[Instruction]:
+        return [each for each in self.instructions() if each.opcode in CALLS]
 
     def bindings(self) -> Iterator[Binding]:
         for block in self.ordered_blocks:

@@ -48,7 +48,7 @@ def lent_variables(use: MemoryUse) -> list[str]:
     """Those from outside the loop whose addresses it passes to code that the analysis cannot see into."""
     loop, aliasing = use.tester.evolution.loop, use.tester.aliasing
     function = loop.function
-    calls = (each for each in loop.instructions() if is_opaque_call(each, function))
+    calls = (each for each in loop.calls if is_opaque_call(each, function))
     pointers = (each for call in calls for each in call.operands if each.type == "ptr")
     roots = (root for each in pointers for root in roots_of(each, function))
     return [

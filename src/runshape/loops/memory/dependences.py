@@ -22,7 +22,7 @@ from runshape.loops.scalar.symbolic import Base
 
 MAX_PAIRS = 100_000
 """Of a loop's accesses, among those that must be compared one by one."""
-MAX_CARRIED, MAX_SOLVED = 400, 24
+MAX_CARRIED, MAX_SOLVED = 400, 16
 """After this many dependences between two arrays, or this many that differ in form, the rest are presumed."""
 _MAX_DIRECTION_DEPTH = 4
 _MIRRORED = str.maketrans("<>", "><")

@@ -75,7 +75,7 @@ class Liveness:
             use = settle_accesses(loop, beside.tester.evolution.innermost, set(), self._origins)
         except TooHardError:
             return None
-        has_calls = any(is_opaque_call(each, function) for each in loop.instructions())
+        has_calls = any(is_opaque_call(each, function) for each in loop.calls)
         own = [each for each in use.accesses if each.pointer.base.value == value]
         if not 0 < len(own) <= MAX_ACCESSES or (has_calls and use.tester.evolution.trusted_loads):
             return None

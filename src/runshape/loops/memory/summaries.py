@@ -75,6 +75,8 @@ class Summaries:
             is_ordered = " volatile " in instruction.text or " atomic " in instruction.text
             if is_ordered or instruction.opcode in ("fence", "va_arg"):
                 effects |= UNSEEN
+            if effects & READS and effects & WRITES:
+                continue
             for address, effect in _addresses(instruction, function):
                 effects |= 0 if self.is_own(address, function) else effect
         return effects

@@ -41,7 +41,7 @@ def assumptions_of(
     if aborts:
         text = f"it does not end the program at line {listed([str(line) for line in aborts], 'or')}"
         yield Assumption("no-abort", text, lines=tuple(aborts))
-    if math := [each for each in loop.instructions() if _may_set_errno(each, function, context)]:
+    if math := [each for each in loop.calls if _may_set_errno(each, function, context)]:
         names = sorted(set(map(context.callee_name, math)))
         lines = tuple(sorted({line_of(each, function) for each in math}))
         text = f"nothing reads the errno that {quoted(names, 'or')} may set"

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from runshape.loops.context import Context
-from runshape.loops.ir.instructions import CALLS, Instruction
+from runshape.loops.ir.instructions import CALLS, CASTS, FLOAT_ARITHMETIC, INTEGER_ARITHMETIC, Instruction
 from runshape.loops.ir.library import Effect, effect_of, never_returns, stream_of
 from runshape.loops.ir.module import Function
 from runshape.loops.ir.nests import IrLoop, reachable
@@ -14,6 +14,8 @@ from runshape.loops.parallel.variables import is_in_statement
 from runshape.loops.result.loops import Obstacle
 from runshape.loops.scalar.names import line_of
 from runshape.loops.scalar.symbolic import Base, all_of
+
+_INERT = CASTS | INTEGER_ARITHMETIC | FLOAT_ARITHMETIC | {"getelementptr", "br", "phi", "icmp"}
 
 
 def aborting_exits(loop: IrLoop) -> dict[int, int]:
@@ -75,7 +77,9 @@ def _can_cut_short(edge: tuple[int, int], use: MemoryUse) -> bool:
 def instruction_obstacles(loop: IrLoop, context: Context, use: MemoryUse | None = None) -> Iterator[Obstacle]:
     """Without `use`, what needs the analysis to be certain is not."""
     function = loop.function
-    for instruction in loop.instructions():
+    for instruction in (
+        each for each in loop.instructions() if "@" in each.text or each.opcode not in _INERT
+    ):
         found = _instruction_obstacle(instruction, function, context)
         if not found and (name := thread_local_in(instruction, function)):
             found = _doubt("synchronization", f"it uses the thread-local `{name}`", name)

@@ -28,7 +28,7 @@ def copy_obstacles(remedy: Remedy, use: MemoryUse, context: Context) -> Iterator
         line = line_of(keeper, function) or loop.id.line
         text = f"each thread needs its own `{name}`, and line {line} keeps or compares its address"
         yield Obstacle("address", text, certain=False, variable=name, lines=(line,))
-    elif any(_may_reach(each, base, use, context) for each in loop.instructions()):
+    elif any(_may_reach(each, base, use, context) for each in loop.calls):
         text = f"each thread needs its own `{name}`, which the functions that it calls may also use"
         yield Obstacle("address", text, certain=False, variable=name)
 
@@ -38,8 +38,8 @@ def alloca_obstacles(use: MemoryUse) -> Iterator[Obstacle]:
     loop = use.tester.evolution.loop
     function, debug = loop.function, loop.function.module.debug
     arrays = {each.value for each in loop.bindings() if each.is_address and is_own(each, debug)}
-    for each in loop.instructions():
-        place = function.location(each) if each.opcode == "alloca" and each.result not in arrays else None
+    for each in (each for each in loop.instructions() if each.opcode == "alloca"):
+        place = function.location(each) if each.result not in arrays else None
         if place and not place.inlined_at and _keeper(each.result, use, with_calls=True):
             text = f"the memory from `alloca` at line {place.line} may be used after its iteration"
             yield Obstacle("address", text, certain=False, variable="alloca", lines=(place.line,))
