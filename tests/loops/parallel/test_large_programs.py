@@ -15,9 +15,9 @@ double drift(double step) { return state = state / 2 + step; }
 void copy(double *to, const double *from) { *to = *from; }
 """
 MAIN = """#include <stdio.h>
-double next(double *), drift(double), scratch[8], out[99]; void fill(double *, double), copy(double *, double *);
+double next(double *), drift(double); void fill(double *, double), copy(double *, const double *);
 void move(double *to, double *from) { for (int i = 0; i < 9; i++) copy(to + i, from + i); }
-int main(void) { double seed; void (*volatile hidden)(double *, double *) = move;
+double scratch[8], out[99]; int main(void) { double seed; void (*volatile hidden)(double *, double *) = move;
     for (int i = 0; i < 99; i++) { seed = i; fill(scratch, next(&seed)); out[i] = scratch[i & 7] + seed; }
     for (int i = 0; i < 99; i++) out[i] += drift(i);
     hidden(out + 1, out);
