@@ -177,9 +177,13 @@ def _points(condition: _Condition, unknowns: int) -> Any:
             points = points.union(_points(part, unknowns))
         return points
     parts = condition.parts if condition.operator == "and" else (condition,)
-    matrices = (_matrix([each for each in parts if each.operator == kind], unknowns) for kind in ("=", ">="))
+    equal, at_least = (
+        _matrix([each for each in parts if each.operator == kind], unknowns) for kind in ("=", ">=")
+    )
     columns = islpy.dim_type.cst, _SET, islpy.dim_type.param, islpy.dim_type.div
-    points = islpy.Set.from_basic_set(islpy.BasicSet.from_constraint_matrices(space, *matrices, *columns))
+    points = islpy.Set.from_basic_set(
+        islpy.BasicSet.from_constraint_matrices(space, equal, at_least, *columns)
+    )
     for part in parts:
         if part.operator not in ("=", ">="):
             points = points.intersect(_points(part, unknowns))
