@@ -21,6 +21,7 @@ from runshape.loops.fortran.marking import DoLoops, mark_loops
 from runshape.loops.fortran.scalars import localise_scalars
 from runshape.loops.fortran.sources import form_of, threadprivate_in
 from runshape.loops.fortran.symbols import Scope, Symbol, read_symbols
+from runshape.loops.fortran.value_names import EXTENT, UNASKED_EXTENT
 from runshape.loops.fortran.variables import (
     KEEP,
     Types,
@@ -43,6 +44,7 @@ _CONSTANT = re.compile(r"\b(mul|add|sub)(?: n[su]w)* \(i64 (-?\d+), i64 (-?\d+)\
 _OPERATIONS = {"mul": operator.mul, "add": operator.add, "sub": operator.sub}
 # These tell types apart by the procedure's own names, which no longer holds once it is inlined.
 _TYPE_TAG = re.compile(r", !tbaa !\d+")
+_INQUIRIES = frozenset({"size", "shape", "ubound", "sizeof", "c_sizeof"})
 _KEEPING = re.compile(rf"^.*{re.escape(KEEP)}\(.*\n", re.MULTILINE)
 
 
@@ -115,12 +117,13 @@ def _rewrite_functions(editor: ModuleEditor, root: Scope, types: Types, do_loops
         restore_dimensions(own, strides_at)
         simplify(own)
         own.finish()
-        if function.subprogram:
-            editor.set_field(
-                function.subprogram, "scope", editor.module.debug.node(function.subprogram).fields["file"]
-            )
-            if scope.kind == "MainProgram":
-                editor.set_field(function.subprogram, "name", f'"{scope.name or "main"}"')
+        if scope is not root and all(_INQUIRIES.isdisjoint(each.symbols) for each in (*scope.chain, *scope.descendants())):
+            for at in function.lines:
+                editor.lines[at] = editor.lines[at].replace(EXTENT, UNASKED_EXTENT)
+        if function.subprogram and scope.kind == "MainProgram":
+            editor.set_field(function.subprogram, "name", f'"{scope.name or "main"}"')
+    for subprogram in filter(None, (each.subprogram for each in editor.module.functions.values())):
+        editor.set_field(subprogram, "scope", editor.module.debug.node(subprogram).fields["file"])
 
 
 def _with_thread_locals(module: Module, names: set[str]) -> str:

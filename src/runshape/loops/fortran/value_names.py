@@ -2,6 +2,8 @@
 
 EXTENT = "%fortran.extent"
 """The number of elements in a dimension of an array."""
+UNASKED_EXTENT = f"{EXTENT}.unasked"
+"""One in a procedure that calls no `size` or the like, so that it is in an address only as a row's length."""
 STRIDE = "%fortran.stride"
 """The bytes between them, as a descriptor gives that."""
 TARGET = "%fortran.target"

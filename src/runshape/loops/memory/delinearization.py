@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
 
-from runshape.loops.fortran.value_names import EXTENT, STRIDE
+from runshape.loops.fortran.value_names import EXTENT, STRIDE, UNASKED_EXTENT
 from runshape.loops.memory.solver import is_satisfiable
 from runshape.loops.scalar.symbolic import (
     TRUE,
@@ -83,14 +83,18 @@ class Overlaps:
         self, first: Extent, second: Extent, domain: Formula, lengths: list[Symbol]
     ) -> Formula:
         """As `formula`, if the columns are less than a row apart. The lengths so assumed are appended."""
-        if stride := _declared(STRIDE, [*first.start.terms, *second.start.terms]):
+        monomials = [*first.start.terms, *second.start.terms]
+        if stride := _declared(STRIDE, monomials):
             lengths.append(stride)
             (one, one_rest), (other, other_rest) = (each.start.divided_by(stride) for each in (first, second))
             rests = Extent(one_rest, first.size), Extent(other_rest, second.size)
             pairs = (Extent(one, ONE), Extent(other, ONE)), rests
             return all_of(*(self.assuming_rows_fit(*pair, domain, lengths) for pair in pairs))
-        products = [each for each in (*first.start.terms, *second.start.terms) if len(each) > 1]
-        length = self.row_length(first.start - second.start) or _declared(EXTENT, products)
+        length = (
+            self.row_length(first.start - second.start)
+            or _declared(EXTENT, [each for each in monomials if len(each) > 1])
+            or _declared(UNASKED_EXTENT, monomials)
+        )
         if length is None or first.size is None or second.size is None:
             return self.formula(first, second)
         unit = _unit(length, first.start, second.start)

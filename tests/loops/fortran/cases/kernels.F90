@@ -40,6 +40,9 @@ contains
         fixed(i, j) = fixed(i, j) + i * j
       end do
     end do
+    do i = 1, n  ! proven:
+      next(i, 1) = next(i, 3) + 1
+    end do
     do j = 1, n  ! proven:
       next(:, j) = next(:, j) + 3 * grid(:, j)
     end do
@@ -50,7 +53,7 @@ contains
 
   subroutine scalars(n, x, y, step)
     integer, intent(in) :: n, step
-    real(8) :: x(n), y(n), t, drawn, biggest, w(4)
+    real(8) :: x(n), y(n), t, half, drawn, biggest, w(4)
     integer :: i, k, bits
     logical :: fine
     biggest = 0; fine = .true.; bits = 0
@@ -77,9 +80,9 @@ contains
       w(2) = 1
       y(i) = y(i) + sum(w)
     end do
-    do i = 1, n  ! proven: firstprivate(t)
-      call halve(x(i), t)
-      y(i) = y(i) + t
+    do i = 1, n  ! proven: firstprivate(half)
+      call halve(x(i), half)
+      y(i) = y(i) + half
     end do
     do i = 1, n  ! no:
       call note(x(i))
