@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import replace
 
+from runshape.loops.result.accelerator import CLASSES
 from runshape.loops.result.loops import VERDICTS, Loop
 
 _SHAPE = (
@@ -19,6 +20,18 @@ def ranked(loops: Iterable[Loop]) -> list[Loop]:
 
     def rank(loop: Loop) -> tuple[object, ...]:
         return VERDICTS.index(loop.parallel.verdict), -float(loop.features["estimated-work"] or 0), loop.id
+
+    return sorted(loops, key=rank)
+
+
+def ranked_by_prediction(loops: Iterable[Loop]) -> list[Loop]:
+    """The best predicted class first, then the best verdict, then the most work times the confidence."""
+
+    def rank(loop: Loop) -> tuple[int, int, float]:
+        assert loop.prediction
+        work = float(loop.features["estimated-work"] or 0)
+        predicted, verdict = loop.prediction.predicted_class, loop.parallel.verdict
+        return -CLASSES.index(predicted), VERDICTS.index(verdict), -work * loop.prediction.confidence
 
     return sorted(loops, key=rank)
 

@@ -1,4 +1,4 @@
-"""Training both trees on labelled rows, and scoring them on families of loops that they have not seen."""
+"""Training the trees on labelled rows, and scoring them on families of loops that they have not seen."""
 
 from collections.abc import Callable, Sequence
 from importlib import util
@@ -9,13 +9,14 @@ from numpy.typing import NDArray
 
 from runshape.base.progress import Progress
 from runshape.loops.learning import ladtree
-from runshape.loops.learning.features import STATIC_NAMES, TRACED_NAMES
+from runshape.loops.learning.features import EXPLORED_NAMES, STATIC_NAMES, TRACED_NAMES
 from runshape.loops.learning.ladtree import Floats
 from runshape.loops.learning.model import Model, Scores, Tree
 from runshape.loops.result.accelerator import CLASSES
 from runshape.loops.result.loops import LoopId
 
 RULES = 40
+_RIDGE_PER_ROW = 0.04
 _FOLDS = 5
 Labels = NDArray[np.int64]
 
@@ -26,17 +27,23 @@ class Example(NamedTuple):
     features: list[float]
     """By `TRACED_NAMES`, or only by `STATIC_NAMES`."""
     label: str
+    is_explored: bool = False
+    """Whether it is for a budget of area. Its features are then by `EXPLORED_NAMES`."""
 
 
 def train(examples: Sequence[Example], labels: str, *, evaluate: bool, progress: Progress) -> Model:
     trees: list[Tree | None] = []
     scores: list[Scores | None] = []
-    for step, names in enumerate((STATIC_NAMES, TRACED_NAMES)):
-        progress("Training", step, 2)
-        rows = [each for each in examples if len(each.features) >= len(names)]
+    for step, names in enumerate((STATIC_NAMES, TRACED_NAMES, EXPLORED_NAMES)):
+        progress("Training", step, 3)
+        rows = [
+            each
+            for each in examples
+            if each.is_explored == (names is EXPLORED_NAMES) and len(each.features) >= len(names)
+        ]
         features, classes = as_arrays(rows, len(names))
         families = [each.family for each in rows]
-        trees.append(ladtree.fit(features, names, classes, len(CLASSES), RULES) if rows else None)
+        trees.append(_fit(features, names, classes) if rows else None)
         can_score = evaluate and len(set(families)) > 1
         scores.append(cross_validate(features, names, classes, families) if can_score else None)
     assert trees[0]
@@ -49,7 +56,15 @@ def train(examples: Sequence[Example], labels: str, *, evaluate: bool, progress:
         traced=trees[1],
         static_scores=scores[0],
         traced_scores=scores[1],
+        explored=trees[2],
+        explored_scores=scores[2],
     )
+
+
+def _fit(features: Floats, names: Sequence[str], classes: Labels) -> Tree:
+    """A loop's rows are much alike, so many rows need more damping, or the tree is too sure of itself."""
+    ridge = max(ladtree.LEAST_RIDGE, _RIDGE_PER_ROW * len(classes))
+    return ladtree.fit(features, names, classes, len(CLASSES), RULES, ridge)
 
 
 def as_arrays(examples: Sequence[Example], width: int) -> tuple[Floats, Labels]:
@@ -71,7 +86,7 @@ def cross_validate(
         return predicted
 
     def by_tree(known: Floats, labels: Labels, asked: Floats) -> Labels:
-        tree = ladtree.fit(known, names, labels, len(CLASSES), RULES)
+        tree = _fit(known, names, labels)
         return np.asarray(ladtree.apply(tree, asked, names)[0].argmax(axis=1))
 
     predicted = held_out(by_tree)
