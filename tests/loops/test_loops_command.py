@@ -51,7 +51,7 @@ def project(tmp_path_factory):
 def test_a_project_is_analysed_although_one_file_is_broken(project):
     done = cli("loops", "-p", "build", "--json", "-o", "out/loops.csv", cwd=project, status=1)
     assert "broken.c:1:22: error: use of undeclared identifier 'missing'" in done.stderr
-    assert "Fortran is not supported" in done.stderr and "-fipa-pta" in done.stderr
+    assert "-fipa-pta" in done.stderr
     document = json.loads(done.stdout)
     assert [each["file"] for each in document["failures"]] == [str(project / "broken.c")]
     loops = {loop["function"]: loop for loop in document["loops"]}
@@ -145,7 +145,6 @@ def test_refusals(tmp_path):
     for name, data in {**files, "q.json": b"{\n,}"}.items():
         (tmp_path / name).write_bytes(data)
     for arguments, words in [
-        (["a.f90"], "Fortran is not supported"),
         (["bad.ll", "-o", "out.json"], "line 2"),
         (["cut.bc"], "cut.bc was not analysed"),
         (["x.txt"], "Cannot tell"),

@@ -11,7 +11,7 @@ from runshape.loops.fortran.commons import are_divided_alike
 from runshape.loops.fortran.flang import unknown_flags
 from runshape.loops.fortran.normal_form import ir_to_analyse
 from runshape.loops.fortran.sources import is_fortran
-from runshape.loops.parallel.pragma_check import texts_with_pragmas, without_refused_pragmas
+from runshape.loops.parallel.pragma_check import fullest_pragma, texts_with_pragmas, without_refused_pragmas
 from runshape.loops.result.loops import Loop
 from runshape.loops.source_text import SourceLines
 
@@ -49,6 +49,8 @@ def with_checked_pragmas(
 ) -> list[Loop]:
     """Those that the compiler refuses are withdrawn."""
     if is_fortran(compilation.source):
-        return without_refused_pragmas(rows, fortran_checks.directive_errors(compilation, rows), "flang")
+        own = (row for row in rows if row.parallel._pragma and row.file == compilation.source)
+        errors = fortran_checks.directive_errors(compilation, {row.line: fullest_pragma(row) for row in own})
+        return without_refused_pragmas(rows, errors, "flang")
     texts = texts_with_pragmas(rows, source_lines)
     return without_refused_pragmas(rows, checks.openmp_errors(clang, compilation, texts) if texts else [])

@@ -1,4 +1,4 @@
-"""The loops of cases/ say in their comments what is expected. gfortran and flang then judge the directives."""
+"""The loops of cases/ say in their comments what is expected. gfortran and flang judge the directives."""
 
 import json
 import os
@@ -78,7 +78,8 @@ def test_procedures_ends_and_counts(loops):
 
 def test_only_pointers_are_assumed_not_to_overlap(loops, analysed):
     assert not any(each.kind == "no-overlap" for loop in loops.values() for each in loop.parallel.assumptions)
-    source = "subroutine f(p, q, r)\nreal, pointer :: p(:), q(:)\nreal r(9)\ndo i = 1, 9\np(i) = q(i) + r(i)\nenddo\nend"
+    source = "subroutine f(p, q, r)\nreal, pointer :: p(:), q(:)\nreal r(9)\n"
+    source += "do i = 1, 9\np(i) = q(i) + r(i)\nenddo\nend"
     assert "`p` does not overlap `q`" in analysed(source, suffix=".f90")[4].parallel.assumes
 
 

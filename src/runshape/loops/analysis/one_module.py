@@ -7,10 +7,10 @@ from dataclasses import replace
 from runshape.loops.context import Context
 from runshape.loops.features.addresses import data_features
 from runshape.loops.features.counts import callees_of, operation_features, structure_features
-from runshape.loops.fortran.directives import in_fortran_terms
 from runshape.loops.ir.debug import Location
 from runshape.loops.ir.module import Function
 from runshape.loops.ir.nests import IrLoop
+from runshape.loops.parallel.fortran_directives import in_fortran_terms
 from runshape.loops.parallel.verdict import judge
 from runshape.loops.result.features import FEATURES
 from runshape.loops.result.loops import FeatureValue, Loop, LoopId

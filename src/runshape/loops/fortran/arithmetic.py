@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from runshape.loops.fortran.descriptors import is_descriptor
 from runshape.loops.fortran.editing import FunctionEditor
-from runshape.loops.fortran.value_names import EXTENT
+from runshape.loops.ir.fortran_names import EXTENT
 from runshape.loops.ir.instructions import Instruction, Value
 from runshape.loops.ir.module import Function
 

@@ -4,7 +4,7 @@ import os
 import re
 import subprocess
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
 from runshape.base.errors import RunshapeError
@@ -12,8 +12,6 @@ from runshape.loops.clang.compilation import Compilation
 from runshape.loops.fortran.flang import run_flang
 from runshape.loops.fortran.sources import form_of
 from runshape.loops.fortran.statements import directives_in
-from runshape.loops.parallel.wording import clause_texts
-from runshape.loops.result.loops import Loop
 from runshape.loops.source_text import read_source_lines
 
 _ERROR = re.compile(r"^(.+?):(\d+):\d+: error: (.*)", re.MULTILINE)
@@ -38,18 +36,8 @@ def vectorizer_records(compilation: Compilation, seconds: float) -> bytes:
         return records.read_bytes() if records.exists() else b""
 
 
-def directive_errors(compilation: Compilation, rows: Sequence[Loop]) -> list[tuple[str, int, str]]:
-    """The file, line and message of each error, with the rows' directives in place of the source's own."""
-    directives = {
-        row.line: " ".join(
-            [
-                row.parallel._pragma,
-                *clause_texts([each.clause for each in row.parallel._options if each.clause]),
-            ]
-        )
-        for row in rows
-        if row.parallel._pragma and row.file == compilation.source
-    }
+def directive_errors(compilation: Compilation, directives: Mapping[int, str]) -> list[tuple[str, int, str]]:
+    """The file, line and message of each error, with these directives, by line, for the source's own."""
     if not directives:
         return []
     lines, form = read_source_lines(compilation.source), form_of(compilation.source, compilation.flags)

@@ -38,7 +38,7 @@ def are_divided_alike(modules: Sequence[bytes]) -> bool:
 
 
 def split_commons(editor: ModuleEditor, root: Scope, types: Types) -> None:
-    """A block stays whole if the file's procedures divide it in different ways, or `equivalence` reaches it."""
+    """A block stays whole if the file's procedures divide it differently, or `equivalence` reaches it."""
     blocks: dict[str, list[_Member]] = {}
     whole = set()
     for scope in root.descendants():

@@ -7,7 +7,7 @@ loop, so each read takes the header's value, and each callee gets a copy.
 from typing import NamedTuple
 
 from runshape.loops.fortran.editing import FunctionEditor
-from runshape.loops.fortran.value_names import TEMPORARY
+from runshape.loops.ir.fortran_names import TEMPORARY
 from runshape.loops.ir.instructions import CALLS, Instruction, Value
 from runshape.loops.ir.layout import integer_bits
 from runshape.loops.ir.nests import IrLoop

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from runshape.loops.fortran.editing import FunctionEditor
-from runshape.loops.fortran.value_names import EXTENT, STRIDE
+from runshape.loops.ir.fortran_names import EXTENT, STRIDE
 from runshape.loops.ir.instructions import Instruction, Value, take_operand
 from runshape.loops.ir.layout import Layout
 from runshape.loops.ir.tokens import Tokens

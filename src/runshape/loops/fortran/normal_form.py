@@ -21,7 +21,6 @@ from runshape.loops.fortran.marking import DoLoops, mark_loops
 from runshape.loops.fortran.scalars import localise_scalars
 from runshape.loops.fortran.sources import form_of, threadprivate_in
 from runshape.loops.fortran.symbols import Scope, Symbol, read_symbols
-from runshape.loops.fortran.value_names import EXTENT, UNASKED_EXTENT
 from runshape.loops.fortran.variables import (
     KEEP,
     Types,
@@ -31,6 +30,7 @@ from runshape.loops.fortran.variables import (
     name_components,
     scope_of,
 )
+from runshape.loops.ir.fortran_names import EXTENT, UNASKED_EXTENT
 from runshape.loops.ir.instructions import Value
 from runshape.loops.ir.module import Module
 from runshape.loops.ir.passes import run_passes
@@ -117,7 +117,9 @@ def _rewrite_functions(editor: ModuleEditor, root: Scope, types: Types, do_loops
         restore_dimensions(own, strides_at)
         simplify(own)
         own.finish()
-        if scope is not root and all(_INQUIRIES.isdisjoint(each.symbols) for each in (*scope.chain, *scope.descendants())):
+        if scope is not root and all(
+            _INQUIRIES.isdisjoint(each.symbols) for each in (*scope.chain, *scope.descendants())
+        ):
             for at in function.lines:
                 editor.lines[at] = editor.lines[at].replace(EXTENT, UNASKED_EXTENT)
         if function.subprogram and scope.kind == "MainProgram":

@@ -4,7 +4,7 @@ The standard lets no other name lead to a dummy that is changed, unless that is 
 """
 
 from runshape.loops.fortran.editing import FunctionEditor
-from runshape.loops.fortran.value_names import SCALAR
+from runshape.loops.ir.fortran_names import SCALAR
 from runshape.loops.ir.instructions import Instruction
 from runshape.loops.ir.library import Effect, effect_of
 from runshape.loops.ir.module import Binding, Function

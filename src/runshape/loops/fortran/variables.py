@@ -6,8 +6,8 @@ from collections.abc import Collection, Mapping
 from runshape.loops.fortran.descriptors import is_descriptor
 from runshape.loops.fortran.editing import FunctionEditor, ModuleEditor
 from runshape.loops.fortran.symbols import Scope, Symbol
-from runshape.loops.fortran.value_names import EQUIVALENCE, SCALAR, TARGET, TEMPORARY, TEMPORARY_DESCRIPTOR
 from runshape.loops.ir.debug import Node
+from runshape.loops.ir.fortran_names import EQUIVALENCE, SCALAR, TARGET, TEMPORARY, TEMPORARY_DESCRIPTOR
 from runshape.loops.ir.instructions import Value
 from runshape.loops.ir.module import Function
 
@@ -30,7 +30,8 @@ class Types:
         element = self._element(symbol, home)
         if has_descriptor or symbol.is_indirect:
             member = self._node(
-                f'!DIDerivedType(tag: DW_TAG_member, name: "__data", baseType: {self.pointer(element)}, size: 64)'
+                f'!DIDerivedType(tag: DW_TAG_member, name: "__data", '
+                f"baseType: {self.pointer(element)}, size: 64)"
             )
             return self._node(f"!DICompositeType(tag: DW_TAG_structure_type, elements: !{{{member}}})")
         if symbol.is_array:
@@ -58,7 +59,8 @@ class Types:
             self._derived[derived] = opaque  # A list's node points to its own type.
             members = ", ".join(
                 self._node(
-                    f'!DIDerivedType(tag: DW_TAG_member, name: "{each.name}", baseType: {self.of(each, derived)}, '
+                    f'!DIDerivedType(tag: DW_TAG_member, name: "{each.name}", '
+                    f"baseType: {self.of(each, derived)}, "
                     f"size: {8 * each.size_bytes}, offset: {8 * each.offset_bytes})"
                 )
                 for each in derived.symbols.values()
@@ -73,7 +75,7 @@ class Types:
 
 def scope_of(subprogram: str | None, editor: ModuleEditor, root: Scope) -> Scope:
     """Of a procedure or a module, from its node."""
-    debug, path = editor.module.debug, []
+    debug, path = editor.module.debug, list[str]()
     program = next((each for each in root.children if each.kind == "MainProgram"), root)
     node = first = debug.node(subprogram)
     while node.kind in ("DISubprogram", "DIModule"):
@@ -109,7 +111,7 @@ def describe_locals(editor: FunctionEditor, scope: Scope, types: Types) -> dict[
     to be declared in its loop, once the callee is inlined there.
     """
     function, module = editor.function, editor.module
-    debug, symbols, declared_allocas = function.module.debug, {}, set()
+    debug, symbols, declared_allocas = function.module.debug, dict[str, Symbol](), set[str]()
     entry_end = function.blocks[0].terminator.first_line
     for at in function.lines:
         if not module.lines[at].startswith("    #dbg_"):

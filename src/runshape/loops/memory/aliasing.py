@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from functools import cache, cached_property
 
-from runshape.loops.fortran.value_names import TARGET
+from runshape.loops.ir.fortran_names import TARGET
 from runshape.loops.ir.instructions import CALLS, Instruction
 from runshape.loops.ir.library import Effect, effect_of
 from runshape.loops.ir.module import Function, Module

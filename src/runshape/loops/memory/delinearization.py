@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
 
-from runshape.loops.fortran.value_names import EXTENT, STRIDE, UNASKED_EXTENT
+from runshape.loops.ir.fortran_names import EXTENT, STRIDE, UNASKED_EXTENT
 from runshape.loops.memory.solver import is_satisfiable
 from runshape.loops.scalar.symbolic import (
     TRUE,

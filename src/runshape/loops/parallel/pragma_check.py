@@ -11,15 +11,18 @@ from runshape.loops.source_text import SourceLines, pragma_lines
 _OPENMP = re.compile(r"\s*#\s*pragma\s+omp\b")
 
 
+def fullest_pragma(row: Loop) -> str:
+    """With the clauses that a trace may add."""
+    optional = clause_texts([each.clause for each in row.parallel._options if each.clause])
+    return " ".join([row.parallel._pragma or "", *optional])
+
+
 def texts_with_pragmas(rows: Sequence[Loop], source_lines: SourceLines) -> dict[str, bytes]:
     """Every line keeps its number. The user's own OpenMP pragmas are taken out, as ours stand in for them."""
     places: dict[str, dict[tuple[int, int], str]] = {}
     for row in rows:
         if row.parallel._pragma:
-            optional = clause_texts([each.clause for each in row.parallel._options if each.clause])
-            places.setdefault(row.file, {})[row.line, row.column] = " ".join(
-                [row.parallel._pragma, *optional]
-            )
+            places.setdefault(row.file, {})[row.line, row.column] = fullest_pragma(row)
     texts = {}
     for file, pragmas in places.items():
         lines = list(source_lines(file))

@@ -7,8 +7,8 @@ works only on the name.
 from dataclasses import dataclass
 from functools import cached_property
 
-from runshape.loops.fortran.value_names import EQUIVALENCE, TEMPORARY_DESCRIPTOR
 from runshape.loops.ir.debug import Location
+from runshape.loops.ir.fortran_names import EQUIVALENCE, TEMPORARY_DESCRIPTOR
 from runshape.loops.ir.instructions import Instruction
 from runshape.loops.ir.library import Effect, effect_of
 from runshape.loops.ir.module import Binding, Function

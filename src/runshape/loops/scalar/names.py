@@ -4,9 +4,9 @@ import re
 from functools import cached_property
 from typing import NamedTuple
 
-from runshape.loops.fortran.value_names import EXTENT, STRIDE
 from runshape.loops.ir.debug import NO_NODE, DebugInfo, Node
 from runshape.loops.ir.demangling import readable_name
+from runshape.loops.ir.fortran_names import EXTENT, STRIDE
 from runshape.loops.ir.instructions import Instruction
 from runshape.loops.ir.module import Binding, Function
 from runshape.loops.ir.tokens import unquoted
@@ -84,9 +84,12 @@ class Names:
         return re.split(r"[.[]|->", self.of_pointer(pointer))[0] if name == "this" else name
 
     def may_be_owned(self, base: Base) -> bool:
-        """Whether it may belong to a C++ reference, member or container, which a clause can copy."""
+        """Whether it may belong to a C++ reference, member or container, which a clause can copy.
+
+        In Fortran a clause can also copy a dummy or an allocatable array.
+        """
         if not self._debug.is_cxx:
-            return False
+            return self._debug.is_fortran
         if base.slot and self.described(base.slot.base).type.tag == "pointer_type":
             return False
         binding = self._bindings.get(base.value)
