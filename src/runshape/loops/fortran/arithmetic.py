@@ -29,6 +29,17 @@ def restore_dimensions(editor: FunctionEditor, strides_at: Callable[[Value], lis
                 editor.replace(each, _with_rows(each, terms, strides, editor))
 
 
+def passes_an_element(function: Function) -> bool:
+    """Of an array whose extents are set at run time."""
+    for call in (each for each in function.instructions() if each.opcode == "call"):
+        for address in filter(None, (function.definitions.get(each.text) for each in call.operands)):
+            if address.opcode == "getelementptr" and len(address.operands) == 2:
+                terms = _terms(address.operands[1], function) or []
+                if any(stride is None and term.integer is None for stride, term in terms):
+                    return True
+    return False
+
+
 def simplify(editor: FunctionEditor) -> None:
     """Drops what does nothing, and says that integers do not overflow, which the standard forbids."""
     function = editor.function

@@ -7,6 +7,8 @@ from runshape.loops.fortran.do_loops import DoLoop
 from runshape.loops.fortran.editing import FunctionEditor
 from runshape.loops.fortran.facts import as_node, loop_facts, scope_facts
 from runshape.loops.fortran.symbols import Scope
+from runshape.loops.ir.debug import Location
+from runshape.loops.ir.module import Function
 from runshape.loops.ir.nests import IrLoop, find_loops
 
 DoLoops = Callable[[str], Sequence[DoLoop]]
@@ -52,7 +54,7 @@ def _source_of(
     function = loop.function
     header = function.blocks[loop.header]
     place = function.location(counting.test if counting else header.terminator) or loop.location
-    if place is None:
+    if place is None or not _is_in_procedure(place, function):
         return None
     free = [each for each in do_loops(place.file) if each not in taken]
     for each in (each for each in free if each.statement.line <= place.line <= each.statement.end_line):
@@ -66,6 +68,16 @@ def _source_of(
     lines = [place.line for each in loop.instructions() if (place := function.location(each))]
     around = [each for each in free if each.statement.line <= min(lines) and max(lines) <= each.end_line]
     return around[-1] if around and not around[-1].kind else None
+
+
+def _is_in_procedure(place: Location, function: Function) -> bool:
+    """flang 19 gives an included statement its own line, in the file that includes it."""
+    returns = (
+        function.location(each.terminator) for each in function.blocks if each.terminator.opcode == "ret"
+    )
+    last = max((each.line for each in returns if each), default=place.line)
+    first = function.module.debug.node(function.subprogram).number("line")
+    return place.file != function.file or first <= place.line <= last
 
 
 def _span(loop: IrLoop, source: DoLoop | None, editor: FunctionEditor) -> list[str]:

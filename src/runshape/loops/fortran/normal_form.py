@@ -11,7 +11,7 @@ import llvmlite.binding as llvm
 from runshape.base.errors import RunshapeError
 from runshape.io.files import write_together
 from runshape.loops.clang.compilation import Compilation
-from runshape.loops.fortran.arithmetic import restore_dimensions, simplify
+from runshape.loops.fortran.arithmetic import passes_an_element, restore_dimensions, simplify
 from runshape.loops.fortran.commons import common_members, split_commons
 from runshape.loops.fortran.descriptors import split_descriptors
 from runshape.loops.fortran.do_loops import read_do_loops
@@ -30,9 +30,9 @@ from runshape.loops.fortran.variables import (
     name_components,
     scope_of,
 )
-from runshape.loops.ir.fortran_names import EXTENT, UNASKED_EXTENT
+from runshape.loops.ir.fortran_names import COLUMN, EXTENT, UNASKED_EXTENT
 from runshape.loops.ir.instructions import Value
-from runshape.loops.ir.module import Module
+from runshape.loops.ir.module import Function, Module
 from runshape.loops.ir.passes import run_passes
 from runshape.loops.source_text import read_source_lines
 
@@ -117,15 +117,20 @@ def _rewrite_functions(editor: ModuleEditor, root: Scope, types: Types, do_loops
         restore_dimensions(own, strides_at)
         simplify(own)
         own.finish()
-        if scope is not root and all(
-            _INQUIRIES.isdisjoint(each.symbols) for each in (*scope.chain, *scope.descendants())
-        ):
-            for at in function.lines:
-                editor.lines[at] = editor.lines[at].replace(EXTENT, UNASKED_EXTENT)
+        extent = _name_for_extents(function, scope)
+        for at in function.lines:
+            editor.lines[at] = editor.lines[at].replace(EXTENT, extent)
         if function.subprogram and scope.kind == "MainProgram":
             editor.set_field(function.subprogram, "name", f'"{scope.name or "main"}"')
     for subprogram in filter(None, (each.subprogram for each in editor.module.functions.values())):
         editor.set_field(subprogram, "scope", editor.module.debug.node(subprogram).fields["file"])
+
+
+def _name_for_extents(function: Function, scope: Scope) -> str:
+    if passes_an_element(function):
+        return COLUMN
+    names = (each.symbols for each in (*scope.chain, *scope.descendants()))
+    return UNASKED_EXTENT if scope.parent and all(map(_INQUIRIES.isdisjoint, names)) else EXTENT
 
 
 def _with_thread_locals(module: Module, names: set[str]) -> str:

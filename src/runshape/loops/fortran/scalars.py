@@ -4,11 +4,13 @@ The standard lets no other name lead to a dummy that is changed, unless that is 
 """
 
 from runshape.loops.fortran.editing import FunctionEditor
-from runshape.loops.ir.fortran_names import SCALAR
+from runshape.loops.ir.fortran_names import SCALAR, TEMPORARY
 from runshape.loops.ir.instructions import Instruction
 from runshape.loops.ir.library import Effect, effect_of
 from runshape.loops.ir.module import Binding, Function
 from runshape.loops.ir.nests import IrLoop, find_loops
+
+_MAX_DEPTH = 2
 
 
 def localise_scalars(editor: FunctionEditor) -> None:
@@ -20,11 +22,8 @@ def localise_scalars(editor: FunctionEditor) -> None:
         address = noted.operands[0].text
         uses = [each for each in function.users[address] if each is not noted]
         is_dummy = address not in function.definitions
-        if is_dummy and {(each.opcode, each.parts.type) for each in uses} == {("load", _type_of(uses))}:
-            value = editor.fresh("value")
-            editor.insert(noted, [f"{value} = load {_type_of(uses)}, ptr {address}"], like=uses[0])
-            for each in uses:
-                editor.forward(each, value)
+        if is_dummy and _is_only_read(function, address):
+            _read_once(address, noted, uses, editor)
         elif all(each.opcode in ("load", "store", "call") for each in uses):
             is_shared = not is_dummy or any(each.operands[0].text == address for each in _stores(uses))
             loops = _loops_that_set(outermost, uses, is_shared=is_shared)
@@ -35,8 +34,43 @@ def _stores(uses: list[Instruction]) -> list[Instruction]:
     return [each for each in uses if each.opcode == "store"]
 
 
-def _type_of(uses: list[Instruction]) -> str:
-    return next((each.parts.type for each in uses if each.opcode == "load"), "")
+def _is_only_read(function: Function, address: str, depth: int = 0) -> bool:
+    """By the function, and by the callees that it gives the address to."""
+    for use in function.users.get(address, ()):
+        if use.opcode == "load" or (use.opcode == "store" and use.operands[1].text.startswith(SCALAR)):
+            continue
+        callee = function.module.functions.get(use.callee or "")
+        if (
+            depth == _MAX_DEPTH
+            or not callee
+            or not callee.is_defined
+            or len(callee.parameters) != len(use.operands)
+        ):
+            return False
+        given = (
+            own.name
+            for own, each in zip(callee.parameters, use.operands, strict=True)
+            if each.text == address
+        )
+        if not all(_is_only_read(callee, each, depth + 1) for each in given):
+            return False
+    return True
+
+
+def _read_once(address: str, start: Instruction, uses: list[Instruction], editor: FunctionEditor) -> None:
+    """So that a loop's bound, and the extent of an array, are seen to be the same number."""
+    loads = [each for each in uses if each.opcode == "load"]
+    if len({each.parts.type for each in loads}) != 1:
+        return
+    value, value_type = editor.fresh("value"), loads[0].parts.type
+    editor.insert(start, [f"{value} = load {value_type}, ptr {address}"], like=loads[0])
+    for each in dict.fromkeys(uses):
+        if each.opcode == "load":
+            editor.forward(each, value)
+        else:
+            copy = editor.allocate(f"{TEMPORARY}.copy", value_type)
+            editor.insert(each, [f"store {value_type} {value}, ptr {copy}"])
+            editor.change_pointer(each, address, copy)
 
 
 def _loops_that_set(loops: list[IrLoop], uses: list[Instruction], *, is_shared: bool) -> list[IrLoop]:

@@ -15,6 +15,7 @@ _THEN = "; then: "
 _BITWISE = {"&": "iand", "|": "ior", "^": "ieor"}
 _LOGICAL = {"&": ".and.", "|": ".or."}
 _NAME = re.compile(r"[a-z][\w$]*")
+_NOT_IN_FORTRAN = re.compile(r", or over a section of it,|`linear\(.*?\)`, or |(?<=a local counter),")
 _IN_BOUNDS = Assumption("in-bounds", "each subscript stays within its dimension")
 
 
@@ -22,6 +23,8 @@ def in_fortran_terms(parallel: Parallel, loop: IrLoop) -> Parallel:
     own, scope = facts_of(loop)
     clauses = _clauses(parallel.clauses, own, scope) if parallel.verdict != "no" else []
     assumptions = [found for each in parallel.assumptions for found in _assumptions(each, scope)]
+    if all(each.callee is None or each.callee.startswith("@llvm.") for each in loop.instructions()):
+        assumptions = [each for each in assumptions if each.variables != ("column",)]
     pragma = rewrite = None
     if given := parallel._pragma or parallel._rewrite:
         earlier, _, listed = given.rpartition(_C_PRAGMA)
@@ -43,6 +46,9 @@ def in_fortran_terms(parallel: Parallel, loop: IrLoop) -> Parallel:
         rewrite=rewrite if is_proven else None,
         clauses=tuple(clauses),
         assumptions=tuple(dict.fromkeys(assumptions)),
+        obstacles=tuple(
+            replace(each, text=_NOT_IN_FORTRAN.sub("", each.text)) for each in parallel.obstacles
+        ),
         _pragma=pragma,
         _rewrite=rewrite,
         _options=tuple(_option(each, own, scope) for each in parallel._options),
@@ -76,12 +82,13 @@ def _changes(clauses: Sequence[Clause], own: LoopFacts, scope: ScopeFacts) -> It
 
 
 def _option(option: Option, own: LoopFacts, scope: ScopeFacts) -> Option:
-    advice = re.sub(r", or over a section of it,|`linear\(.*\)`, or |(?<=counter),", "", option.advice)
     clause = _spelled(option.clause, scope) if option.clause else None
     if clause and (not _NAME.fullmatch(clause.variable) or any(_changes([clause], own, scope))):
         clause = None
     assumptions = tuple(found for each in option.assumptions for found in _assumptions(each, scope))
-    return option._replace(advice=advice, clause=clause, assumptions=assumptions)
+    return option._replace(
+        advice=_NOT_IN_FORTRAN.sub("", option.advice), clause=clause, assumptions=assumptions
+    )
 
 
 def _assumptions(given: Assumption, scope: ScopeFacts) -> Iterator[Assumption]:
@@ -99,5 +106,10 @@ def _assumptions(given: Assumption, scope: ScopeFacts) -> Iterator[Assumption]:
             )
     elif given.kind == "in-bounds" or (given.kind == "row-length" and given.variables[0] == "extent"):
         yield _IN_BOUNDS
+    elif given.kind == "row-length" and given.variables[0] == "column":
+        yield _IN_BOUNDS
+        yield replace(
+            given, text="a callee that is given an element stays within the column or plane that it starts"
+        )
     elif given.kind != "errno" and (given.kind != "separate-rows" or may_overlap(given.variables[0])):
         yield given

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from runshape.loops.ir.debug import NO_NODE, DebugInfo, Node
 from runshape.loops.ir.demangling import readable_name
-from runshape.loops.ir.fortran_names import EXTENT, STRIDE
+from runshape.loops.ir.fortran_names import COLUMN, EXTENT, STRIDE
 from runshape.loops.ir.instructions import Instruction
 from runshape.loops.ir.module import Binding, Function
 from runshape.loops.ir.tokens import unquoted
@@ -101,6 +101,8 @@ class Names:
     def of_symbol(self, symbol: Symbol) -> str:
         if symbol.value.startswith((EXTENT, STRIDE)):
             return "extent"
+        if symbol.value.startswith(COLUMN):
+            return "column"
         if symbol.slot:
             return self.of_pointer(symbol.slot)
         if symbol.counts:

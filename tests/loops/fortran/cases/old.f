@@ -20,7 +20,23 @@ C     Fixed form, with a COMMON block that two procedures name apart.
         WORK(3) = WORK(1) + WORK(2)
         X(I) = WORK(3)
    40 CONTINUE
+      CALL SPILL(A, N, 3)
       CALL OLDER(N)
+      END
+      SUBROUTINE SPILL(A, N, M)
+      DOUBLE PRECISION A(N,*)
+      DO J = 1, M                       ! no: `a`
+        CALL FILL(A(1,J), 2*N, J)
+      ENDDO
+      DO J = 1, M                       ! proven:
+        CALL FILL(A(1,J), N, J)
+      ENDDO
+      END
+      SUBROUTINE FILL(V, K, J)
+      DOUBLE PRECISION V(K)
+      DO I = 1, K                       ! proven:
+        V(I) = J
+      ENDDO
       END
       SUBROUTINE OLDER(N)
       DOUBLE PRECISION P(40,40), Q(40,40), TOTAL, REST(3)
