@@ -113,7 +113,7 @@ def test_the_directives_keep_the_result_on_four_threads(folder, loops, tmp_path,
 
 def test_sources_come_in_an_order_that_compiles():
     sources = gather_inputs([CASES / name for name in IN_ORDER[::-1]], None, []).sources
-    assert [Path(each.source).name for each in sources] == ["old.f", *IN_ORDER[:3]]
+    assert [Path(each.source).name for each in sources] == ["state.f90", "old.f", "kernels.F90", "main.f90"]
 
 
 def test_one_file_of_a_build_finds_the_modules_of_the_others(tmp_path):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from runshape.loops.context import Context
+from runshape.loops.fortran.facts import facts_of
 from runshape.loops.memory.accesses import Access
 from runshape.loops.memory.certainty import lent_variables
 from runshape.loops.memory.dependences import Carried, MemoryUse, Remedy
@@ -82,7 +83,17 @@ def settled_lines(use: MemoryUse, context: Context) -> Option:
     doubted = [access for each in use.carried if not each.remedy for access in (each.source, each.sink)]
     remedied = {access for each in {each.remedy for each in use.carried} if each for access in each.accesses}
     doubted += [each for group in use.entangled for each in group - remedied]
-    doubted += [each for group in use.premises.values() for each in group]
+    # Fortran lets only pointers overlap.
+    is_apart = loop.function.module.debug.is_fortran and not facts_of(loop)[1].pointers
+    apart = [
+        each for one, group in use.premises.items() if is_apart and one.kind == "no-overlap" for each in group
+    ]
+    doubted += [
+        each
+        for one, group in use.premises.items()
+        if not is_apart or one.kind != "no-overlap"
+        for each in group
+    ]
     plain = context.counterpart(loop, context.views.plain.functions.get(loop.function.symbol))
     lines, calling = set(), set()
     for each in plain.instructions() if plain else ():
@@ -90,7 +101,8 @@ def settled_lines(use: MemoryUse, context: Context) -> Option:
         lines.add(line := line_of(each, plain.function))
         calling |= {line} if context.views.call_graph.target(each) else set()
     lines -= {0, *_lines(doubted, use)}
-    return Option(SETTLED, "", tuple(sorted(lines | {0} if calling <= lines else lines)), "")
+    lines = lines | {0} if calling <= lines else lines
+    return Option(SETTLED, "", tuple(sorted(lines - set(filter(None, _lines(apart, use))))), "")
 
 
 def _possible(use: MemoryUse) -> dict[tuple[str, Base], list[Carried]]:

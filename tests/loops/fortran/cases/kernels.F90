@@ -1,6 +1,6 @@
 ! Each loop's comment has its verdict, and its clauses or a word of its rewrite or first blocker.
 module kernels
-  use state, only: mesh, particle, grid, next, cube, fixed, scratch, twice, halve, note, sum_of_all => total
+  use state, only: mesh, particle, grid, next, cube, fixed, scratch, twice, note, sum_of_all => total
   implicit none
 contains
   subroutine shaped(x, y, s)
@@ -53,7 +53,7 @@ contains
 
   subroutine scalars(n, x, y, step)
     integer, intent(in) :: n, step
-    real(8) :: x(n), y(n), t, half, drawn, biggest, w(4)
+    real(8) :: x(n), y(n), t, drawn, biggest, w(4)
     integer :: i, k, bits
     logical :: fine
     biggest = 0; fine = .true.; bits = 0
@@ -79,10 +79,6 @@ contains
       w = x(i)
       w(2) = 1
       y(i) = y(i) + sum(w)
-    end do
-    do i = 1, n  ! proven: firstprivate(half)
-      call halve(x(i), half)
-      y(i) = y(i) + half
     end do
     do i = 1, n  ! no:
       call note(x(i))

@@ -21,6 +21,7 @@ C     Fixed form, with a COMMON block that two procedures name apart.
         X(I) = WORK(3)
    40 CONTINUE
       CALL SPILL(A, N, 3)
+      CALL HALVES(N, X, B(1,3))
       CALL OLDER(N)
       END
       SUBROUTINE SPILL(A, N, M)
@@ -30,6 +31,14 @@ C     Fixed form, with a COMMON block that two procedures name apart.
       ENDDO
       DO J = 1, M                       ! proven:
         CALL FILL(A(1,J), N, J)
+      ENDDO
+      END
+      SUBROUTINE HALVES(N, X, Y)
+      USE STATE, ONLY: HALVE
+      DOUBLE PRECISION X(N), Y(N), HALF
+      DO I = 1, N                       ! proven: firstprivate(half)
+        CALL HALVE(X(I), HALF)
+        Y(I) = Y(I) + HALF
       ENDDO
       END
       SUBROUTINE FILL(V, K, J)
