@@ -17,3 +17,8 @@ SCALAR = "%fortran.scalar"
 TEMPORARY = "%ref.tmp"
 """As clang calls what lasts for one statement."""
 TEMPORARY_DESCRIPTOR = f"{TEMPORARY}.descriptor"
+
+
+def is_own_extent(name: str) -> bool:
+    """Whether it is of an array as the function itself declares it. Inlining adds `.i` to a name."""
+    return name.startswith(EXTENT) and ".i" not in name

@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
 
-from runshape.loops.ir.fortran_names import EXTENT, STRIDE, UNASKED_EXTENT
+from runshape.loops.ir.fortran_names import EXTENT, STRIDE, UNASKED_EXTENT, is_own_extent
 from runshape.loops.memory.solver import is_satisfiable
 from runshape.loops.scalar.symbolic import (
     TRUE,
@@ -102,7 +102,10 @@ class Overlaps:
         second_row, second_column = _split(second.start, length, unit)
         columns = Extent(first_column, first.size), Extent(second_column, second.size)
         are_alike = length.value.startswith(EXTENT) or self._count_alike(*columns, domain)
-        if not (are_alike and self._can_fit(*columns, length, unit, domain)):
+        is_declared = is_own_extent(length.value) and all(
+            length in each.start.symbols for each in (first, second)
+        )
+        if not (is_declared or (are_alike and self._can_fit(*columns, length, unit, domain))):
             return self.formula(first, second)
         lengths.append(length)
         rows = self.assuming_rows_fit(Extent(first_row, ONE), Extent(second_row, ONE), domain, lengths)
