@@ -1,4 +1,4 @@
-"""The loops of cases/ say in their comments what is expected. gfortran and flang then judge the directives."""
+"""The loops of cases/ say in their comments what is expected. gfortran and flang judge the directives."""
 
 import json
 import os
@@ -78,7 +78,8 @@ def test_procedures_ends_and_counts(loops):
 
 def test_only_pointers_are_assumed_not_to_overlap(loops, analysed):
     assert not any(each.kind == "no-overlap" for loop in loops.values() for each in loop.parallel.assumptions)
-    source = "subroutine f(p, q, r)\nreal, pointer :: p(:), q(:)\nreal r(9)\ndo i = 1, 9\np(i) = q(i) + r(i)\nenddo\nend"
+    source = "subroutine f(p, q, r)\nreal, pointer :: p(:), q(:)\nreal r(9)\n"
+    source += "do i = 1, 9\np(i) = q(i) + r(i)\nenddo\nend"
     assert "`p` does not overlap `q`" in analysed(source, suffix=".f90")[4].parallel.assumes
 
 
@@ -112,7 +113,7 @@ def test_the_directives_keep_the_result_on_four_threads(folder, loops, tmp_path,
 
 def test_sources_come_in_an_order_that_compiles():
     sources = gather_inputs([CASES / name for name in IN_ORDER[::-1]], None, []).sources
-    assert [Path(each.source).name for each in sources] == ["old.f", *IN_ORDER[:3]]
+    assert [Path(each.source).name for each in sources] == ["state.f90", "old.f", "kernels.F90", "main.f90"]
 
 
 def test_one_file_of_a_build_finds_the_modules_of_the_others(tmp_path):

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from runshape.loops.fortran.descriptors import is_descriptor
 from runshape.loops.fortran.editing import FunctionEditor
-from runshape.loops.fortran.value_names import EXTENT
+from runshape.loops.ir.fortran_names import EXTENT
 from runshape.loops.ir.instructions import Instruction, Value
 from runshape.loops.ir.module import Function
 
@@ -27,6 +27,17 @@ def restore_dimensions(editor: FunctionEditor, strides_at: Callable[[Value], lis
             strides = sorted({1, *constant, *strides_at(each.operands[0])})
             if len(strides) > 1 and all(low > 0 and high % low == 0 for low, high in pairwise(strides)):
                 editor.replace(each, _with_rows(each, terms, strides, editor))
+
+
+def passes_an_element(function: Function) -> bool:
+    """Of an array whose extents are set at run time."""
+    for call in (each for each in function.instructions() if each.opcode == "call"):
+        for address in filter(None, (function.definitions.get(each.text) for each in call.operands)):
+            if address.opcode == "getelementptr" and len(address.operands) == 2:
+                terms = _terms(address.operands[1], function) or []
+                if any(stride is None and term.integer is None for stride, term in terms):
+                    return True
+    return False
 
 
 def simplify(editor: FunctionEditor) -> None:

@@ -1,6 +1,6 @@
 ! Each loop's comment has its verdict, and its clauses or a word of its rewrite or first blocker.
 module kernels
-  use state, only: mesh, particle, grid, next, cube, fixed, scratch, twice, halve, note, sum_of_all => total
+  use state, only: mesh, particle, grid, next, cube, fixed, scratch, twice, note, sum_of_all => total
   implicit none
 contains
   subroutine shaped(x, y, s)
@@ -40,6 +40,9 @@ contains
         fixed(i, j) = fixed(i, j) + i * j
       end do
     end do
+    do i = 1, n  ! proven:
+      next(i, 1) = next(i, 3) + 1
+    end do
     do j = 1, n  ! proven:
       next(:, j) = next(:, j) + 3 * grid(:, j)
     end do
@@ -76,10 +79,6 @@ contains
       w = x(i)
       w(2) = 1
       y(i) = y(i) + sum(w)
-    end do
-    do i = 1, n  ! proven: firstprivate(t)
-      call halve(x(i), t)
-      y(i) = y(i) + t
     end do
     do i = 1, n  ! no:
       call note(x(i))
