@@ -36,6 +36,12 @@ def with_models(found: Loops, trace: Trace | None, design: Design, model: Model,
     traced = joined(found, trace) if trace and found.files else None
     predictions = predict(model, found.loops, traced.nests if traced else {}, design)
     loops = ranked_by_prediction(replace(each, prediction=predictions[each.id]) for each in found.loops)
+    if design.area_budget and not model.explored:
+        fixed = replace(design, area_budget=None).summary
+        warning = (
+            f"The model has learned only of fixed designs, so its predictions are for this one: {fixed}."
+        )
+        found = replace(found, warnings=(*found.warnings, warning))
     if trace is None or traced is None:
         return replace(found, loops=tuple(with_payoff(loops)), design=design)
     return replace(

@@ -68,4 +68,4 @@ def test_copies_share_the_ports(gain):
 
 def test_the_smallest_design_is_given_if_none_fits(gain):
     found = gain(INDEPENDENT, 10)
-    assert (found.best_design.area, found.limit) == (52, "area")
+    assert (found.best_design.area, found.best_design.fits, found.limit) == (52, False, "area")

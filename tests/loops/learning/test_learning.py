@@ -166,7 +166,9 @@ def test_a_label_names_whole_parts_of_a_path(tmp_path):
 def test_model_schema_1(tmp_path):
     """It must open in every later Runshape."""
     path = TESTS / "data/tracing/model-v1.json"
-    (loop,) = runshape.find_loops(path.with_name("tiny.c"), model=path).loops
+    found = runshape.find_loops(path.with_name("tiny.c"), model=path)
+    (loop,) = found.loops
+    assert "predictions are for this one: unroll 8" in found.warnings[0]
     assert (loop.prediction.predicted_class, loop.prediction.rules) == ("good", ("unroll >= 4 (+3.00)",))
     document = json.loads(path.read_text())
     for change, words in (({"schema": 2}, "Upgrade"), ({"static": {"prior": [0], "rules": []}}, "malformed")):

@@ -84,7 +84,8 @@ class Explorer:
         fastest = min(each[0].cycles for each in found)
         near = (each for each in found if each[0].cycles * _WORTH_MORE_AREA <= fastest)
         whole, partitions, memory_area = min(near, key=lambda each: each[0].area)
-        return whole.cycles, BestDesign(whole.area, memory_area, partitions, _settings(parts, whole.inner))
+        loops, fits = _settings(parts, whole.inner), round(whole.area, 6) <= budget
+        return whole.cycles, BestDesign(whole.area, memory_area, partitions, loops, fits)
 
     def _best_plan(self, part: Part, allowance: float, partitions: int) -> _Plan:
         design, demand = self._design, self._demand(part)

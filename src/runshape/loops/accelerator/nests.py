@@ -166,7 +166,7 @@ class Nest:
     def _explored_limit(self, design: Design, speedup: float, best: BestDesign) -> str:
         assert design.area_budget
         larger = replace(design, area_budget=_MORE_AREA * max(design.area_budget, best.area))
-        if best.area > design.area_budget or self.speedup(larger) >= _NOTICEABLE_GAIN * speedup:
+        if not best.fits or self.speedup(larger) >= _NOTICEABLE_GAIN * speedup:
             return "area"
         for limit, better in (
             ("pipelining", replace(larger, pipelining=True)),

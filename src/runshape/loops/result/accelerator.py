@@ -137,6 +137,7 @@ class BestDesign:
     partitions: int
     loops: tuple[LoopSettings, ...]
     """The busiest of the loops that are unrolled or copied."""
+    fits: bool
 
 
 @dataclass(frozen=True)

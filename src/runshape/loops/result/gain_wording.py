@@ -69,6 +69,8 @@ def _design_facts(best: BestDesign) -> list[str]:
         f"an area of {best.area:,.0f} adders, modelled from assumed areas; "
         f"{best.memory_area:,.0f} of it for {plural(best.partitions, 'bank')} of each array"
     ]
+    if not best.fits:
+        facts.append("this is over the budget: no smaller design has a unit for each operation")
     for each in best.loops:
         copies = [f"{each.copies} copies"] if each.copies > 1 else []
         unroll = [f"unroll {each.unroll}"] if each.unroll > 1 else []
