@@ -20,6 +20,7 @@ from runshape.loops.scalar.symbolic import (
 )
 
 _MAX_TRIED = 12
+_MAX_WRITES = 24
 _MAX_PROJECTED_SYMBOLS = 12
 
 
@@ -38,7 +39,7 @@ def find_possible_clauses(use: MemoryUse, liveness: Liveness, names: Names) -> N
     for base, carried in groups.items():
         others = [each for each in carried if not each.possible_clause]
         if others and (is_variable(base.value, function) or names.may_be_owned(base)):
-            clause = attempt(_Variable(base, carried, use, liveness).possible_clause, "private")
+            clause: str | None = attempt(_Variable(base, carried, use, liveness).possible_clause, "private")
             for each in carried if clause == "linear" else others:
                 each.possible_clause = clause
 
@@ -47,7 +48,7 @@ def lent_variables(use: MemoryUse) -> list[str]:
     """Those from outside the loop whose addresses it passes to code that the analysis cannot see into."""
     loop, aliasing = use.tester.evolution.loop, use.tester.aliasing
     function = loop.function
-    calls = (each for each in loop.instructions() if is_opaque_call(each, function))
+    calls = (each for each in loop.calls if is_opaque_call(each, function))
     pointers = (each for call in calls for each in call.operands if each.type == "ptr")
     roots = (root for each in pointers for root in roots_of(each, function))
     return [
@@ -88,7 +89,7 @@ class _Variable:
         flows = [each for each in certain if each.is_certain and each.kind == "RAW"]
         if any(not self._coverage.may_be_covered(each.sink) for each in flows) or self._leaves_results():
             return None
-        is_small = len(self._accesses) <= MAX_ACCESSES
+        is_small = len(self._accesses) <= MAX_ACCESSES and len(self._coverage.writes) <= _MAX_WRITES
         pairs = ((each.source, each.sink) for each in flows[:_MAX_TRIED] if is_small)
         return None if any(self._coverage.passes_a_value(*pair) for pair in pairs) else "private"
 
