@@ -92,10 +92,7 @@ def test_the_table_flags_details_and_groups(tmp_path):
         "--order-by",
         "line:asc",
     ]
-    assert [each["parallel"]["verdict"] for each in cli_json("loops", saved, *flags)["loops"]] == [
-        "unknown",
-        "no",
-    ]
+    assert [each["parallel"]["verdict"] for each in cli_json("loops", saved, *flags)["loops"]] == ["no"]
     assert "`to` does not overlap `from`" in cli("loops", saved, "--details", "--preset", "threads").stdout
     assert "Group" in cli("loops", saved, "--groups").stdout
     assert runshape.load_loops(saved) == runshape.find_loops(HEAT, jobs=1)

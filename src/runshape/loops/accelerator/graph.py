@@ -34,7 +34,7 @@ KIND, INPUTS, NEXT_LINK, ITERATION, ARRAY, ELEMENT = 0, slice(1, 5), 5, 6, 7, 8
 
 KNOWN = -1
 """In place of a node: a value that is there before it is needed, as a constant or an index is."""
-_INDEX_KINDS = {Kind.ADDRESS, Kind.INTEGER_ADD, Kind.INTEGER_MULTIPLY, Kind.LOGIC, Kind.COMPARE, Kind.SELECT}
+INDEX_KINDS = {Kind.ADDRESS, Kind.INTEGER_ADD, Kind.INTEGER_MULTIPLY, Kind.LOGIC, Kind.COMPARE, Kind.SELECT}
 _MAX_BULK_WORDS = 1024
 _MAX_NODES = 50_000
 
@@ -157,7 +157,7 @@ class _Replay:
 
     def _operate(self, operation: Operation, inputs: list[int], code: FunctionCode) -> int:
         kind, latest = operation.kind, max(inputs, default=KNOWN)
-        if kind == Kind.COPY or (latest == KNOWN and kind in _INDEX_KINDS):
+        if kind == Kind.COPY or (latest == KNOWN and kind in INDEX_KINDS):
             return latest if len(inputs) < 2 or latest == KNOWN else self._node(WIRE, inputs)
         match kind:
             case Kind.LOAD | Kind.STORE | Kind.BULK_LOAD | Kind.BULK_STORE:

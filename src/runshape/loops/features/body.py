@@ -7,6 +7,7 @@ import math
 from dataclasses import astuple
 from typing import NamedTuple
 
+from runshape.loops.accelerator.graph import INDEX_KINDS
 from runshape.loops.features.paths import Node, Paths, longest_paths
 from runshape.loops.features.trips import UNKNOWN_SIZE, Sizes
 from runshape.loops.ir.instructions import CALLS, Instruction, Value
@@ -18,7 +19,6 @@ from runshape.loops.tracing.operations import Translator
 from runshape.loops.tracing.trace import CPU_CYCLES, Kind
 
 _DELAYS_NS, _AREAS = astuple(Delays()), astuple(Areas())
-_INDEX_KINDS = {Kind.ADDRESS, Kind.INTEGER_ADD, Kind.INTEGER_MULTIPLY, Kind.LOGIC, Kind.COMPARE, Kind.SELECT}
 _BANKS = MOST["partitions"]
 _CALLEE_CPU_CYCLES, _CALLEE_NS = 100, 25
 """Guesses, for a function of the program's own that was not inlined."""
@@ -172,7 +172,7 @@ class _Sketcher:
                 continue
             if kind == Kind.COPY and inputs:
                 self._values[operation.result] = max(inputs)
-            elif kind != Kind.COPY and (inputs or kind not in _INDEX_KINDS):
+            elif kind != Kind.COPY and (inputs or kind not in INDEX_KINDS):
                 self._values[operation.result] = self._node(kind, inputs, operation.detail)
 
     def _call(self, call: Instruction) -> None:
