@@ -119,7 +119,8 @@ def _laid_out(value, indent=""):
     """JSON in which whatever is short, or a list of plain values, takes one line. Long series are summed."""
     line, inner = json.dumps(value, ensure_ascii=False), indent + " "
     # The layout must not depend on what is later masked or rounded.
-    if len(re.sub(r"-?\d[-+.\de]*", "0000", line.replace(str(Path.cwd()), ""))) <= _LINE_WIDTH:
+    anywhere = re.sub(r'"(host|processor)": "[^"]*"', "", line.replace(str(Path.cwd()), ""))
+    if len(re.sub(r"-?\d[-+.\de]*", "0000", anywhere)) <= _LINE_WIDTH:
         return line
     if isinstance(value, dict):
         rows = [f"{inner}{json.dumps(key)}: {_laid_out(each, inner)}" for key, each in value.items()]

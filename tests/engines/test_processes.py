@@ -1,5 +1,6 @@
 """A recording holds every process of its run and no other, or says that it does not."""
 
+import json
 import os
 import shlex
 import shutil
@@ -247,7 +248,7 @@ def test_an_idle_daemon_is_left_to_finish_the_recording(tmp_path, monkeypatch):
 
 def test_advice_on_other_streams_works_as_printed(tmp_path):
     both = program(tmp_path, "int is_child = !fork(); work(is_child ? 200000 : 300000); wait(0);")
-    done = cli("run", "--output=-my run", "--interval=100k", "--detail=code", "--", both, cwd=tmp_path)
-    command = shlex.split(done.stderr.split("`")[1])
+    cli("record", "--output=-my run", "--interval=100k", "--detail=code", "--", both, cwd=tmp_path)
+    command = shlex.split(cli("phases", "./-my run", cwd=tmp_path).stderr.split("`")[1])
     assert command[0] == "runshape"
-    assert "covers stream 1 alone" in cli(*command[1:], cwd=tmp_path).stderr
+    assert json.loads(cli(*command[1:], "--json", cwd=tmp_path).stdout)["coverage"] > 0.99

@@ -119,7 +119,7 @@ def test_each_thread_is_a_stream_though_their_slots_are_reused(tmp_path):
     assert (ticks[0], sorted(ticks[1:3]), ticks[3]) == (200_000, [400_000, 900_000], 7)
     phases = runshape.find_phases(recording.folder)
     assert phases.stream == ticks.index(900_000)
-    assert f"--stream {ticks.index(400_000)}" in phases.warnings[0]
+    assert "--stream all" in phases.warnings[0]
     assert (
         runshape.find_phases(recording.folder, stream=0).instructions
         == recording.info.streams[0].instructions

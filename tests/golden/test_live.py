@@ -75,6 +75,7 @@ def test_doctor(transcript, golden):
             r'(recorder: |"recorder",[^}]*"detail": ").*; a trial recorded [\d,]+',
             r"\1<recorder>; a trial recorded N",
         ),
+        (r"^.*QEMU for.*\n", ""),  # Which guests and whether it loads plugins depend on the machine.
         (r"it samples [\w-]+", "it samples <event>"),
         (r'clang \d+ is [^"\n]+', "clang <version> is <path>"),
     )

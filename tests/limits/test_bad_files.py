@@ -84,6 +84,7 @@ INPUTS = [
 ]
 OUTPUTS = [
     *(f"{verb} -o [out] -- ./program" for verb in ("run", "record", "sample")),
+    "pgo --build {flags} --binary program -o [out] -- ./program",
     "phases run.bb -o [out]",
     "cut truth --format champsim --start 0 --length 100 -o [out]",
     "simulate regions.json --command true -o [out]",
@@ -211,7 +212,7 @@ def test_an_output_that_cannot_be_written_gets_one_clear_error(command, good, tm
     bench = Bench(command, good, tmp_path, capped)
     bench.expect_refusal("under a file", f"tiny.c/{bench.name}", words="Cannot", memory_bytes=None)
     bench.expect_refusal("a long name", "x" * 300 + bench.name, memory_bytes=None)
-    if not command.startswith("train"):  # Its compiler would be the first to find the disk full.
+    if not command.startswith(("train", "pgo")):  # Their compiler would be the first to find the disk full.
         bench.expect_refusal("a full disk", bench.name, file_bytes=1, memory_bytes=None)
     bench.check()
 

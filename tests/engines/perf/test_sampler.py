@@ -11,6 +11,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +22,7 @@ from support import RUNSHAPE, build, cli, cli_json, refusal, symbol_addresses
 import runshape
 from runshape.binary.elf import ElfFile
 from runshape.engines.perf import events as perf_events
+from runshape.engines.perf import sampler
 from runshape.inputs import Input
 
 # Each of two threads, a forked child and one that runs the program anew spins for so many CPU milliseconds.
@@ -145,7 +147,9 @@ def cpu_seconds(pid):
 
 
 def test_lost_samples_are_counted(spinners, tmp_path, monkeypatch):
-    monkeypatch.setattr(perf_events, "_RING_BYTES", os.sysconf("SC_PAGESIZE"))
+    monkeypatch.setattr(
+        sampler, "open_events", partial(sampler.open_events, ring_bytes=os.sysconf("SC_PAGESIZE"))
+    )
     with running(spinners, 60_000, "alone") as service:
         os.sched_setaffinity(service.pid, [min(os.sched_getaffinity(0))])  # Each CPU has its own buffer.
         pauses = [0.2, 0.2]
@@ -168,7 +172,7 @@ def test_lost_samples_are_counted(spinners, tmp_path, monkeypatch):
 def test_an_unprivileged_user_can_sample(tmp_path):
     """Root gives up its powers first. The modules are loaded before that, as they may lie in its home."""
     script = """
-import os, tempfile, runshape
+import os, tempfile, runshape, runshape.runs.samples.perf_records
 from runshape.base.native import kernels
 sample, _ = runshape.sample, kernels()
 os.getuid() or (os.setgid(65534), os.setuid(65534))
