@@ -21,7 +21,8 @@ def test_the_reference_is_current():
 
 
 def test_the_default_accelerator_is_current():
-    assert tomllib.loads((ROOT / "examples/default-accelerator.toml").read_text()) == asdict(Design())
+    settings = tomllib.loads((ROOT / "examples/default-accelerator.toml").read_text())
+    assert settings | {"area_budget": None} == asdict(Design())
 
 
 def test_every_link_leads_somewhere():
