@@ -1,7 +1,15 @@
 /* OpenMP's routines for a team of one thread. A traced build ignores the pragmas, and calls these instead. */
 #include "tracer.h"
 
+#include <stdlib.h>
 #include <time.h>
+
+/* A program may take another path if it can have more threads, though its team here has one. */
+static int most_threads(void)
+{
+    const char *given = getenv("RUNSHAPE_TRACE_THREADS");
+    return given && atoi(given) > 1 ? atoi(given) : 1;
+}
 
 #define GIVES(name, value)                                                                                   \
     LT_EXPORT int runshape_omp_##name(void)                                                                  \
@@ -11,7 +19,7 @@
 
 GIVES(get_thread_num, 0)
 GIVES(get_num_threads, 1)
-GIVES(get_max_threads, 1)
+GIVES(get_max_threads, most_threads())
 GIVES(get_thread_limit, 1)
 GIVES(get_num_procs, 1)
 GIVES(in_parallel, 0)

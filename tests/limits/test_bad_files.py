@@ -97,6 +97,7 @@ OUTPUTS = [
     *(f"infer samples --format {each} -o [out]" for each in ("json", "llvm", "gcc", "bolt")),
     *(f"loops loops.json -o [out.{each}]" for each in ("json", "csv", "html")),
     "train tiny.c --labels labels.csv --no-evaluate -o [out]",
+    "parallelize tiny.c --run= -o [out]",
     "report phases.json -o [out]",
     "suite suite.toml -o [out]",
 ]
@@ -212,7 +213,9 @@ def test_an_output_that_cannot_be_written_gets_one_clear_error(command, good, tm
     bench = Bench(command, good, tmp_path, capped)
     bench.expect_refusal("under a file", f"tiny.c/{bench.name}", words="Cannot", memory_bytes=None)
     bench.expect_refusal("a long name", "x" * 300 + bench.name, memory_bytes=None)
-    if not command.startswith(("train", "pgo")):  # Their compiler would be the first to find the disk full.
+    if not command.startswith(
+        ("train", "pgo", "parallelize")
+    ):  # Their compiler would be the first to find the disk full.
         bench.expect_refusal("a full disk", bench.name, file_bytes=1, memory_bytes=None)
     bench.check()
 

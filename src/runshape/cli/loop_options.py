@@ -1,11 +1,10 @@
 """What `loops` and `train` share."""
 
-import shlex
 from pathlib import Path
 
 import click
 
-from runshape.cli.options import Callback, options, spread
+from runshape.cli.options import Callback, options, split_words, spread
 
 FLAGS = "runshape.compiler_flags"
 
@@ -39,7 +38,10 @@ def trace_options(callback: Callback) -> Callback:
             help="Traces, or folders of them, from `runshape cc`.",
         ),
         click.option(
-            "--run", metavar="'ARGS'", callback=_words, help="Build the sources with traces, and run them so."
+            "--run",
+            metavar="'ARGS'",
+            callback=split_words,
+            help="Build the sources with traces, and run them so.",
         ),
         click.option("--accelerator", metavar="FILE.toml", help="The accelerator to model."),
     )(callback)
@@ -50,10 +52,3 @@ def _is_trace(word: str) -> bool:
     from runshape.inputs import Input, Kind
 
     return Path(word).exists() and Input(word).kind is Kind.TRACE
-
-
-def _words(_: click.Context, __: click.Parameter, text: str | None) -> list[str] | None:
-    try:
-        return None if text is None else shlex.split(text)
-    except ValueError as error:
-        raise click.BadParameter(f"{error}.") from error

@@ -47,7 +47,7 @@ def find_loops(
     jobs: int | None = None,
     progress: Progress = no_progress,
 ) -> Loops:
-    """What each loop of a C or C++ project does, and whether it can run in parallel.
+    """What each loop of a C, C++ or Fortran project does, and whether it can run in parallel.
 
     `sources` are source files, .ll or .bc files, a compile_commands.json, or one file of saved loops.
     `build` is a folder with a compile_commands.json; `sources` then choose among its files.

@@ -122,6 +122,16 @@ def test_an_observed_loop_is_marked():
     assert "/* Observed, not proven" in applied("prog.c")
 
 
+def test_the_trace_takes_the_path_for_threads_and_a_header_may_be_conditional():
+    text = SCATTER.replace("atoi(argv[1])", "omp_get_max_threads() > 1 ? N : 9").replace(
+        "    for (int i = 0; i < N; i++) cell[place[i]] = i / 3; /* scatter */",
+        "#if _OPENMP\nfor (int i = 0; i < N; i++) { /* up */\n#else\nfor (int i = N; i--;) {\n#endif\n"
+        "cell[place[i]] = i / 3; }",
+    )
+    text = "#include <omp.h>\n" + text
+    assert loop_at(patch_of("prog.c", text), text, "/* up */").kept
+
+
 def test_a_race_that_the_traced_run_and_the_output_hide_is_found():
     patch = patch_of("prog.c", SCATTER, ["1000"], trace_run=["200000"])
     assert "ThreadSanitizer finds a race" in loop_at(patch, SCATTER, "/* scatter */").reason

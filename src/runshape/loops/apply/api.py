@@ -69,7 +69,9 @@ def parallelize(
     inputs = _gathered(path_list(sources), build, flags)
     notify("Tracing a run, and analysing its loops.")
     tools = Tools(clang, cpus, progress)
-    loops, work, run_cycles, warnings = _traced(inputs, tools, run if trace_run is None else trace_run, flags)
+    loops, work, run_cycles, warnings = _traced(
+        inputs, tools, run if trace_run is None else trace_run, flags, threads
+    )
     texts = _source_texts(loops, inputs.sources)
     candidates, reasons = sort_out(loops, texts, work, threads, run_cycles)
     nesting = Nesting(work)
@@ -140,7 +142,7 @@ def _gathered(sources: Sequence[StrPath], build: StrPath | None, flags: Sequence
 
 
 def _traced(
-    inputs: Inputs, tools: Tools, run: Sequence[str], flags: Sequence[str]
+    inputs: Inputs, tools: Tools, run: Sequence[str], flags: Sequence[str], threads: int
 ) -> tuple[list[Loop], dict[LoopId, Work], int, list[str]]:
     """The loops with what the run showed; their work, and the whole run's cycles; and warnings."""
     from runshape.loops.tracing.descriptors import source_digest
@@ -148,7 +150,7 @@ def _traced(
     from runshape.loops.tracing.running import get_trace
     from runshape.loops.tracing.verdicts import with_observations
 
-    trace = get_trace(inputs, tools, trace=(), run=run, flags=flags)
+    trace = get_trace(inputs, tools, trace=(), run=run, flags=flags, threads=threads)
     found = analyse(inputs, tools)
     if found.failures:
         raise RunshapeError(f"{found.failures[0].file} was not analysed: {found.failures[0].message}")
@@ -226,7 +228,7 @@ def _passed_over(
     within = nesting.shares_within(kept)
     inside, other = (
         "it runs inside a loop that is parallel already",
-        "loops inside it gain more, by the model",
+        "loops inside it gain more",
     )
     return {key: inside if within[key] >= 0.5 else other for key in candidates}
 

@@ -16,6 +16,7 @@ _C_TOKEN = re.compile(
 )
 _C_GAP = re.compile(f"(?:{_C_BLANK})*+", re.DOTALL)
 _FORTRAN_GAP = re.compile(r"(?:\s|![^$\n][^\n]*|!\n)*+")
+_CONDITIONAL = re.compile(r"(?m)^[ \t]*#[ \t]*(if|el|endif)")
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 _OPENING, _CLOSING = ("(", "[", "{"), (")", "]", "}")
 
@@ -59,7 +60,7 @@ class SourceText:
 
     def are_neighbours(self, first: Span, second: Span) -> bool:
         """Whether they are statements of one block, with only comments between."""
-        if first.end > second.start:
+        if first.end > second.start or _CONDITIONAL.search(self.text, first.start, second.end):
             return False
         if self.is_fortran:
             return bool(_FORTRAN_GAP.fullmatch(self.text, first.end, second.start))
@@ -85,9 +86,14 @@ class SourceText:
         return [token for token, _ in self._tokens(loop.start, end)]
 
     def _tokens(self, start: int, end: int | None = None) -> Iterator[tuple[str, int]]:
-        """Each with its end."""
-        found = _C_TOKEN.finditer(self.text, start, len(self.text) if end is None else end)
-        return ((each[1], each.end()) for each in found if each[1])
+        """Each with its end. Of conditional text, only the first branch that is met counts."""
+        skipped_depth = 0
+        for each in _C_TOKEN.finditer(self.text, start, len(self.text) if end is None else end):
+            if each[1] and not skipped_depth:
+                yield each[1], each.end()
+            elif conditional := _CONDITIONAL.match(each[0]):
+                steps = {"if": 1, "endif": -1} if skipped_depth else {"el": 1}
+                skipped_depth += steps.get(conditional[1], 0)
 
 
 def lines_of(text: str) -> list[str]:

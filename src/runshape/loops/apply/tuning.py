@@ -21,7 +21,7 @@ Plan = list[Candidate]
 Fault = Callable[[Sequence[Candidate]], str | None]
 
 _REPEATS, _MOST_ROUNDS = 3, 3
-_PAYS, _BETTER_SCHEDULE, _NEARLY_IDEAL = 0.97, 0.8, 1.15
+_PAYS, _BETTER_SCHEDULE, _NEARLY_IDEAL, _DISAPPOINTING = 0.97, 0.8, 1.15, 0.7
 """Ratios of times."""
 
 
@@ -41,17 +41,27 @@ class Tuner:
         """Of each loop that was timed: serial, and parallel."""
 
     def tuned(self, candidates: Mapping[LoopId, Candidate], nesting: Nesting) -> Plan:
-        """Where a loop is dropped, those within it get their turn."""
-        settled: dict[LoopId, Candidate] = {}
+        """Where a loop is dropped or gains far less than was modelled, those within it get their turn."""
+        gains = {key: each.gain_cycles for key, each in candidates.items()}
+        sound: dict[LoopId, Candidate] = {}
         for _ in range(_MOST_ROUNDS):
-            gains = {key: each.gain_cycles for key, each in candidates.items() if key not in self.dropped}
-            plan = [settled.get(key, candidates[key]) for key in nesting.best_levels(gains)]
-            if all(each.loop.id in settled for each in plan):
-                return plan
-            self.notify(f"Trying {len(plan)} of the loops.")
-            plan = self._without_faulty(self._without_faulty(plan, self._wrong_output), self.races.fault)
-            settled = {each.loop.id: each for each in self._paying(plan)}
-        return list(settled.values())
+            chosen = nesting.best_levels({key: gains[key] for key in gains if key not in self.dropped})
+            old = [sound[key] for key in chosen if key in sound]
+            if not (new := [candidates[key] for key in chosen if key not in sound]):
+                break
+            self.notify(f"Trying {len(new)} of the loops.")
+            for fault in (self._wrong_output, self.races.fault):
+                new = self._without_faulty(new, fault, old)
+            for each in self._paying(new, old):
+                sound[each.loop.id] = each
+                gains[each.loop.id] *= self._share_of_ideal(each.loop.id)
+        return [sound[key] for key in nesting.best_levels({key: gains[key] for key in sound})]
+
+    def _share_of_ideal(self, loop: LoopId) -> float:
+        """Of the saving. A small shortfall is taken for noise."""
+        before, after = self.seconds.get(loop, (1, 0))
+        share = (1 - after / before) / (1 - 1 / self.threads) if before else 1
+        return share if share < _DISAPPOINTING else 1
 
     def changed_by(self, run: Run, plan: Sequence[Candidate]) -> str | None:
         if run.status != self.status:
@@ -83,24 +93,25 @@ class Tuner:
         first = self._without_faulty(plan[: len(plan) // 2], fault, sound)
         return first + self._without_faulty(plan[len(plan) // 2 :], fault, [*sound, *first])
 
-    def _paying(self, plan: Plan) -> Plan:
-        """Each loop is timed in its place, in a serial run and in one with all the directives."""
-        if not plan:
-            return plan
-        free = [replace(each, schedule="runtime") for each in plan]
+    def _paying(self, new: Plan, old: Plan) -> Plan:
+        """Each new loop is timed in its place, in a serial run and in one with all the directives."""
+        if not new:
+            return new
+        plan = new + old
+        free = [replace(each, schedule="runtime") for each in new] + old
         try:
             serial, parallel = (
                 self.builder.build(timed_texts(free, in_parallel=each), timed=len(plan))
                 for each in (False, True)
             )
         except BuildError:
-            return plan  # They stand or fall together, by the time of the whole.
+            return new  # They stand or fall together, by the time of the whole.
         alone, static = self._fastest([(serial, "static"), (parallel, "static")], len(plan))
         is_uneven = static.sum() > _NEARLY_IDEAL * alone.sum() / self.threads
         (dynamic,) = self._fastest([(parallel, "dynamic")], len(plan)) if is_uneven else (static,)
         paying = []
         for each, before, even, taken in zip(
-            plan, alone.tolist(), static.tolist(), dynamic.tolist(), strict=True
+            new, alone.tolist(), static.tolist(), dynamic.tolist(), strict=False
         ):
             schedule, after = ("dynamic", taken) if taken < _BETTER_SCHEDULE * even else ("", even)
             if np.isfinite(before + after):

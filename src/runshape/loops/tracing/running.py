@@ -30,7 +30,9 @@ def get_trace(
     trace: StrPath | Sequence[StrPath],
     run: Sequence[str] | None,
     flags: Sequence[str],
+    threads: int = 1,
 ) -> Trace | None:
+    """`threads` is what `omp_get_max_threads` tells a program that is run."""
     paths = path_list(trace)
     if isinstance(run, str):
         raise RunshapeError(f"run must be a list of arguments, such as {run.split()!r}.")
@@ -41,12 +43,12 @@ def get_trace(
             "Only C, C++ and Fortran sources can be built and run. Name those, and not their IR."
         )
     if run is not None:
-        return _build_and_run(inputs.sources, run, flags, tools)
+        return _build_and_run(inputs.sources, run, flags, tools, threads)
     return read_traces(paths) if paths else None
 
 
 def _build_and_run(
-    sources: Sequence[Compilation], arguments: Sequence[str], flags: Sequence[str], tools: Tools
+    sources: Sequence[Compilation], arguments: Sequence[str], flags: Sequence[str], tools: Tools, threads: int
 ) -> Trace:
     clang, processes, progress = tools
     with tempfile.TemporaryDirectory(prefix="runshape-") as folder:
@@ -73,7 +75,7 @@ def _build_and_run(
             fix = "Name all its sources and put its libraries after `--`, or build it with `runshape cc`."
             raise RunshapeError(f"The program could not be linked:\n{error}\n{fix}") from error
         sys.stderr.flush()
-        environment = {**os.environ, FOLDER_SETTING: str(traces)}
+        environment = {**os.environ, FOLDER_SETTING: str(traces), "RUNSHAPE_TRACE_THREADS": str(threads)}
         command = [program.name, *arguments]
         status = subprocess.run(command, executable=program, stdout=2, env=environment).returncode
         try:

@@ -51,7 +51,7 @@ def command(
 ) -> None:
     """List loops: what each does, and whether it can run in parallel.
 
-    SOURCE is a C or C++ file, a .ll or .bc file, or loops that were saved with -o.
+    SOURCE is a C, C++ or Fortran file, a .ll or .bc file, or loops that were saved with -o.
     With -p, SOURCE chooses among the build's files and folders.
     With --run or --trace, the loops are ranked by what the program gains if they are accelerated.
     Without, they are ranked by the class of speed-up that a learned model predicts from the source.
