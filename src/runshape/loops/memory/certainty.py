@@ -39,7 +39,7 @@ def find_possible_clauses(use: MemoryUse, liveness: Liveness, names: Names) -> N
     for base, carried in groups.items():
         others = [each for each in carried if not each.possible_clause]
         if others and (is_variable(base.value, function) or names.may_be_owned(base)):
-            clause: str | None = attempt(_Variable(base, carried, use, liveness).possible_clause, "private")
+            clause = attempt(_Variable(base, carried, use, liveness).possible_clause, "private")
             for each in carried if clause == "linear" else others:
                 each.possible_clause = clause
 

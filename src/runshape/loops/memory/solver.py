@@ -20,6 +20,7 @@ _MAX_CONDITIONS = 600
 _SET = islpy.dim_type.set
 
 Answer = TypeVar("Answer")
+Fallback = TypeVar("Fallback")
 
 
 class _Condition(NamedTuple):
@@ -52,7 +53,7 @@ def limited_work() -> Iterator[None]:
         context.set_max_operations(0)
 
 
-def attempt(work: Callable[[], Answer], otherwise: Answer) -> Answer:
+def attempt(work: Callable[[], Answer], otherwise: Fallback) -> Answer | Fallback:
     """Within `limited_work`, a step with a budget of its own: a hard array does not spoil its whole loop."""
     context = islpy.DEFAULT_CONTEXT
     context.reset_operations()
