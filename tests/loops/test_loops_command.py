@@ -77,7 +77,7 @@ def test_sources_choose_among_a_builds_files_and_system_headers_can_be_shown(pro
 
 def test_the_table_flags_details_and_groups(tmp_path):
     table = cli("loops", HEAT, "-o", tmp_path / "heat.json", "--", "-DUNUSED").stdout
-    assert "6 loops in 1 file. Parallel: 3 proven, 1 unknown, 2 no." in table
+    assert "6 loops in 1 file. Parallel: 4 proven, 2 no." in table
     assert "#pragma omp parallel for private(mean) reduction(max:change)" in table
     saved = tmp_path / "heat.json"
     flags = [
@@ -92,10 +92,7 @@ def test_the_table_flags_details_and_groups(tmp_path):
         "--order-by",
         "line:asc",
     ]
-    assert [each["parallel"]["verdict"] for each in cli_json("loops", saved, *flags)["loops"]] == [
-        "unknown",
-        "no",
-    ]
+    assert [each["parallel"]["verdict"] for each in cli_json("loops", saved, *flags)["loops"]] == ["no"]
     assert "`to` does not overlap `from`" in cli("loops", saved, "--details", "--preset", "threads").stdout
     assert "Group" in cli("loops", saved, "--groups").stdout
     assert runshape.load_loops(saved) == runshape.find_loops(HEAT, jobs=1)

@@ -9,7 +9,7 @@
 enum { N = 16 };
 int distinct[N], repeated[N], counts[N], calls;
 char letters[N];
-double a[2 * N], b[N], rows[N][4], scratch[4], total[1];
+double a[32 * N], b[N], rows[N][4], scratch[4], total[1];
 jmp_buf escape;
 
 void elsewhere_pure(double *out, int i);
@@ -63,7 +63,7 @@ int main(int argc, char **argv)
         repeated[i] = i / 2;
     }
     for (int i = 0; i < N; i++) // observed: other inputs
-        a[distinct[i]] = 2 * a[distinct[i]] + i;
+        a[distinct[i]] += i;
     for (int i = 0; i < N; i++) // no: `b` was written at line 68 and read at line 68
         b[repeated[i]] = 2 * b[repeated[i]] + 1;
     for (int i = 0; i < N; i++) // observed
