@@ -5,6 +5,8 @@ Each folder holds the sources of one program, which runs with ARGS. All three bu
 
 import argparse
 import contextlib
+import dataclasses
+import json
 import math
 import re
 import shlex
@@ -42,13 +44,15 @@ def compare(original: Path, scratch: Path, options: argparse.Namespace) -> tuple
         authors = built(sources, flags, scratch / "authors")
         for file in filter(Path.is_file, Path().iterdir()):
             file.write_bytes(DIRECTIVE.sub(b"", file.read_bytes()))
-        serial, start = built(sources, flags, scratch / "serial"), time.perf_counter()
+        start = time.perf_counter()
         output = options.keep / f"{original.name}.patch"
         patch = runshape.parallelize(
             sources, output, run=tuning_run, trace_run=trace_run, flags=flags, threads=options.threads
         )
         seconds = time.perf_counter() - start
-        output.with_suffix(".txt").write_text(str(patch))
+        output.with_suffix(".json").write_text(json.dumps(dataclasses.asdict(patch), indent=1))
+        flags += patch.flags.split()
+        serial = built(sources, flags, scratch / "serial")
         subprocess.run(["patch", "--quiet", "-p1", "-i", output], check=True)
         programs = [serial, authors, built(sources, flags, scratch / "patched")]
         runs = Trials(run, options.threads, scratch).in_turns(programs, options.turns, no_progress)

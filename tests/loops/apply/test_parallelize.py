@@ -129,7 +129,14 @@ def test_the_trace_takes_the_path_for_threads_and_a_header_may_be_conditional():
         "cell[place[i]] = i / 3; }",
     )
     text = "#include <omp.h>\n" + text
-    assert loop_at(patch_of("prog.c", text), text, "/* up */").kept
+    assert loop_at(patch_of("prog.c", text, flags=["-fopenmp"]), text, "/* up */").kept
+
+
+def test_code_for_directives_that_are_not_there_stays_off():
+    text = "#ifdef _OPENMP\n#error needs its own directives\n#endif\n" + SCATTER
+    patch = patch_of("prog.c", text, ["200000"])
+    assert loop_at(patch, text, "/* scatter */").kept
+    assert patch.flags == "-fopenmp -U_OPENMP"
 
 
 def test_a_race_that_the_traced_run_and_the_output_hide_is_found():

@@ -32,6 +32,7 @@ from runshape.loops.result.loops import Loop, LoopId
 from runshape.outputs import check_outputs
 
 _TIMING_SECONDS, _USUAL_TURNS, _MOST_TURNS = 20, range(LEAST_PAIRS, 21), 500
+_UNDEFINE = "-U_OPENMP"
 _PATIENCE, _LEAST_PATIENCE_SECONDS = 20, 10
 
 
@@ -67,6 +68,8 @@ def parallelize(
     turns = turns and whole_number("turns", turns, least=LEAST_PAIRS, most=_MOST_TURNS)
     check_outputs([output], path_list(sources))
     inputs = _gathered(path_list(sources), build, flags)
+    stays_off = _has_dormant_openmp(inputs.sources)
+    inputs = gather_inputs(path_list(sources), build, [*flags, _UNDEFINE if stays_off else "-fopenmp"])
     notify("Tracing a run, and analysing its loops.")
     tools = Tools(clang, cpus, progress)
     loops, work, run_cycles, warnings = _traced(
@@ -103,6 +106,8 @@ def parallelize(
         )
     if plan and expected.compared_numbers <= 0:
         warnings.append("The program prints no number that could be compared. Make it print its results.")
+    if plan and stays_off:
+        warnings.append(f"The sources' code under _OPENMP was off, and is unchecked. Build with {_UNDEFINE}.")
     if threads > cpus:
         warnings.append(f"{threads} threads were timed on {cpus} CPUs, which understates the gain.")
     has_reduction = any(clause.kind == "reduction" for each in plan for clause in each.loop.parallel.clauses)
@@ -110,6 +115,7 @@ def parallelize(
         os.fspath(output),
         *speedup,
         threads=threads,
+        flags=f"-fopenmp {_UNDEFINE}" if stays_off else "-fopenmp",
         serial_seconds=before,
         seconds=after,
         tolerance=tolerance if has_reduction else 0,
@@ -130,8 +136,7 @@ def parallelize(
 
 
 def _gathered(sources: Sequence[StrPath], build: StrPath | None, flags: Sequence[str]) -> Inputs:
-    """They are analysed as they will be built."""
-    inputs = gather_inputs(sources, build, [*flags, "-fopenmp"])
+    inputs = gather_inputs(sources, build, flags)
     if inputs.saved or inputs.modules:
         raise RunshapeError("Only sources can be patched. Name those, or their build with -p.")
     if not any(is_in_this_folder(each.source) for each in inputs.sources):
@@ -139,6 +144,13 @@ def _gathered(sources: Sequence[StrPath], build: StrPath | None, flags: Sequence
             "The sources are outside the current folder, which the patch is for. Change to theirs."
         )
     return inputs
+
+
+def _has_dormant_openmp(sources: Sequence[Compilation]) -> bool:
+    """Whether -fopenmp would switch on code for directives that are not there, and so change the program."""
+    texts = [Path(each.source).read_text("latin-1") for each in sources if Path(each.source).is_file()]
+    is_on = any("-fopenmp" in each.flags for each in sources) or any(map(has_own_directives, texts))
+    return not is_on and any("_OPENMP" in each for each in texts)
 
 
 def _traced(

@@ -37,6 +37,8 @@ class Patch(Shown):
     low: float
     high: float
     threads: int
+    flags: str
+    """To add to the build of the patched sources."""
     serial_seconds: tuple[float, ...]
     seconds: tuple[float, ...]
     """Of each turn."""
@@ -55,6 +57,9 @@ class Patch(Shown):
         parts: list[Part] = ["No loop is worth a directive, so the patch is empty."]
         if kept:
             parts = [self._verdict(len(kept)), "", self._facts(), "", Table.of("kept", map(_row, kept))]
+        if kept and self.uncompared_lines:
+            lines = ({"Not compared": Cell(each, most_characters=100)} for each in self.uncompared_lines)
+            parts += ["", Table.of("not compared", list(lines)[:_MOST_LEFT_OUT])]
         if left:
             parts += ["", Table.of("left out", map(_row, left[:_MOST_LEFT_OUT]))]
         return Summary(parts)

@@ -71,8 +71,8 @@ class SourceText:
 
     def holds_only(self, outer: Span, inner: Span) -> bool:
         if self.is_fortran:
-            around = self.text[outer.start : inner.start] + self.text[inner.end : outer.end]
-            return len([line for line in lines_of(around) if not _FORTRAN_GAP.fullmatch(line)]) == 2
+            rest = self.text[outer.start : inner.start] + self.text[inner.end : outer.end]
+            return len([line for line in lines_of(rest) if not _FORTRAN_GAP.fullmatch(line)]) == 2
         before = _Statements(self._tokens(outer.start, inner.start))
         before.skip_header()
         around = [token for token, _ in (*before.rest(), *self._tokens(inner.end, outer.end))]

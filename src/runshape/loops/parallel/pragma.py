@@ -17,7 +17,9 @@ from runshape.loops.result.loops import Clause
 from runshape.loops.scalar.names import type_of
 from runshape.loops.source_text import ForHeader, for_header, pragma_lines, text_between
 
-_INNER_DIRECTIVE = re.compile(r'(?:#\s*pragma\s+|_Pragma\s*\(\s*")omp\s+(?!parallel|simd|atomic)(\w+)')
+_INNER_DIRECTIVE = re.compile(
+    r'(?m)(?:^[ \t]*#\s*pragma\s+|_Pragma\s*\(\s*")omp\s+(?!parallel|simd|atomic)(\w+)'
+)
 _SHARES_A_TEAM = re.compile(r"omp\s+(?:for|distribute|loop)\b")
 _COUNTED_FORM = "write it as `for (i = start; i < end; i += step)`"
 _REPEATABLE = (Effect.NO_CALL, Effect.MARKER, Effect.PURE, Effect.MATH, Effect.READS_ARGUMENTS)

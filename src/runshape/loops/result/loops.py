@@ -69,7 +69,8 @@ class Assumption:
 
     kind: str
     """`no-overlap`, `separate-rows`, `in-bounds`, `row-length`, `no-wrap`, `reordering`, `no-abort`,
-    `errno`, `runs-once`, `range`, `section`, `stack` or `optimized`; from a trace, `input` or `schedule`."""
+    `errno`, `runs-once`, `range`, `section`, `stack`, `linked` or `optimized`;
+    from a trace, `input` or `schedule`."""
     text: str
     variables: tuple[str, ...] = ()
     lines: tuple[int, ...] = ()

@@ -55,4 +55,4 @@ def command(
         )
     print_result(patch, as_json)
     if not as_json and any(each.kept for each in patch.loops):
-        say(f"Next: patch -p1 < {shlex.quote(output)}, and build with -fopenmp", err=True)
+        say(f"Next: patch -p1 < {shlex.quote(output)}, and build with {patch.flags}", err=True)
