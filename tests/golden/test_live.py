@@ -77,7 +77,7 @@ def test_doctor(transcript, golden):
         ),
         (r"^.*QEMU for.*\n", ""),  # Which guests and whether it loads plugins depend on the machine.
         (r"it samples [\w-]+", "it samples <event>"),
-        (r'clang \d+ is [^"\n]+', "clang <version> is <path>"),
+        (r'([cf]lang) \d+ is [^"\n]+', r"\1 <version> is <path>"),
     )
     golden(transcript.text(), masks)
 

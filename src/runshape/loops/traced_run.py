@@ -7,9 +7,9 @@ from runshape.base.progress import Progress
 from runshape.loops.accelerator.gains import nests_of, ranked_by_gain, untraced_warnings
 from runshape.loops.accelerator.nests import Nest
 from runshape.loops.analysis.ranking import ranked_by_prediction
-from runshape.loops.apply.payoff import with_payoff
 from runshape.loops.learning.model import Model
 from runshape.loops.learning.prediction import predict
+from runshape.loops.payoff import with_payoff
 from runshape.loops.result.accelerator import Design
 from runshape.loops.result.listing import Loops
 from runshape.loops.result.loops import LoopId

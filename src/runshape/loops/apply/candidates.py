@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from runshape.base.wording import percent_text
 from runshape.loops.apply.choice import LEAST_GAIN, Work
-from runshape.loops.apply.payoff import too_little
 from runshape.loops.apply.statements import SourceText, Span
+from runshape.loops.payoff import too_little
 from runshape.loops.result.loops import Loop, LoopId
 from runshape.loops.source_text import pragma_lines
 

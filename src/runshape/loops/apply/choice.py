@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cache
 
-from runshape.loops.apply.payoff import REGION_INSTRUCTIONS
+from runshape.loops.payoff import REGION_INSTRUCTIONS
 from runshape.loops.result.loops import LoopId
 from runshape.loops.tracing.matching import Matching
 from runshape.loops.tracing.trace import LoopSite, Trace
