@@ -82,6 +82,7 @@ static void join_slice(RsSlices *slices, RsStream *stream)
         rs_stream_collect(stream);
         rs_slices_write_piece(stream);
     }
+    rs_output_flush(); /* A child that shares this memory has its own file, and the same queue. */
     stream->share.slice = slices->current;
     stream->share.header = NULL;
     slices->threads++;

@@ -49,6 +49,29 @@ def test_openmp_threads_count_exactly(tmp_path):
     assert len(ticks) == 1 and ticks.pop() % 3_000_000 == 0
 
 
+def test_threads_lose_no_slice_to_a_child_that_shares_their_memory(tmp_path):
+    source = """#include <pthread.h>
+    #include <stdio.h>
+    #include <sys/wait.h>
+    #include <unistd.h>
+    volatile long sink;
+    void *work(void *turns) { for (long i = 0; i < (long)turns; i++) sink += i; return 0; }
+    int main() {
+        for (int i = 0; i < 30; i++) {
+            pthread_t thread;
+            pthread_create(&thread, 0, work, (void *)9000);
+            pthread_join(thread, 0);
+            work((void *)9000);
+            if (!vfork()) _exit(0);
+            wait(0);
+        }
+        puts("done");
+    }"""
+    recording = assert_is_unchanged(tmp_path, build(tmp_path, source, "-pthread"), interval=100_000)
+    assert_flow_is_conserved(recording)
+    assert runshape.find_phases(recording.folder, stream="all").coverage > 0.99
+
+
 def test_go_with_its_signals_and_a_child(tmp_path):
     environment = {**os.environ, "GOCACHE": str(tmp_path / "cache")}
     subprocess.run(

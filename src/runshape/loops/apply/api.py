@@ -67,6 +67,9 @@ def parallelize(
     threads = max(cpus, 2) if threads is None else whole_number("threads", threads, least=2, most=4096)
     turns = turns and whole_number("turns", turns, least=LEAST_PAIRS, most=_MOST_TURNS)
     check_outputs([output], path_list(sources))
+    if not os.path.lexists(output):  # A place that cannot be written is refused before minutes of work.
+        write_together([(Path(output), b"")])
+        os.unlink(output)
     inputs = _gathered(path_list(sources), build, flags)
     stays_off = _has_dormant_openmp(inputs.sources)
     inputs = gather_inputs(path_list(sources), build, [*flags, _UNDEFINE if stays_off else "-fopenmp"])
