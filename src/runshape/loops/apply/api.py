@@ -69,7 +69,7 @@ def parallelize(
     check_outputs([output], path_list(sources))
     if not os.path.lexists(output):  # A place that cannot be written is refused before minutes of work.
         write_together([(Path(output), b"")])
-        os.unlink(output)
+        Path(output).unlink()
     inputs = _gathered(path_list(sources), build, flags)
     stays_off = _has_dormant_openmp(inputs.sources)
     inputs = gather_inputs(path_list(sources), build, [*flags, _UNDEFINE if stays_off else "-fopenmp"])
