@@ -15,6 +15,11 @@ class Speedup(NamedTuple):
     high: float
 
 
+def turns_within(total_seconds: float, run_seconds: float, usual: range) -> int:
+    """How many pairs of runs fit the time, but one of the `usual` numbers."""
+    return min(max(round(total_seconds / (2 * run_seconds)), usual[0]), usual[-1])
+
+
 def paired_speedup(before: Sequence[float], after: Sequence[float]) -> Speedup:
     """Hodges and Lehmann's estimate of the ratio, with the 95% bounds of Wilcoxon's signed ranks.
 

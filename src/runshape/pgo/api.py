@@ -10,7 +10,7 @@ from pathlib import Path
 from runshape.base.arguments import StrPath, command_words, whole_number, working_folder
 from runshape.base.errors import RunshapeError
 from runshape.base.progress import Progress, no_progress
-from runshape.base.speedup import LEAST_PAIRS, paired_speedup
+from runshape.base.speedup import LEAST_PAIRS, paired_speedup, turns_within
 from runshape.engines.launch import program_environment
 from runshape.engines.native.bursts import why_no_bursts
 from runshape.inference.result import Profile
@@ -84,7 +84,7 @@ def build_with_pgo(
         if timed != training:
             _compared(expected[0], [trials.run(best, training)], best)
         notify("Timing both builds.")
-        turns = turns or _turns_for(expected[-1][-1].seconds)
+        turns = turns or turns_within(_TIMING_SECONDS, expected[-1][-1].seconds, _USUAL_TURNS)
         outcomes = trials.in_turns({"plain": plain, "best": best}, timed, turns, progress)
         compared, varying = _compared(expected[-1] + outcomes["plain"], outcomes["best"], best)
     except BaseException:
@@ -187,10 +187,6 @@ def _succeeded(outcome: Outcome, command: Sequence[str]) -> Outcome:
     if missing := [name for name, digest in outcome.digests.items() if digest is None]:
         raise RunshapeError(f"{command[0]} wrote no file {missing[0]}. Check --compare.")
     return outcome
-
-
-def _turns_for(seconds: float) -> int:
-    return min(max(round(_TIMING_SECONDS / (2 * seconds)), _USUAL_TURNS[0]), _USUAL_TURNS[-1])
 
 
 def _compared(plain: list[Outcome], best: list[Outcome], build: Path) -> tuple[tuple[str, ...], list[str]]:

@@ -10,7 +10,7 @@ from runshape.base.arguments import StrPath, path_list, whole_number
 from runshape.base.errors import RunshapeError
 from runshape.base.extras import require_extra
 from runshape.base.progress import Progress, no_progress
-from runshape.base.speedup import LEAST_PAIRS, Speedup, paired_speedup
+from runshape.base.speedup import LEAST_PAIRS, Speedup, paired_speedup, turns_within
 from runshape.base.wording import duration_text
 from runshape.io.files import write_together
 from runshape.loops.api import analyse
@@ -89,11 +89,10 @@ def parallelize(
         serial, first, expected = _serial_runs(builder, trials, tolerance)
         has_fortran = any(is_fortran(each.source) for each in inputs.sources)
         races = RaceCheck(None if has_fortran else find_clang(clang).path, builder, trials, folder)
-        tuner = Tuner(builder, trials, races, expected, first.status, threads, notify)
+        tuner = Tuner(builder, trials, races, expected, threads, notify)
         plan = tuner.tuned(candidates, nesting)
-        before, after = (
-            _timed(plan, serial, tuner, turns or _turns_for(first.seconds), progress) if plan else ((), ())
-        )
+        turns = turns or turns_within(_TIMING_SECONDS, first.seconds, _USUAL_TURNS)
+        before, after = _timed(plan, serial, tuner, turns, progress) if plan else ((), ())
     speedup = paired_speedup(before, after) if plan else Speedup(1, 1, 1)
     if plan and speedup.estimate <= 1:
         slower = f"with all the directives, the program was {speedup.estimate:.2f} times as fast"
@@ -217,10 +216,6 @@ def _serial_runs(builder: Builder, trials: Trials, tolerance: float) -> tuple[Pa
             "The serial program prints another number of lines each time. Make its output repeatable."
         )
     return serial, first, expected
-
-
-def _turns_for(seconds: float) -> int:
-    return min(max(round(_TIMING_SECONDS / (2 * seconds)), _USUAL_TURNS[0]), _USUAL_TURNS[-1])
 
 
 def _timed(

@@ -31,7 +31,6 @@ class Tuner:
     trials: Trials
     races: RaceCheck
     expected: Expected
-    status: int | None
     threads: int
     notify: Callable[[str], None]
 
@@ -64,7 +63,7 @@ class Tuner:
         return share if share < _DISAPPOINTING else 1
 
     def changed_by(self, run: Run, plan: Sequence[Candidate]) -> str | None:
-        if run.status != self.status:
+        if run.status != 0:
             return (
                 "the program did not end in time"
                 if run.status is None

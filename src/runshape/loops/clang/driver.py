@@ -147,16 +147,21 @@ def system_folders(clang: Clang, compilation: Compilation) -> tuple[str, ...]:
     return tuple({f"{each}/" for path in paths for each in (os.path.normpath(path), path.resolve())})
 
 
-@cache
-def _probe(path: str | None) -> Clang | None:
-    if path is None:
-        return None
+def version_of(path: str, name: bytes) -> int | None:
+    """The major version that an LLVM compiler prints after the pattern `name`. None if it is no such one."""
     try:
         done = subprocess.run([path, "--version"], input=b"", capture_output=True, timeout=60)
     except (OSError, subprocess.TimeoutExpired):
         return None
-    found = re.search(rb"clang version (\d+)", done.stdout)
-    return Clang(str(Path(path).absolute()), int(found[1]), _is_too_new(int(found[1]))) if found else None
+    found = re.search(name + rb" version (\d+)", done.stdout)
+    return int(found[1]) if found else None
+
+
+@cache
+def _probe(path: str | None) -> Clang | None:
+    if path is None or (version := version_of(path, b"clang")) is None:
+        return None
+    return Clang(str(Path(path).absolute()), version, _is_too_new(version))
 
 
 def _is_too_new(version: int) -> bool:

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from runshape.base.errors import RunshapeError
 from runshape.loops.clang.compilation import Compilation, CompileError
+from runshape.loops.clang.driver import version_of
 
 SETTING = "RUNSHAPE_FLANG"
 OLDEST_VERSION = 19
@@ -155,15 +156,6 @@ def _checked(done: subprocess.CompletedProcess[bytes]) -> bytes:
 
 @cache
 def _probe(path: str | None) -> Flang | None:
-    if path is None:
+    if path is None or (version := version_of(path, b"flang(?:-new)?")) is None:
         return None
-    try:
-        done = subprocess.run([path, "--version"], input=b"", capture_output=True, timeout=60)
-    except (OSError, subprocess.TimeoutExpired):
-        return None
-    found = re.search(rb"flang(?:-new)? version (\d+)", done.stdout)
-    return (
-        Flang(str(Path(path).absolute()), int(found[1]))
-        if found and int(found[1]) >= OLDEST_VERSION
-        else None
-    )
+    return Flang(str(Path(path).absolute()), version) if version >= OLDEST_VERSION else None
