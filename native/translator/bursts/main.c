@@ -46,11 +46,10 @@ static _Noreturn void fail(const char *cause)
 }
 
 /* Whoever reads the program's output waits until all who hold it have closed it. */
-static void keep_only(int channel)
+static void close_from(int first)
 {
-    dup2(channel, CHANNEL);
-    if (syscall(SYS_close_range, CHANNEL + 1, ~0U, 0) != 0) {
-        for (long fd = CHANNEL + 1; fd < sysconf(_SC_OPEN_MAX); fd++)
+    if (syscall(SYS_close_range, first, ~0U, 0) != 0) {
+        for (long fd = first; fd < sysconf(_SC_OPEN_MAX); fd++)
             close(fd);
     }
 }
@@ -58,8 +57,8 @@ static void keep_only(int channel)
 static _Noreturn void trace(int pid, int channel, const char *path, uint32_t frequency_hz)
 {
     int own_pid = getpid(), go_on;
-    keep_only(channel);
-    setsid();
+    dup2(channel, CHANNEL);
+    close_from(CHANNEL + 1);
     signal(SIGXFSZ, SIG_IGN);
     struct rlimit files;
     getrlimit(RLIMIT_NOFILE, &files);
@@ -81,6 +80,25 @@ static _Noreturn void trace(int pid, int channel, const char *path, uint32_t fre
     _exit(0);
 }
 
+/* A tick that is on its way when the tracer is killed stops the program. So the tracer's parent continues
+ * the program and its job. */
+static _Noreturn void watch(int pid, int channel, const char *path, uint32_t frequency_hz)
+{
+    int group = getpgrp(), status;
+    setsid();
+    signal(SIGCHLD, SIG_DFL);
+    int tracer = fork();
+    if (!tracer)
+        trace(pid, channel, path, frequency_hz);
+    close_from(0);
+    if (tracer > 0 && waitpid(tracer, &status, 0) == tracer && WIFSIGNALED(status)) {
+        kill(pid, SIGCONT);
+        if (group > 1)
+            killpg(group, SIGCONT);
+    }
+    _exit(0);
+}
+
 int main(int count, char **words, char **environment)
 {
     int pid = getpid(), tracer, channel[2];
@@ -91,7 +109,7 @@ int main(int count, char **words, char **environment)
     int child = fork();
     if (!child) {
         if (!fork())
-            trace(pid, channel[1], words[1], atoi(words[2]));
+            watch(pid, channel[1], words[1], atoi(words[2]));
         _exit(0);
     }
     close(channel[1]);

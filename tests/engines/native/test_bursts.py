@@ -4,11 +4,11 @@ import os
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
 import pytest
+from suites import started, until
 from support import RUNSHAPE, TESTS, build, cli, cli_json, refusal
 
 import runshape
@@ -54,6 +54,10 @@ def assert_is_unchanged(folder, *command, **settings):
     status = 128 - plain.returncode if plain.returncode < 0 else plain.returncode
     assert plain.stdout and (output, samples.info.exit_status) == (plain.stdout, status)
     return samples.info
+
+
+def status_of(pid, field):
+    return Path(f"/proc/{pid}/status").read_text().split(f"\n{field}:")[1].split()[0]
 
 
 def traced_functions(samples, binary):
@@ -142,17 +146,22 @@ def test_signals_and_faults_in_mid_burst_name_the_programs_own_code(tmp_path):
     assert assert_is_unchanged(tmp_path, build(tmp_path, SPIN + source)).bursts > 50
 
 
-def test_the_program_outlives_its_tracer(tmp_path):
-    """A tick that is on its way may leave it stopped, until it is continued."""
+@pytest.mark.parametrize("is_ticking", [False, True])
+def test_the_program_outlives_its_tracer(tmp_path, is_ticking):
+    """A tick is SIGSTOP. One that comes while the tracer is frozen is on its way when that is killed."""
     source = """SPINNER(spin) int main() { spin(0); printf("%d\\n", getpid()); fflush(0);
         getchar(); spin(0); puts("done"); }"""
     command = [*RUNSHAPE, "sample", "--bursts", "-o", tmp_path / "s", "--", build(tmp_path, SPIN + source)]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+    with started(*command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         pid = int(process.stdout.readline())
-        time.sleep(0.3)
-        status = Path(f"/proc/{pid}/status").read_text()
-        tracer = int(status.split("TracerPid:")[1].split()[0])
+        until(lambda: Path(f"/proc/{pid}/syscall").read_text().startswith("0 "))
+        tracer = int(status_of(pid, "TracerPid"))
         assert tracer > 1
+        if is_ticking:
+            os.kill(tracer, signal.SIGSTOP)
+            until(lambda: status_of(tracer, "State") == "T")
+            os.kill(pid, signal.SIGSTOP)
+            until(lambda: status_of(pid, "State") == "t")
         os.kill(tracer, signal.SIGKILL)
         assert process.communicate("\n", timeout=60)[0] == "done\n"
     assert runshape.info(tmp_path / "s").bursts
