@@ -49,7 +49,7 @@ def sampled(folder, *command, **settings):
 
 
 def assert_is_unchanged(folder, *command, **settings):
-    plain = subprocess.run(command, capture_output=True, cwd=folder, **settings)
+    plain = subprocess.run(command, capture_output=True, cwd=folder, close_fds=False, **settings)
     output, samples = sampled(folder, *command, **settings)
     status = 128 - plain.returncode if plain.returncode < 0 else plain.returncode
     assert plain.stdout and (output, samples.info.exit_status) == (plain.stdout, status)
