@@ -1,9 +1,14 @@
 """How much faster one program is than another, from timings that were taken in pairs."""
 
 import math
+import random
 import statistics
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeVar
+
+from runshape.base.progress import Progress
+
+T = TypeVar("T")
 
 LEAST_PAIRS = 6
 """With fewer, no bounds by ranks hold 95% of the time."""
@@ -18,6 +23,17 @@ class Speedup(NamedTuple):
 def turns_within(total_seconds: float, run_seconds: float, usual: range) -> int:
     """How many pairs of runs fit the time, but one of the `usual` numbers."""
     return min(max(round(total_seconds / (2 * run_seconds)), usual[0]), usual[-1])
+
+
+def in_shuffled_turns(runs: Sequence[Callable[[], T]], turns: int, progress: Progress) -> list[list[T]]:
+    """Each one's outcomes. A turn calls every one once, in an order of its own."""
+    outcomes: list[list[T]] = [[] for _ in runs]
+    shuffler = random.Random(0)
+    for turn in range(turns):
+        progress("Timing the builds", turn, turns)
+        for each in shuffler.sample(range(len(runs)), len(runs)):
+            outcomes[each].append(runs[each]())
+    return outcomes
 
 
 def paired_speedup(before: Sequence[float], after: Sequence[float]) -> Speedup:

@@ -1,17 +1,18 @@
 """Runs a command with one build after another in the binary's place, for its output and its time."""
 
 import hashlib
-import random
 import subprocess
 import tempfile
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from runshape.base.progress import Progress
+from runshape.base.speedup import in_shuffled_turns
 from runshape.engines.launch import Launch, find_program
 from runshape.pgo.builds import put_in_place
 
@@ -62,14 +63,8 @@ class Trials:
     def in_turns(
         self, builds: Mapping[str, Path], command: Sequence[str], turns: int, progress: Progress
     ) -> dict[str, list[Outcome]]:
-        """Each turn runs every build once, in an order of its own."""
-        outcomes: dict[str, list[Outcome]] = {name: [] for name in builds}
-        shuffler = random.Random(0)
-        for turn in range(turns):
-            progress("Timing the builds", turn, turns)
-            for name in shuffler.sample(list(builds), len(builds)):
-                outcomes[name].append(self.run(builds[name], command))
-        return outcomes
+        runs = [partial(self.run, build, command) for build in builds.values()]
+        return dict(zip(builds, in_shuffled_turns(runs, turns, progress), strict=True))
 
 
 def _waited_for(process: "subprocess.Popen[bytes]") -> int:

@@ -47,17 +47,22 @@ int main(int argc, char **argv) {
 
 @pytest.fixture(autouse=True)
 def clock(monkeypatch, tmp_path):
-    """Parallel builds take `clock["parallel"]` seconds, and serial ones 1."""
+    """Parallel builds take `clock["parallel"]` seconds, and serial ones 1. So does each loop in them.
+
+    After the last of four parallel loops, the serial code loses `clock["loss"]`.
+    """
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("OMP_WAIT_POLICY", "passive")
-    times, run, loop_seconds = {"parallel": 0.5}, Trials.run, Trials.loop_seconds
+    times, run, loop_seconds = {"parallel": 0.5, "loss": 0}, Trials.run, Trials.loop_seconds
 
     def seconds(program):
         return times["parallel"] if b"GOMP_parallel" in program.read_bytes() else 1.0
 
     def timed_loops(self, program, loops, schedule):
         assert (loop_seconds(self, program, loops, schedule) > 0).all()
-        return np.full(loops, seconds(program))
+        following = np.ones(loops)
+        following[-1] += times["loss"] if loops == 4 and seconds(program) != 1 else 0
+        return np.array([np.full(loops, seconds(program)), following])
 
     monkeypatch.setattr(
         Trials, "run", lambda self, *a, **k: run(self, *a, **k)._replace(seconds=seconds(a[0]))
@@ -114,6 +119,14 @@ def test_what_does_not_pay_is_dropped(clock):
     patch = patch_of("prog.c", PROGRAM)
     assert (patch.speedup, Path("out.patch").read_bytes()) == (1, b"")
     assert "did not pay" in loop_at(patch, PROGRAM, "/* fill */").reason
+
+
+def test_a_loop_that_slows_the_code_after_it_is_dropped(clock):
+    clock["loss"] = 2.05
+    patch = patch_of("prog.c", PROGRAM)
+    assert sum(each.kept for each in patch.loops) == 3
+    reason = loop_at(patch, PROGRAM, "/* sum */").reason
+    assert reason == "it saved 500 ms, but the serial code after it lost 2 s"
 
 
 def test_an_observed_loop_is_marked():

@@ -164,7 +164,7 @@ def _traced(
     from runshape.loops.tracing.running import get_trace
     from runshape.loops.tracing.verdicts import with_observations
 
-    trace = get_trace(inputs, tools, trace=(), run=run, flags=flags, threads=threads)
+    trace = get_trace(inputs, tools, trace=(), run=run, flags=flags, trial_threads=threads)
     found = analyse(inputs, tools)
     if found.failures:
         raise RunshapeError(f"{found.failures[0].file} was not analysed: {found.failures[0].message}")

@@ -1,7 +1,6 @@
 """Runs builds of the program, for their output, their time and their races."""
 
 import os
-import random
 import select
 import signal
 import subprocess
@@ -9,6 +8,7 @@ import tempfile
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ import numpy as np
 
 from runshape.base.arrays import Floats
 from runshape.base.progress import Progress
+from runshape.base.speedup import in_shuffled_turns
 
 _RACE = "ThreadSanitizer: data race"
 _SANITIZER = "halt_on_error=1 ignore_noninstrumented_modules=1 history_size=7"
@@ -65,20 +66,15 @@ class Trials:
             return Run(status, printed, said, seconds)
 
     def loop_seconds(self, program: Path, loops: int, schedule: str) -> Floats | None:
-        """Of a timed build. None if it did not end in order."""
+        """Of a timed build: a row for the loops, and one for the code after each. None if it failed."""
         self._times.write_text("")
         self.run(program, OMP_SCHEDULE=schedule)
         seconds = np.array(self._times.read_text().split(), float)
-        return seconds.reshape(-1, loops).sum(axis=0) if len(seconds) and not len(seconds) % loops else None
+        is_whole = len(seconds) and not len(seconds) % (2 * loops)
+        return seconds.reshape(-1, loops, 2).sum(axis=0).T if is_whole else None
 
     def in_turns(self, programs: Sequence[Path], turns: int, progress: Progress) -> list[list[Run]]:
-        runs: list[list[Run]] = [[] for _ in programs]
-        shuffler = random.Random(0)
-        for turn in range(turns):
-            progress("Timing the patch", turn, turns)
-            for each in shuffler.sample(range(len(programs)), len(programs)):
-                runs[each].append(self.run(programs[each]))
-        return runs
+        return in_shuffled_turns([partial(self.run, each) for each in programs], turns, progress)
 
     def sanitized(self, program: Path, most_seconds: float, archer: str) -> tuple[Run, str | None]:
         """Also gives the sanitizer's summary, if it found a race. Archer tells it of OpenMP's barriers."""

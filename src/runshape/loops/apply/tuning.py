@@ -20,8 +20,8 @@ from runshape.loops.result.loops import LoopId
 Plan = list[Candidate]
 Fault = Callable[[Sequence[Candidate]], str | None]
 
-_REPEATS, _MOST_ROUNDS = 3, 3
-_PAYS, _BETTER_SCHEDULE, _NEARLY_IDEAL, _DISAPPOINTING = 0.97, 0.8, 1.15, 0.7
+_REPEATS, _MOST_ROUNDS, _MOST_PRUNINGS = 3, 3, 4
+_PAYS, _BETTER_SCHEDULE, _NEARLY_IDEAL, _DISAPPOINTING, _NOISE = 0.9, 0.8, 1.15, 0.7, 1.05
 """Ratios of times."""
 
 
@@ -54,7 +54,7 @@ class Tuner:
             for each in self._paying(new, old):
                 sound[each.loop.id] = each
                 gains[each.loop.id] *= self._share_of_ideal(each.loop.id)
-        return [sound[key] for key in nesting.best_levels({key: gains[key] for key in sound})]
+        return self._pruned([sound[key] for key in nesting.best_levels({key: gains[key] for key in sound})])
 
     def _share_of_ideal(self, loop: LoopId) -> float:
         """Of the saving. A small shortfall is taken for noise."""
@@ -97,17 +97,12 @@ class Tuner:
         if not new:
             return new
         plan = new + old
-        free = [replace(each, schedule="runtime") for each in new] + old
-        try:
-            serial, parallel = (
-                self.builder.build(timed_texts(free, in_parallel=each), timed=len(plan))
-                for each in (False, True)
-            )
-        except BuildError:
+        builds = self._timed_builds([replace(each, schedule="runtime") for each in new] + old)
+        if not builds:
             return new  # They stand or fall together, by the time of the whole.
-        alone, static = self._fastest([(serial, "static"), (parallel, "static")], len(plan))
+        (alone, _), (static, _) = self._usual_seconds(builds, len(plan), "static")
         is_uneven = static.sum() > _NEARLY_IDEAL * alone.sum() / self.threads
-        (dynamic,) = self._fastest([(parallel, "dynamic")], len(plan)) if is_uneven else (static,)
+        dynamic = self._usual_seconds(builds[1:], len(plan), "dynamic")[0, 0] if is_uneven else static
         paying = []
         for each, before, even, taken in zip(
             new, alone.tolist(), static.tolist(), dynamic.tolist(), strict=False
@@ -115,7 +110,7 @@ class Tuner:
             schedule, after = ("dynamic", taken) if taken < _BETTER_SCHEDULE * even else ("", even)
             if np.isfinite(before + after):
                 self.seconds[each.loop.id] = before, after
-            if after <= _PAYS * before:
+            if np.isfinite(after) and after <= _PAYS * before:
                 paying.append(replace(each, schedule=schedule))
             else:
                 times = f"{duration_text(1e9 * after)} in parallel, against {duration_text(1e9 * before)}"
@@ -124,11 +119,59 @@ class Tuner:
                 )
         return paying
 
-    def _fastest(self, runs: list[tuple[Path, str]], loops: int) -> list[Floats]:
-        """Each loop's least time over some turns, for each program and schedule."""
-        fastest = [np.full(loops, np.inf) for _ in runs]
-        for _ in range(_REPEATS):
-            for least, (program, schedule) in zip(fastest, runs, strict=True):
-                if (seconds := self.trials.loop_seconds(program, loops, schedule)) is not None:
-                    np.minimum(least, seconds, out=least)
-        return fastest
+    def _pruned(self, plan: Plan) -> Plan:
+        """A loop that gains in its place may slow the code after it, whose data is then in other caches.
+
+        Such loops are dropped, and the rest timed again. Of the plans on the way, the fastest is taken.
+        """
+        best, least_ratio = plan, np.inf
+        reasons: dict[LoopId, str] = {}
+        for _ in range(_MOST_PRUNINGS):
+            if not (plan and (builds := self._timed_builds(plan))):
+                break
+            serial, parallel = seconds = self._usual_seconds(builds, len(plan), "static")
+            if not np.isfinite(seconds).all():
+                break
+            if (ratio := parallel.sum() / serial.sum()) < least_ratio:
+                best, least_ratio = plan, ratio
+                self.dropped |= reasons
+            savings, losses = serial[0] - parallel[0], parallel[1] - _NOISE * serial[1]
+            harmful = {
+                each.loop.id: _harm_text(saving, loss)
+                for each, saving, loss in zip(plan, savings.tolist(), losses.tolist(), strict=True)
+                if saving < max(loss, 0)
+            }
+            if not harmful:
+                break
+            reasons |= harmful
+            plan = [each for each in plan if each.loop.id not in harmful]
+        if not plan and least_ratio > 1:
+            self.dropped |= reasons
+            return plan
+        return best
+
+    def _timed_builds(self, plan: Plan) -> list[Path]:
+        """A serial and a parallel one; or none, if the timers do not compile."""
+        try:
+            return [
+                self.builder.build(timed_texts(plan, in_parallel=each), timed=len(plan))
+                for each in (False, True)
+            ]
+        except BuildError:
+            return []
+
+    def _usual_seconds(self, programs: Sequence[Path], loops: int, schedule: str) -> Floats:
+        """Medians of some turns: by program, the loops or the code after them, and loop."""
+        seconds = np.full((_REPEATS, len(programs), 2, loops), np.inf)
+        for turn in range(_REPEATS):
+            for place, program in enumerate(programs):
+                if (measured := self.trials.loop_seconds(program, loops, schedule)) is not None:
+                    seconds[turn, place] = measured
+        return np.asarray(np.median(seconds, axis=0))
+
+
+def _harm_text(saving: float, loss: float) -> str:
+    if saving <= 0:
+        return f"it did not pay: timed again, it lost {duration_text(-1e9 * saving)}"
+    saved, lost = duration_text(1e9 * saving), duration_text(1e9 * loss)
+    return f"it saved {saved}, but the serial code after it lost {lost}"

@@ -30,9 +30,9 @@ def get_trace(
     trace: StrPath | Sequence[StrPath],
     run: Sequence[str] | None,
     flags: Sequence[str],
-    threads: int = 1,
+    trial_threads: int | None = None,
 ) -> Trace | None:
-    """`threads` is what `omp_get_max_threads` tells a program that is run."""
+    """A trial has no input, hides its output, and `omp_get_max_threads` tells it `trial_threads`."""
     paths = path_list(trace)
     if isinstance(run, str):
         raise RunshapeError(f"run must be a list of arguments, such as {run.split()!r}.")
@@ -43,12 +43,16 @@ def get_trace(
             "Only C, C++ and Fortran sources can be built and run. Name those, and not their IR."
         )
     if run is not None:
-        return _build_and_run(inputs.sources, run, flags, tools, threads)
+        return _build_and_run(inputs.sources, run, flags, tools, trial_threads)
     return read_traces(paths) if paths else None
 
 
 def _build_and_run(
-    sources: Sequence[Compilation], arguments: Sequence[str], flags: Sequence[str], tools: Tools, threads: int
+    sources: Sequence[Compilation],
+    arguments: Sequence[str],
+    flags: Sequence[str],
+    tools: Tools,
+    trial_threads: int | None,
 ) -> Trace:
     clang, processes, progress = tools
     with tempfile.TemporaryDirectory(prefix="runshape-") as folder:
@@ -75,9 +79,16 @@ def _build_and_run(
             fix = "Name all its sources and put its libraries after `--`, or build it with `runshape cc`."
             raise RunshapeError(f"The program could not be linked:\n{error}\n{fix}") from error
         sys.stderr.flush()
-        environment = {**os.environ, FOLDER_SETTING: str(traces), "RUNSHAPE_TRACE_THREADS": str(threads)}
+        environment = {
+            **os.environ,
+            FOLDER_SETTING: str(traces),
+            "RUNSHAPE_TRACE_THREADS": str(trial_threads or 1),
+        }
         command = [program.name, *arguments]
-        status = subprocess.run(command, executable=program, stdout=2, env=environment).returncode
+        stdin, stdout = (subprocess.DEVNULL, subprocess.DEVNULL) if trial_threads else (None, 2)
+        status = subprocess.run(
+            command, executable=program, stdin=stdin, stdout=stdout, env=environment
+        ).returncode
         try:
             return read_traces([traces])
         except RunshapeError as error:
