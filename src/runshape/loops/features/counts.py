@@ -30,7 +30,6 @@ _MUTATOR = re.compile(
 )
 _WRITES_NOTHING = (Effect.PURE, Effect.MATH, Effect.READS_ARGUMENTS)
 _CHANGES_STATE = (Effect.INPUT_OUTPUT, Effect.HIDDEN_STATE, Effect.ALLOCATES, Effect.FREES)
-_ATOMIC = re.compile(r" = load atomic |^  store atomic ")
 
 
 def structure_features(loop: IrLoop, context: Context) -> dict[str, FeatureValue]:
@@ -65,20 +64,27 @@ def operation_features(loop: IrLoop, context: Context) -> dict[str, FeatureValue
     function = loop.function
     instructions = list(loop.instructions())
     mix = instruction_mix(instructions, function)
-    effects = Counter(effect_of(each, function.module) for each in instructions)
+    opcodes = Counter(each.opcode for each in instructions)
+    calls = [each for each in instructions if each.opcode in CALLS]
+    accesses = [each for each in instructions if each.opcode in ("load", "store")]
+    effects = Counter(effect_of(each, function.module) for each in calls)
     return {
         "loads": mix["loads"],
         "stores": mix["stores"],
         "integer-ops": mix["integer-ops"],
         "fp-ops": mix["fp-ops"],
-        "long-latency-fp": sum(_is_slow(each, function) for each in instructions),
-        "atomics": sum(
-            each.opcode in ("atomicrmw", "cmpxchg") or bool(_ATOMIC.search(each.text))
-            for each in instructions
-        ),
-        "fences": sum(each.opcode == "fence" for each in instructions),
-        "side-effects": sum(_has_side_effect(each, function, context) for each in instructions),
-        "mem-alloc": effects[Effect.ALLOCATES] + sum(_allocates(each, context) for each in instructions),
+        "long-latency-fp": opcodes["fdiv"]
+        + opcodes["frem"]
+        + sum(_is_slow(each, function) for each in calls),
+        "atomics": opcodes["atomicrmw"]
+        + opcodes["cmpxchg"]
+        + sum(each.text.startswith("  store atomic ") or " = load atomic " in each.text for each in accesses),
+        "fences": opcodes["fence"],
+        "side-effects": sum("volatile" in each.parts.flags for each in accesses)
+        + sum(_may_write(each, function, context) for each in calls),
+        "mem-alloc": opcodes["alloca"]
+        + effects[Effect.ALLOCATES]
+        + sum(_allocates(each, context) for each in calls),
         **estimated_features(loop, context),
     }
 
@@ -90,7 +96,7 @@ def instruction_mix(instructions: Iterable[Instruction], function: Function) -> 
             mix[f"{each.opcode}s"] += 1
         elif each.opcode in INTEGER_ARITHMETIC or each.opcode in FLOAT_ARITHMETIC:
             mix["fp-ops" if each.opcode in FLOAT_ARITHMETIC else "integer-ops"] += 1
-        elif is_pure_call(each, function.module):
+        elif each.opcode in CALLS and is_pure_call(each, function.module):
             is_fused = (each.callee or "").startswith(("@llvm.fmuladd", "@llvm.fma."))
             mix["fp-ops" if is_float(each.parts.type) else "integer-ops"] += 2 if is_fused else 1
         elif each.opcode in CALLS:
@@ -167,28 +173,24 @@ def _is_marker(instruction: Instruction, function: Function) -> bool:
     return instruction.opcode == "call" and effect_of(instruction, function.module) is Effect.MARKER
 
 
-def _is_slow(instruction: Instruction, function: Function) -> bool:
-    if _is_intrinsic(instruction):
-        return bool(_SLOW_INTRINSIC.match(instruction.callee or ""))
-    if is_pure_call(instruction, function.module):
-        return is_float(instruction.parts.type) and not _QUICK_MATH.match(instruction.callee or "")
-    return instruction.opcode in ("fdiv", "frem")
+def _is_slow(call: Instruction, function: Function) -> bool:
+    if _is_intrinsic(call):
+        return bool(_SLOW_INTRINSIC.match(call.callee or ""))
+    is_math = is_pure_call(call, function.module) and is_float(call.parts.type)
+    return is_math and not _QUICK_MATH.match(call.callee or "")
 
 
-def _has_side_effect(instruction: Instruction, function: Function, context: Context) -> bool:
-    """Beyond a plain store: a volatile access, or a call that writes or may."""
-    if instruction.opcode not in CALLS:
-        return instruction.opcode in ("load", "store") and "volatile" in instruction.parts.flags
-    effect = effect_of(instruction, function.module)
+def _may_write(call: Instruction, function: Function, context: Context) -> bool:
+    effect = effect_of(call, function.module)
     if effect is Effect.DEFINED:
-        callee = context.views.plain.functions[instruction.callee or ""]
+        callee = context.views.plain.functions[call.callee or ""]
         return bool(context.summaries.effects(callee) & (WRITES | UNSEEN))
     return effect in (Effect.UNKNOWN, Effect.ASSEMBLY, *_CHANGES_STATE)
 
 
-def _allocates(instruction: Instruction, context: Context) -> bool:
-    """Other than by calling an allocator itself."""
-    if instruction.opcode == "alloca" or instruction.callee in ("@realloc", "@posix_memalign", "@strdup"):
+def _allocates(call: Instruction, context: Context) -> bool:
+    """Other than by being an allocator itself."""
+    if call.callee in ("@realloc", "@posix_memalign", "@strdup"):
         return True
-    target = context.views.call_graph.target(instruction)
+    target = context.views.call_graph.target(call)
     return target is not None and context.summaries.allocates(target)

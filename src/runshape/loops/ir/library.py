@@ -2,6 +2,7 @@
 
 import re
 from enum import Enum, auto
+from functools import cache
 from typing import NamedTuple
 
 from runshape.loops.ir.instructions import CALLS, Instruction, Value
@@ -102,8 +103,7 @@ def effect_of(call: Instruction, module: Module) -> Effect:
     function = module.functions.get(symbol)
     if function is None:
         return Effect.UNKNOWN
-    named = _PATTERN.fullmatch(unquoted(symbol))
-    effect = Effect[named.lastgroup] if named and named.lastgroup else None
+    effect = _effect_by_name(symbol)
     if function.is_defined and not (effect is Effect.INPUT_OUTPUT and symbol.startswith("@_Z")):
         return Effect.UNKNOWN if function.keywords & {"weak", "linkonce"} else Effect.DEFINED
     attributes = function.attributes + module.attribute_groups.get(call.parts.attribute_group, "")
@@ -118,6 +118,12 @@ def effect_of(call: Instruction, module: Module) -> Effect:
         pointers = [place for place, each in enumerate(call.operands) if each.type == "ptr"]
         return effect if pointers == [each.position for each in outputs_of(call)] else Effect.UNKNOWN
     return effect or Effect.UNKNOWN
+
+
+@cache
+def _effect_by_name(symbol: str) -> Effect | None:
+    named = _PATTERN.fullmatch(unquoted(symbol))
+    return Effect[named.lastgroup] if named and named.lastgroup else None
 
 
 def outputs_of(call: Instruction) -> tuple[Output, ...]:
