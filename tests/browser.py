@@ -5,7 +5,8 @@ import shutil
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from playwright.sync_api import Page, sync_playwright
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import Page, expect, sync_playwright
 
 NAMES = ("chromium", "chromium-browser", "google-chrome")
 FLAGS = (
@@ -47,10 +48,10 @@ class Visit:
 
 
 @contextmanager
-def visit(browser, path, width=1280, height=800):
+def visit(browser, path, width=1280, height=800, **settings):
     """Opens the file `path`. On leaving, fails if the page logged an error or asked for anything."""
     url = path.resolve().as_uri()
-    context = browser.new_context(offline=True, viewport={"width": width, "height": height})
+    context = browser.new_context(offline=True, viewport={"width": width, "height": height}, **settings)
     try:
         seen = Visit(context.new_page())
 
@@ -76,3 +77,19 @@ def visit(browser, path, width=1280, height=800):
         assert not seen.requests, seen.requests
     finally:
         context.close()
+
+
+def settled(page):
+    """Waits for the charts that are off the screen, or were resized, to be drawn again."""
+    page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
+    expect(page.locator("[aria-busy=true]")).to_have_count(0, timeout=30_000)
+
+
+def serious_findings(page):
+    """Of axe-core: each rule that is broken, with the first elements that break it."""
+    settled(page)
+    return {
+        each["id"]: [node["html"][:200] for node in each["nodes"][:3]]
+        for each in Axe().run(page).response["violations"]
+        if each["impact"] in ("serious", "critical")
+    }

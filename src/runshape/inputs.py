@@ -24,6 +24,7 @@ Saved = TypeVar("Saved")
 
 REGIONS_NAME = "regions.json"
 RESULTS_NAME = "results.json"
+PGO_NAME = "pgo.json"
 CUT_BY_TIME = "cpu time"
 """The value of `cut_by` in the saved phases of samples."""
 
@@ -39,7 +40,10 @@ class Kind(Enum):
     SAMPLED_PHASES = "saved phases of samples"
     REGIONS = "regions"
     RESULTS = "results of regions"
+    ESTIMATE = "an estimate"
+    PGO = "the result of pgo"
     LOOPS = "saved loops"
+    PATCH = "the result of parallelize"
     MODEL = "a learned model"
     QUERY = "a query in JSON"
     GRAPHS = "graphs in JSON"
@@ -71,6 +75,9 @@ _JSON = {
     Kind.REGIONS: _Json(32 << 20, "Cut them again with `runshape cut`."),
     Kind.RESULTS: _Json(128 << 20, "Run `runshape simulate` again, which keeps what is finished."),
     Kind.LOOPS: _Json(512 << 20, "Write it again with `runshape loops -o`."),
+    Kind.ESTIMATE: _Json(32 << 20, "Write it again with `runshape estimate --json`."),
+    Kind.PGO: _Json(4 << 20, "Run `runshape pgo` again."),
+    Kind.PATCH: _Json(128 << 20, "Write it again with `runshape parallelize --save`."),
     Kind.MODEL: _Json(4 << 20, "Write it again with `runshape train -o`."),
     Kind.QUERY: _Json(1 << 20, 'A query looks like {"be-true": ["innermost"]}.'),
     Kind.GRAPHS: _Json(256 << 20, "Correct it."),
@@ -225,6 +232,12 @@ def _kind_of_document(document: object) -> Kind | None:
             return Kind.REGIONS
         case {"simulator": dict(), "results": list()}:
             return Kind.RESULTS
+        case {"metrics": dict(), "points": int()}:
+            return Kind.ESTIMATE
+        case {"plain_binary": _}:
+            return Kind.PGO
+        case {"patch": _, "loops": list()}:
+            return Kind.PATCH
         case {"loops": list()}:
             return Kind.LOOPS
         case {"static": dict(), "families": _}:

@@ -10,11 +10,13 @@ from runshape.base.progress import Progress
 from runshape.engines.destination import Destination
 from runshape.exports.api import export
 from runshape.inputs import Kind, open_input
+from runshape.io.files import write_text
 from runshape.outputs import check_outputs
 from runshape.phases.api import find_phases
 from runshape.phases.result import Phases
 from runshape.phases.saved import save_phases
-from runshape.report.api import write_report
+from runshape.report.api import report_page
+from runshape.report.context import Context
 from runshape.runs.recording.files import RESULT_NAMES
 from runshape.runs.recording.whole.slices import why_no_slices
 
@@ -32,10 +34,13 @@ def destination_in(folder: Path, inputs: Iterable[object]) -> Destination:
     return Destination(folder / "recording", outdated=results)
 
 
-def analyse_into(folder: Path, *, progress: Progress, **settings: Any) -> tuple[Phases, Phases | None]:
+def analyse_into(
+    folder: Path, *, progress: Progress, index: str | None = None, **settings: Any
+) -> tuple[Phases, Phases | None]:
     """Analyse `folder`/recording. `settings` are those of `find_phases`.
 
     Also gives the whole program's phases, if they were asked for, or if no one thread stands for it.
+    `index` is a page for the report to link back to.
     """
     check_outputs(folder / name for name in RESULT_NAMES)  # The program may have written there.
     recording = open_input(folder / "recording", Kind.RECORDING, progress=progress)
@@ -48,5 +53,6 @@ def analyse_into(folder: Path, *, progress: Progress, **settings: Any) -> tuple[
         whole = find_phases(recording, progress=progress, **{**settings, "stream": "all"})
     if whole:
         save_phases(whole, folder / WHOLE_PROGRAM_NAME)
-    write_report([recording, whole or phases], folder / "report.html", progress=progress)
+    shown = replace(whole or phases, _file=str(folder / (WHOLE_PROGRAM_NAME if whole else "phases.json")))
+    write_text(folder / "report.html", report_page(Context([recording, shown], progress=progress), index))
     return replace(phases, warnings=exported.warnings), whole

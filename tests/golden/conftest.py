@@ -10,8 +10,11 @@ from support import TESTS
 _MOST_LINES_SHOWN = 80
 _OTHER_INPUTS = (
     "bbv/two-phases.bb",
+    "estimate-v1.json",
     "graphs.json",
     "loops-v1.json",
+    "patch-v1.json",
+    "pgo-v1.json",
     "phases-v1.json",
     "phases-v1-sample.json",
     "phases-v1-sampled.json",

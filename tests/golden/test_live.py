@@ -9,6 +9,7 @@ from support import assemble
 
 _MASKS = (
     (r'"(architecture|recorder|engine|host)": "[^"]*"', r'"\1": <text>'),
+    (r"0x[0-9a-f]+", "<address>"),
     (r"with the \w+ engine", "with <engine>"),
     (r"\([\d.]+ k?B\)", "(<size>)"),
     (r"^(?!status |\$ ).*", lambda line: re.sub(r" +", " ", re.sub(r"\d+([.,]\d+)*", "N", line[0]))),

@@ -20,6 +20,7 @@ from goldens import cases
             "#phases samples --points 3 -o phases.json",
             "report phases.json samples -o report.html",
         ],
+        "results": ["report estimate-v1.json pgo-v1.json patch-v1.json -o report.html"],
         "loops": ["loops plate.ll -o loops.html"],
         "traced_loops": ["report plate-loops.json -o report.html"],
         "recording_with_loops": ["report memory acts-loops.json -o report.html"],

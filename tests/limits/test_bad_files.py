@@ -78,6 +78,9 @@ INPUTS = [
     "report [recording] -o out",
     "report [phases.json] -o out",
     "report [loops.json] -o out",
+    "report [estimate.json] -o out",
+    "report [patch.json] -o out",
+    "report [built.json] -o out",
     "report [samples] -o out",
     "report samples --binary [program] -o out",
     "suite [suite.toml] -o out",
@@ -98,6 +101,7 @@ OUTPUTS = [
     *(f"loops loops.json -o [out.{each}]" for each in ("json", "csv", "html")),
     "train tiny.c --labels labels.csv --no-evaluate -o [out]",
     "parallelize tiny.c --run= -o [out]",
+    "parallelize tiny.c --run= -o tiny.patch --save [out]",
     "report phases.json -o [out]",
     "suite suite.toml -o [out]",
 ]
@@ -108,7 +112,17 @@ CODECS = {
     "zstd": zstandard.compress,
 }
 STORED = ("recording", "truth", "samples", "tiny.trace")
-VERSIONED = ("phases.json", "regions.json", "results.json", "loops.json", "graphs.json", "model.json")
+VERSIONED = (
+    "phases.json",
+    "regions.json",
+    "results.json",
+    "loops.json",
+    "graphs.json",
+    "model.json",
+    "estimate.json",
+    "patch.json",
+    "built.json",
+)
 OPEN_WHEN_CUT = ("recording", "truth", "samples")
 CANNOT_TELL_A_CUT = ("run.bb", "series.csv", "script.txt", "points", "weights", "machine.toml")
 """Half of one of these may be a whole file. Its compressed form still shows the cut."""

@@ -1,6 +1,6 @@
 import pytest
 
-from runshape.phases.naming import short_name
+from runshape.phases.naming.symbols import short_name
 
 
 @pytest.mark.parametrize(

@@ -4,9 +4,11 @@ import json
 import os
 import subprocess
 from collections import Counter
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from browser import chromium, serious_findings, visit
 from recordings import function_instructions, record, totals
 from support import TESTS, build, cli, cli_json, refusal
 
@@ -102,6 +104,19 @@ def test_run_leads_with_the_whole_program_and_keeps_the_threads_files(ran):
     )
     assert "of the whole program's work" in done.stderr
     assert "with an imbalance of" in (folder / "report.html").read_text()
+
+
+def test_the_lanes_of_threads_follow_a_selection_and_are_saved(ran):
+    with chromium() as browser, visit(browser, ran[0] / "report.html") as seen:
+        page, bars = seen.page, seen.page.locator("#threads rect")
+        page.locator("#phase-table tbody button").first.click()
+        assert 0 < page.locator("#threads rect.within").count() < bars.count()
+        with page.expect_download() as saving:
+            page.click("#threads >> text=Save SVG")
+        picture = ElementTree.parse(saving.value.path())
+        assert len(picture.findall(".//{*}rect")) == bars.count()
+        assert len(picture.findall(".//{*}text")) == page.locator("#threads tbody tr").count()
+        assert serious_findings(page) == {}
 
 
 def test_structures_complexity_error_bars_and_estimate(ran, tmp_path):

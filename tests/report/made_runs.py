@@ -95,6 +95,6 @@ def made_context(phases, info=None):
 
 def write_report(folder, phases, info=None, title="xz -6 -k 'big file.txt'"):
     path = folder / "report.html"
-    sections = sections_of(made_context(phases, info))
-    path.write_text(render_page(title, sections), encoding="utf-8")
+    context = made_context(phases, info)
+    path.write_text(render_page(title, sections_of(context), groups=context.groups), encoding="utf-8")
     return path

@@ -1,5 +1,7 @@
 """The report of samples, in Chromium."""
 
+import re
+
 import pytest
 from browser import chromium, visit
 from drawn_samples import drawn
@@ -8,6 +10,8 @@ from recordings import record
 from support import cli
 
 import runshape
+from runshape.report.api import sections_of
+from runshape.report.context import Context
 
 
 def test_hot_functions_show_sampled_inferred_and_exact_counts(tmp_path):
@@ -32,7 +36,6 @@ def test_hot_functions_show_sampled_inferred_and_exact_counts(tmp_path):
                 graph.locator("tbody tr").first.locator("td").all_inner_texts(),
             )
             assert (cells[1], cells[4]) == (hex(entry.address), f"{entry.samples:,}")
-            # Both at once, since the page is scrolling.
             dot, row = graph.evaluate(
                 """graph => ["circle", "tr"].map((tag) => {
                     const box = [...graph.querySelectorAll(tag)].at(-1).getBoundingClientRect();
@@ -45,3 +48,15 @@ def test_hot_functions_show_sampled_inferred_and_exact_counts(tmp_path):
             assert seen.page.locator(".function-graph:visible th").all_inner_texts()[-1] == "Exact"
             assert f"{profile.accuracy[0].block_overlap:.3f}" in seen.page.inner_text("#accuracy")
             assert seen.page.locator("#timeline").count() == 1
+
+
+def test_whether_there_are_enough_samples_follows_their_number(tmp_path):
+    program = compiled(tmp_path / "program", "clang++", *PROFILING, THROWS)
+
+    def answer(count):
+        samples = drawn(program, count=count)
+        (section,) = (each for each in sections_of(Context([samples])) if each.anchor == "hot-functions")
+        return re.search(r"are (enough|too few): more would change about ([\d.]+)%", section.html).groups()
+
+    (few, large), (many, small) = answer(300), answer(100_000)
+    assert (few, many) == ("too few", "enough") and float(large) > 3 > float(small)

@@ -1,9 +1,11 @@
 """`visit` fails each of these tests on a console error or a network request."""
 
+import io
 from dataclasses import replace
 
 import pytest
-from browser import chromium, visit
+from browser import settled, visit
+from PIL import Image
 from playwright.sync_api import expect
 from report.made_runs import made_info, made_phases, wandering_labels, write_report
 
@@ -17,12 +19,6 @@ MARKUP = (
     "</script><!--<script>alert(1)</script>",
     "<img src=x.png onerror=alert(2)>",
 )
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as running:
-        yield running
 
 
 def position(page, plot, x, y):
@@ -46,6 +42,7 @@ def hover(page, plot, x, y):
 
 def colour_at(page, plot, x, y):
     """The colour of the plot's main heat map at (x, y), or None where it is clear."""
+    settled(page)
     red, green, blue, alpha = page.locator(f"{plot} .subplot.xy .hm image").first.evaluate(
         """async (drawn, [x, y]) => {
             const box = drawn.getBoundingClientRect(), image = new Image();
@@ -58,6 +55,13 @@ def colour_at(page, plot, x, y):
         position(page, plot, x, y),
     )
     return f"#{red:02x}{green:02x}{blue:02x}" if alpha else None
+
+
+def screen_colour(page, plot, x, y):
+    settled(page)
+    left, top = position(page, plot, x, y)
+    pixel = page.screenshot(clip={"x": left, "y": top, "width": 1, "height": 1})
+    return Image.open(io.BytesIO(pixel)).convert("RGB").getpixel((0, 0))
 
 
 def selected_keys(page):
@@ -91,7 +95,8 @@ def test_plots_are_drawn_over_instructions_and_share_a_selection(browser, tmp_pa
         assert set(selected_keys(page)) == {"2"}
         expect(page.locator("#selection")).to_contain_text("Phase 2: lzma_lzma_optimum_normal")
         assert colour_at(page, TIMELINE, 1380, 1) != phase_colour(1)
-        assert page.locator(MATRIX).evaluate("plot => plot.data.at(-1).z.flat()") == [0, 0, 0, 1]
+        faded, kept = (screen_colour(page, MATRIX, place, place) for place in (1050, 1550))
+        assert min(faded) > 190 and max(kept) < 60
 
         hover(page, MATRIX, 1250, 1450)
         page.mouse.click(*position(page, MATRIX, 1250, 1450))
@@ -107,11 +112,12 @@ def test_a_double_click_zooms_out_and_selects_nothing(browser, tmp_path):
     with visit(browser, write_report(tmp_path, made_phases([0, 0, 1, 1]))) as seen:
         page = seen.page
         page.locator(TIMELINE).evaluate("plot => void Plotly.relayout(plot, {'xaxis.range[1]': 1e7})")
-        expect(page.locator("text=Show the whole run")).to_be_visible()
+        last_tick = page.locator(f"{TIMELINE} .xtick").last
+        expect(last_tick).to_have_text("10M")
         hover(page, TIMELINE, 5e6, 0)
         page.mouse.dblclick(*position(page, TIMELINE, 5e6, 0))
-        expect(page.locator("text=Show the whole run")).to_be_hidden()
-        expect(page.locator("#selection")).to_be_hidden()
+        expect(last_tick).to_have_text("40M")
+        expect(page.locator("#selection button")).to_be_hidden()
 
 
 def test_markup_stays_text(browser, tmp_path):
@@ -156,7 +162,7 @@ def test_a_long_run_is_small_and_zooms_to_single_intervals(browser, tmp_path):
         interval = round((start + end) / 2e7)
         phase = phases.labels[interval]
         assert colour_at(page, TIMELINE, sum(phases.lengths[:interval]) + 5e6, phase) == phase_colour(phase)
-        page.click("text=Show the whole run")
+        page.click("#timeline >> text=Whole run")
         expect(note).to_contain_text("Each column merges")
 
 
@@ -167,7 +173,7 @@ def test_long_names_fit_and_the_matrix_stays_square_as_the_window_narrows(browse
         page.click("#phase-table tr[data-key='1']")
         assert fits_the_window(page)
         page.set_viewport_size({"width": 400, "height": 800})
-        expect(page.locator(f"{MATRIX} .main-svg").first).to_have_attribute("height", "282")
+        expect(page.locator(f"{MATRIX} .main-svg").first).to_have_attribute("height", "290")
         area = page.locator(f"{MATRIX} .subplot.xy .hm image").first.bounding_box()
         assert area["width"] == pytest.approx(area["height"], abs=2)
         assert fits_the_window(page)

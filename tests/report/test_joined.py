@@ -12,7 +12,7 @@ from recordings import record, source_of
 from support import build, cli
 
 import runshape
-from runshape.report.sections.phase_detail.phase_loops import loops_of_phases
+from runshape.report.phase_loops import loops_of_phases
 
 SOURCE = """#include <stdlib.h>
 double a[4096], b[4096];
@@ -70,15 +70,15 @@ def test_choosing_a_phase_shows_its_functions_complexity_and_loops(joined):
         page = seen.page
         for anchor in ("timeline", "complexity", "hot-functions", "loop-gains", "loop-table"):
             expect(page.locator(f"#{anchor}")).to_be_visible()
-        shown = page.locator("#phase-detail [data-phase]:visible")
+        shown = page.locator("#phase-detail [data-group]:visible")
         page.locator('#timeline button[data-key="0"]').click()
         expect(shown.locator("tr", has_text="<b>app.c:4")).to_contain_text("proven")
         page.locator('#timeline button[data-key="1"]').click()
         expect(shown.locator(".function").first).to_contain_text("chain")
-        expect(shown.locator(".behaviour")).to_contain_text("XCOR")
+        expect(shown.locator(".behaviour")).to_contain_text("sample every")
         row = shown.locator("tbody tr").first
         expect(row.locator("td")).to_contain_text(["<b>app.c:7", "chain", "%", "no", "x", "x"])
-        row.click()
+        row.locator("a").click()
         expect(page.locator("#loop-table .source")).to_contain_text("<img src=x onerror=alert(1)>")
 
 

@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 import pytest
-from browser import chromium, visit
+from browser import chromium, settled, visit
 from playwright.sync_api import expect
 from report.made_runs import made_phases
 
@@ -19,23 +19,24 @@ def test_they_show_the_analyses_and_follow_the_selection(example_run):
     with chromium() as browser, visit(browser, folder / "report.html") as seen:
         page = seen.page
 
-        def drawn(plot, field):
-            return page.locator(plot).evaluate(f"plot => plot.data[0].{field}")
+        def drawn(plot, field, trace=0):
+            settled(page)
+            return page.locator(plot).evaluate(f"plot => plot.data.at({trace}).{field}")
 
         expect(page.locator("#findings")).to_contain_text("Modelled, not measured")
-        expect(page.locator("#structures tbody tr")).to_have_count(13)
+        expect(page.locator("#structures tbody tr")).to_have_count(14)
         expect(page.locator("#complexity figure .main-svg .legend")).to_have_count(len(found.classes))
         assert np.transpose(drawn("#complexity .map", "z")) == pytest.approx(np.array(found.xcor), abs=1e-4)
-        assert len(drawn("#timing .over-time", "y")) == len(found.labels)
+        assert len(drawn("#timing .over-time", "y", -1)) == len(found.labels)
         whole_run = drawn("#timing .curve", "y")
 
-        page.locator(f'#timeline button[data-key="{phase}"]').click()
-        expect(page.locator("#phase-detail [data-phase]:visible")).to_contain_text([f"Phase {phase}:"])
+        page.locator(f'#phase-table tr[data-key="{phase}"] button').click()
+        expect(page.locator("#phase-detail [data-group]:visible")).to_contain_text([f"Phase {phase}:"])
         expect(page.locator("#timing .whose")).to_contain_text(f"Phase {phase}")
         assert drawn("#timing .curve", "y") != whole_run
         page.keyboard.press("Escape")
         page.locator("#complexity figcaption").last.click()
-        shown = [value is not None for value in drawn("#complexity .map", "z")[0]]
+        shown = list(map(bool, drawn("#complexity .map", "z", 1)[0]))
         assert shown == [label == len(found.classes) - 1 for label in found.labels]
 
 

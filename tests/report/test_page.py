@@ -77,7 +77,7 @@ def test_counts_from_a_bbv_file_are_not_called_measured():
 def test_the_analysed_stream_is_listed_however_small():
     phases = made_phases([0, 1], stream=1)
     html = provenance_section(made_info(phases, streams=500), phases).html
-    assert html.count('class="command"') == MAX_STREAMS
+    assert html.count('class="stream-command"') == MAX_STREAMS
     assert ">analysed<" in html
     assert f"{500 - MAX_STREAMS} smaller streams" in html
 

@@ -3,7 +3,7 @@ import shutil
 import signal
 
 import pytest
-from browser import chromium, visit
+from browser import chromium, serious_findings, visit
 from recordings import source_of, vector_of
 from suites import GATE, started_suite, statuses, until, working_in, write_suite
 from support import TESTS, build, cli, refusal
@@ -99,6 +99,14 @@ def test_the_index_in_a_browser(done):
         report = page.context.new_page()
         report.goto(link)
         assert report.locator("h1").inner_text() == "sort -rn"
+        report.click("text=All workloads")
+        assert report.url == page.url
+        assert page.locator(".failure", has_text="bad").locator("a").all_inner_texts() == ["stderr.log"]
+        for theme in ("light", "dark"):
+            page.emulate_media(color_scheme=theme)
+            assert serious_findings(page) == {}
+        page.set_viewport_size({"width": 390, "height": 800})
+        assert page.evaluate("document.documentElement.scrollWidth") == 390
 
 
 def test_a_rerun_does_only_what_is_needed(done, tmp_path):

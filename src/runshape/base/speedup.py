@@ -61,3 +61,9 @@ def _ranks_outside(pairs: int) -> int:
         total += 1
         below += ways[total]
     return total
+
+
+def check_turns(before: Sequence[float], after: Sequence[float]) -> None:
+    """Raises ValueError unless these saved times can be those of the same turns."""
+    if not before or len(before) != len(after) or min(*before, *after) <= 0:
+        raise ValueError("the times of its turns are impossible")

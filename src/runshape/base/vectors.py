@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -133,11 +134,16 @@ class LinearMap:
     values: NDArray[np.float64]
     width: int
 
+    def matrix(self) -> Any:
+        from scipy.sparse import csr_array
+
+        return csr_array((self.values, self.columns, self.offsets), (len(self.offsets) - 1, self.width))
+
     def apply(self, batches: Iterable[VectorBatch]) -> Iterator[VectorBatch]:
         """The product. No column is repeated within one of its rows."""
         from scipy.sparse import csr_array
 
-        matrix = csr_array((self.values, self.columns, self.offsets), (len(self.offsets) - 1, self.width))
+        matrix = self.matrix()
         for batch in batches:
             rows = (
                 csr_array((batch.values, batch.columns, batch.offsets), (len(batch), matrix.shape[0]))

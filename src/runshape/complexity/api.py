@@ -39,6 +39,8 @@ class Settings:
     by: str = "xcor"
     xcor: float = 0.9
     seed: int = 0
+    compares: bool = True
+    """Whether other ways to group a recording's intervals are scored too, which doubles the time."""
 
 
 @dataclass(frozen=True)
@@ -131,17 +133,17 @@ def _profile_recording(source: RecordedSource, settings: Settings) -> _Profiled:
     samples = settings.samples_per_interval or SAMPLES
     if samples > SAMPLES:
         raise RunshapeError(f"A recording has {SAMPLES:,} samples per interval. Ask for that many or fewer.")
-    scored = list(dict.fromkeys((statistic, *_HELD_OUT)))
-    found = profiles(
-        recorded_series(source, dict.fromkeys((*scored, "code")), samples), find_wavelet(settings.wavelet)
-    )
-    rivals = {
-        "code xcor": found["code"].xcor,
-        "block vectors": embedded(source, parse_structure("blocks"), settings.seed).vectors.astype(
-            np.float64
-        ),
-        "mean ipc": features(found["ipc"], "mean"),
-    }
+    scored = list(dict.fromkeys((statistic, *_HELD_OUT))) if settings.compares else [statistic]
+    wanted = dict.fromkeys((*scored, "code")) if settings.compares else scored
+    found = profiles(recorded_series(source, wanted, samples), find_wavelet(settings.wavelet))
+    rivals = {}
+    if settings.compares:
+        blocks = embedded(source, parse_structure("blocks"), settings.seed).vectors.astype(np.float64)
+        rivals = {
+            "code xcor": found["code"].xcor,
+            "block vectors": blocks,
+            "mean ipc": features(found["ipc"], "mean"),
+        }
     return _Profiled(
         name=source.name,
         statistic=statistic,
@@ -198,6 +200,7 @@ def _classified(given: _Profiled, settings: Settings) -> Complexity:
     groupings = {
         method: found if method == chosen else classify(rows, weights, found.count, settings.seed)
         for method, rows in {**methods, **given.rivals}.items()
+        if settings.compares
     }
     weight_length = 1 if given.unit == "instructions" else given.interval_length
     samples = 1 << profile.xcor.shape[1]

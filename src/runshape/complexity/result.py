@@ -7,6 +7,7 @@ from runshape.base.notebook import Shown
 from runshape.base.summary import Cell, Summary, Table, number, percent
 from runshape.base.wording import (
     count_text,
+    percent_text,
     plural,
 )
 
@@ -78,10 +79,20 @@ class Complexity(Shown):
                 f"Sampling once per period keeps a mean XCOR of {self.target_xcor:g}.",
                 Table.of("classes", map(self._row, self.classes)),
                 "",
-                f"CoV of XCOR within {classes}; lower is better. "
-                f"Clustering on the XCOR of {self.statistic} wins its own column by construction.",
+                f"CoV of XCOR within {classes}; lower is better. {self._winner_text()}",
                 Table.of("comparison", comparison),
             ]
+        )
+
+    def _winner_text(self) -> str:
+        """Of the comparison, for the statistic that was classified."""
+        covs = {each.method: each.cov[self.statistic] for each in self.comparison}
+        best, used = min(covs, key=covs.__getitem__), f"{self.statistic} {self.by}"
+        if covs[used] <= covs[best]:
+            return f"For {self.statistic}, none does better than {used}, which made the classes."
+        return (
+            f"For {self.statistic}, {best} has {percent_text(covs[best])}, against "
+            f"{percent_text(covs[used])} for {used}, which made the classes."
         )
 
     def _row(self, found: ComplexityClass) -> dict[str, Cell]:

@@ -5,7 +5,9 @@ import math
 import re
 import types
 import typing
+from collections.abc import Mapping
 from dataclasses import MISSING, fields, is_dataclass
+from enum import Enum, EnumType
 from typing import Any, TypeVar
 
 from runshape.base.arguments import StrPath
@@ -92,8 +94,10 @@ def _build(kind: Any, value: Any, where: str) -> Any:
     if origin is types.UnionType:
         chosen = type(value) if type(value) in arguments else arguments[0]
         return None if value is None else _build(chosen, value, where)
+    if isinstance(kind, EnumType) and value in [each.value for each in typing.cast(type[Enum], kind)]:
+        return kind(value)
     repeated_keys(value)
-    if origin is dict and isinstance(value, dict):
+    if origin in (dict, Mapping) and isinstance(value, dict):
         return {key: _build(arguments[1], each, f"{where}.{key}") for key, each in value.items()}
     if origin in (tuple, list) and isinstance(value, list):
         return origin(_build(arguments[0], each, f"{where}[{index}]") for index, each in enumerate(value))

@@ -74,6 +74,9 @@ def find_loops(
         recorded = get_trace(inputs, tools, trace=trace, run=run, flags=flags)
         found = analyse(inputs, tools, system_headers=system_headers, optimize=optimize)
         found = with_models(found, recorded, design, learned, progress)
+        found = replace(found, build=None if build is None else os.fspath(build), flags=tuple(flags))
+        if found.run and run is not None:
+            found = replace(found, run=replace(found.run, arguments=tuple(run)))
     found = replace(found, warnings=(*found.warnings, *selection.warnings))
     chosen = tuple(selection.select(found.loops))
     files = {loop.file for loop in chosen}

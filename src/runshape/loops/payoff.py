@@ -36,5 +36,5 @@ def too_little(instructions_per_entry: float, origin: str) -> str | None:
         return None
     return (
         f"would not pay: {instructions_per_entry:,.0f} instructions an entry, {origin}, "
-        f"against about {REGION_INSTRUCTIONS:,} for a parallel region"
+        f"against about {2 * REGION_INSTRUCTIONS:,} to repay a parallel region"
     )

@@ -14,6 +14,7 @@ from runshape.base.speedup import LEAST_PAIRS, paired_speedup, turns_within
 from runshape.engines.launch import program_environment
 from runshape.engines.native.bursts import why_no_bursts
 from runshape.inference.result import Profile
+from runshape.inputs import PGO_NAME
 from runshape.io.files import write_together
 from runshape.io.plain_json import json_text, public_fields
 from runshape.pgo.builds import PLACEHOLDER, Builder, needs_no_quotes, put_in_place
@@ -22,7 +23,7 @@ from runshape.pgo.toolchains import Toolchain, find_bolt, likely_toolchain, tool
 from runshape.pgo.training import trained_profile
 from runshape.pgo.trials import Outcome, Trials
 
-_LOG_NAME, _RESULT_NAME = "build.log", "pgo.json"
+_LOG_NAME = "build.log"
 _TIMING_SECONDS, _USUAL_TURNS, _MOST_TURNS = 30, range(10, 41), 500
 
 
@@ -118,7 +119,7 @@ def build_with_pgo(
         warnings=tuple(dict.fromkeys((*(text for each in profiles for text in each.warnings), *warnings))),
     )
     document = json_text({"schema": 1, **public_fields(result)})
-    write_together([(folder / "flags.txt", result.flags + "\n"), (folder / _RESULT_NAME, document)])
+    write_together([(folder / "flags.txt", result.flags + "\n"), (folder / PGO_NAME, document)])
     return result
 
 
@@ -130,7 +131,7 @@ def _claimed(folder: Path, binary: Path) -> Path:
     if binary.parent in (Path(os.path.realpath(folder / name)) for name in ("plain", "pgo", "bolt")):
         raise RunshapeError(f"{binary} is where its copies go. Name another output.")
     write_together([(folder / _LOG_NAME, "")])
-    for name in (_RESULT_NAME, "flags.txt"):
+    for name in (PGO_NAME, "flags.txt"):
         (folder / name).unlink(missing_ok=True)
     return folder
 

@@ -42,6 +42,14 @@ class PgoBuild(Shown):
             verdict = f"With its profile, the program is {bounds}."
         else:
             verdict = f"{'It is slower' if self.high < 1 else 'No speed-up is shown'}: it is {bounds}."
+        steps = {
+            "Build with": self.flags,
+            "And set": " ".join(f"{name}={value}" for name, value in self.variables.items()),
+            "Then run": self.bolt_command or "",
+        }
+        return Summary([verdict, "", self._facts() | {name: step for name, step in steps.items() if step}])
+
+    def _facts(self) -> dict[str, str]:
         usual = duration_text(1e9 * sorted(self.plain_seconds)[len(self.plain_seconds) // 2])
         timed = "the training command" if self.is_training_timed else command_text(self.timed_command)
         turns = plural(len(self.seconds), "shuffled turn")
@@ -50,8 +58,5 @@ class PgoBuild(Shown):
             "Unchanged": listed(list(self.compared)),
             "Binary": self.binary,
             "Profile": f"{self.profile}, for {self.compiler}, from {self.evidence}",
-            "Build with": self.flags,
-            "And set": " ".join(f"{name}={value}" for name, value in self.variables.items()),
-            "Then run": self.bolt_command or "",
         }
-        return Summary([verdict, "", {name: fact for name, fact in facts.items() if fact}])
+        return {name: fact for name, fact in facts.items() if fact}

@@ -93,7 +93,8 @@ def phases_of(opened: CountedSource, settings: Settings, progress: Progress) -> 
         + doubts,
         checks=_checks(chosen, found.metrics, used=True) + _checks(chosen, _modelled_cpi(opened), used=False),
         sample=chosen.sample,
-        _vectors=found.projection.vectors,
+        stages=found.stages,
+        _vectors=chosen.clustered,
     )
     if not isinstance(opened, RecordedSource):
         return phases

@@ -8,17 +8,17 @@ from numpy.typing import NDArray
 from runshape.base.arguments import StrPath, checked_seed, whole_number
 from runshape.base.errors import RunshapeError
 from runshape.base.progress import Progress
-from runshape.phases.clustering.features import describe, with_turnover
+from runshape.phases.clustering.features import describe
 from runshape.phases.clustering.projection import Projection
-from runshape.phases.clustering.turnover import Turnover
 from runshape.phases.metrics import IntervalMetrics
 from runshape.phases.metrics_table import read_metrics
-from runshape.phases.naming import phase_name
+from runshape.phases.naming.names import distinct_names
+from runshape.phases.naming.stages import find_stages
 from runshape.phases.points.selection import MAX_POINTS, Selection, choose_points, sample_points
 from runshape.phases.points.two_phase import filled_in
-from runshape.phases.result import Phase
-from runshape.phases.sources.source import CountedSource, IntervalSource
-from runshape.phases.structures.embedding import DIMENSIONS, embedded
+from runshape.phases.result import Phase, Stage
+from runshape.phases.sources.source import IntervalSource
+from runshape.phases.structures.embedding import described
 from runshape.phases.structures.parts import Part
 
 DEFAULT_MAX_POINTS = 30
@@ -56,6 +56,7 @@ class Analysis:
     """Those that the points were chosen to reproduce."""
     chosen: Selection
     phases: tuple[Phase, ...]
+    stages: tuple[Stage, ...]
 
 
 def analyse(source: IntervalSource, settings: Settings, progress: Progress) -> Analysis:
@@ -71,31 +72,37 @@ def analyse(source: IntervalSource, settings: Settings, progress: Progress) -> A
             vectors, lengths, metrics, points, most, seed, progress, source.join_alike, source.may_drift
         )
 
-    hottest = source.hottest_functions(chosen.labels) or [()] * len(chosen.shares)
-    sizes = np.bincount(chosen.labels)
+    return Analysis(projection, metrics, chosen, *_named(source, projection, chosen))
+
+
+def _named(
+    source: IntervalSource, projection: Projection, chosen: Selection
+) -> tuple[tuple[Phase, ...], tuple[Stage, ...]]:
+    labels, lengths, shares = chosen.labels, projection.instructions, chosen.shares
+    mix, timing = source.code_mix(labels), source.timing()
+    stage_of = find_stages(labels, lengths, projection.vectors, mix)
+    members = [np.flatnonzero(stage_of == stage) for stage in range(stage_of.max() + 1)]
+    names, stage_names = [""] * len(shares), [f"Stage {stage}" for stage in range(len(members))]
+    if mix:
+        cycles = np.bincount(labels, lengths * timing.rates["cpi"]) if timing else None
+        names = distinct_names(mix, None if cycles is None else (cycles / (shares * lengths.sum())).tolist())
+        stage_names = distinct_names(mix.joined(stage_of))
+    sizes = np.bincount(labels)
     phases = tuple(
-        Phase(phase, phase_name(functions), float(chosen.shares[phase]), int(sizes[phase]), functions)
-        for phase, functions in enumerate(hottest)
+        Phase(phase, name, float(shares[phase]), int(sizes[phase]), mix.hottest(phase) if mix else ())
+        for phase, name in enumerate(names)
     )
-    return Analysis(projection, metrics, chosen, phases)
+    stages = tuple(
+        Stage(name, tuple(own.tolist()), float(shares[own].sum()))
+        for name, own in zip(stage_names, members, strict=True)
+    )
+    return phases, stages
 
 
 def _described(
     source: IntervalSource, settings: Settings
 ) -> tuple[Projection, list[IntervalMetrics], NDArray[np.float32]]:
-    """The projected vectors, the metrics, and the vectors to cluster."""
-    blocks, metrics = (Part("blocks"),), []
-    if (settings.parts or blocks) != blocks or not isinstance(source, CountedSource):
-        projection = embedded(source, settings.parts or blocks, settings.seed)
-        vectors = projection.vectors
-    else:
-        turnover = Turnover()
-        projection = source.project(turnover.watching(source.blocks()), settings.seed, DIMENSIONS)
-        vectors = projection.vectors
-        if not settings.parts and (behaviour := source.behaviour()):
-            metrics.append(turnover.added_to(behaviour))
-        else:
-            vectors = with_turnover(vectors, projection.instructions, turnover.costs(projection.instructions))
+    projection, metrics, vectors = described(source, settings.parts, settings.seed)
     if settings.metrics is not None:
         table = read_metrics(settings.metrics, projection.instructions, partial=True)
         if table.covered is not None:

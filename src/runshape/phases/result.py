@@ -100,7 +100,7 @@ class Phase:
 
     phase: int
     name: str
-    """Made from its hottest functions; empty if the input names none."""
+    """Its hottest functions, and what sets it apart from other phases; empty if the input names none."""
     share: float
     """Its measured share of the run's instructions."""
     intervals: int
@@ -109,7 +109,58 @@ class Phase:
 
 
 @dataclass(frozen=True)
-class Phases(Shown):
+class Stage:
+    """Phases that run the same code: what a person would count. They are in the order of first appearance."""
+
+    name: str
+    phases: tuple[int, ...]
+    share: float
+
+
+class Staged(Shown):
+    """What the phases of a recording and those of samples share."""
+
+    labels: tuple[int, ...]
+    phases: tuple[Phase, ...]
+    stages: tuple[Stage, ...]
+
+    @property
+    def intervals(self) -> int:
+        return len(self.labels)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Of the phases. All differ, unless they were saved without stages."""
+        return tuple(each.name or f"Phase {each.phase}" for each in self.phases)
+
+    def _stage_of(self) -> list[int]:
+        """Of each phase. Phases that were saved without stages are each their own."""
+        found = {phase: number for number, stage in enumerate(self.stages) for phase in stage.phases}
+        return [found.get(phase, phase) for phase in range(len(self.phases))]
+
+    def _stage_parts(self) -> list[Part]:
+        """None if the stages tell no more than the phases."""
+        if len(self.stages) in (0, len(self.phases)):
+            return []
+        rows = (
+            {
+                "Stage": Cell(stage.name, most_characters=70, colour=phase_colour(place)),
+                "Share": percent(stage.share),
+                "Phases": Cell(" ".join(map(str, stage.phases)), most_characters=50),
+            }
+            for place, stage in enumerate(self.stages)
+        )
+        return [Table.of("stages", rows), ""]
+
+    def _check_stages(self) -> None:
+        grouped = sorted(phase for stage in self.stages for phase in stage.phases)
+        is_partition = grouped == list(range(len(self.phases))) and all(each.phases for each in self.stages)
+        if self.stages and not is_partition:
+            raise ValueError("stages and phases do not match")
+
+
+@dataclass(frozen=True)
+class Phases(Staged):
     """A run's phases and simulation points."""
 
     source: str
@@ -140,12 +191,16 @@ class Phases(Shown):
     """The share of the run's work that the points stand for. A BBV file does not say."""
     processes: tuple[Process, ...] = ()
     """Only if the intervals are slices of the whole program. Their lengths then leave out waiting."""
-    _vectors: NDArray[np.float32] | None = field(default=None, repr=False, compare=False)
-    """The projected vector of each interval, for the report's similarity matrix. Not saved."""
+    stages: tuple[Stage, ...] = ()
+    _vectors: NDArray[np.floating] | None = field(default=None, repr=False, compare=False)
+    """What was clustered of each interval, for the report's similarity matrix. Not saved."""
+    _file: str | None = field(default=None, repr=False, compare=False)
+    """Where they are saved, if that is known, for the commands that a report offers."""
 
     @property
-    def intervals(self) -> int:
-        return len(self.labels)
+    def _uses_miss_curve(self) -> bool:
+        """As the default does with memory detail, though its `structure` is "blocks" too."""
+        return any(each.used and each.origin == "modelled" for each in self.checks)
 
     @property
     def instructions(self) -> int:
@@ -166,18 +221,20 @@ class Phases(Shown):
             f"{count_text(self.interval_length)} instructions{whose}. "
             f"Simulate {plural(len(self.points), 'point')}: {percent_text(simulated)} of the run{saving}."
         )
-        parts = [headline, self._points_table(), *self._check_parts()]
-        return Summary(parts, labels=self.labels, lengths=self.lengths)
+        parts = [headline, *self._stage_parts(), self._points_table(), *self._check_parts()]
+        stage_of = self._stage_of()
+        return Summary(parts, labels=[stage_of[each] for each in self.labels], lengths=self.lengths)
 
     def _points_table(self) -> Table:
+        stage_of = self._stage_of()
         rows = [
             {
-                "Phase": Cell(str(point.phase), point.phase, colour=phase_colour(point.phase)),
+                "Phase": Cell(str(point.phase), point.phase, colour=phase_colour(stage_of[point.phase])),
                 "Weight": percent(point.weight),
                 "Intervals": number(self.phases[point.phase].intervals),
                 "Point": number(point.interval, "d"),
                 **self._start_cells(point),
-                "Hottest functions": Cell(self.phases[point.phase].name, most_characters=70),
+                "Name": Cell(self.phases[point.phase].name, most_characters=70),
             }
             for point in sorted(self.points, key=lambda point: (-self.phases[point.phase].share, point.phase))
         ]

@@ -1,5 +1,7 @@
 """Saved phases: what `runshape phases` prints with --json and writes with -o."""
 
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from runshape.base.arguments import StrPath
@@ -14,7 +16,7 @@ SCHEMA = 1
 
 def phases_document(phases: Phases) -> dict[str, Any]:
     totals = {"intervals": phases.intervals, "instructions": phases.instructions}
-    return {"schema": SCHEMA, **totals, **public_fields(phases)}
+    return {"schema": SCHEMA, **totals, **public_fields(phases), "names": phases.names}
 
 
 def save_phases(phases: Phases, path: StrPath) -> None:
@@ -25,7 +27,8 @@ def save_phases(phases: Phases, path: StrPath) -> None:
 
 def load_phases(path: StrPath) -> Phases:
     """Read phases that were saved by this or any earlier version of Runshape."""
-    return open_input(path, Kind.PHASES).saved(Phases, _check)
+    given = open_input(path, Kind.PHASES)
+    return replace(given.saved(Phases, _check), _file=given.name if Path(given).is_file() else None)
 
 
 def _check(phases: Phases) -> None:
@@ -36,6 +39,7 @@ def _check(phases: Phases) -> None:
         raise ValueError("the lengths are impossible")
     if [phase.phase for phase in phases.phases] != list(numbers) or set(phases.labels) != set(numbers):
         raise ValueError("labels and phases do not match")
+    phases._check_stages()
     for point in phases.points:
         if not 0 <= point.interval < phases.intervals or phases.labels[point.interval] != point.phase:
             raise ValueError(f"the point at interval {point.interval} is not in its phase")

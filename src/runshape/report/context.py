@@ -11,24 +11,22 @@ from runshape.base.summary import Table
 from runshape.complexity.api import Settings as ComplexitySettings
 from runshape.complexity.api import complexity_of
 from runshape.complexity.result import Complexity
-from runshape.inputs import Input, Kind, open_input
-from runshape.loops.result.listing import Loops
-from runshape.loops.saved import load_loops
+from runshape.inputs import Kind
 from runshape.phases.api import open_source, phases_of
+from runshape.phases.clustering.features import describe
 from runshape.phases.metrics import IntervalMetrics
 from runshape.phases.pipeline import Settings
 from runshape.phases.result import Phases
-from runshape.phases.saved import load_phases
 from runshape.phases.sources.recorded import RecordedSource
 from runshape.phases.sources.source import CountedSource
-from runshape.phases.structures.embedding import embedded
+from runshape.phases.structures.embedding import described, embedded
 from runshape.phases.structures.parts import Part, parse_structure
+from runshape.report.given import Given, Result
+from runshape.report.phase_groups import PhaseGroups
 from runshape.runs.recording.info import RecordingInfo
 from runshape.sampled_phases.result import SampledPhases
-from runshape.sampled_phases.saved import load_sampled_phases
 
-Result = Phases | SampledPhases | Loops
-_LOADERS = {Kind.PHASES: load_phases, Kind.SAMPLED_PHASES: load_sampled_phases, Kind.LOOPS: load_loops}
+MOST_COMPARED_INTERVALS = 1000
 
 
 class Context:
@@ -40,22 +38,9 @@ class Context:
         binary: StrPath | None = None,
         progress: Progress = no_progress,
     ) -> None:
-        opened = [_opened(each, progress) for each in inputs]
-        runs = [each for each in opened if isinstance(each, Input) and each.kind is not Kind.SAMPLES]
-        phases = [each for each in opened if isinstance(each, Phases | SampledPhases)]
-        loops = [each for each in opened if isinstance(each, Loops)]
-        if len(loops) > 1:
-            raise RunshapeError("A report shows one set of loops. Analyse the sources together.")
-        if len(phases) > 1 or len(runs) > 1 or not inputs:
-            raise RunshapeError(
-                "A report is about one run. Give one recording or BBV file, its phases, or both."
-            )
+        self.given = given = Given(inputs, progress)
+        self.run, self.samples, self.loops = given.run, given.samples, given.loops
         self.binary, self.progress = binary, progress
-        self.run = runs[0] if runs else None
-        """A recording or a BBV file."""
-        self.samples = [each for each in opened if isinstance(each, Input) and each.kind is Kind.SAMPLES]
-        self.given_phases = phases[0] if phases else None
-        self.loops = loops[0] if loops else None
         self.warnings: list[str] = []
         """A section that has to be left out says why here."""
 
@@ -67,17 +52,42 @@ class Context:
     @cached_property
     def counted_phases(self) -> Phases | None:
         """`phases`, if their intervals are of instructions."""
-        phases, source = self.given_phases, self._source
+        phases, source = self.given.phases, self._source
         if not isinstance(phases, Phases):
             return phases_of(source, Settings(), self.progress) if source else None
         if not source or (phases._vectors is not None and phases.source == source.name):
             return phases
-        projection = embedded(source, parse_structure(phases.structure), phases.seed)
+        parts = () if phases._uses_miss_curve else parse_structure(phases.structure)
+        projection, metrics, vectors = described(source, parts, phases.seed)
         if tuple(projection.instructions.tolist()) != phases.lengths:
             raise RunshapeError(
                 f"These phases were not found in {source.name}. Give their source, {phases.source}."
             )
-        return replace(phases, _vectors=projection.vectors)
+        features = describe(vectors, projection.instructions, metrics)
+        return replace(phases, _vectors=features.strata if phases.sample else features.rows)
+
+    @cached_property
+    def groups(self) -> PhaseGroups | None:
+        return PhaseGroups(self.phases) if self.phases else None
+
+    @property
+    def source_arguments(self) -> list[str]:
+        """For a command to read the same intervals as `counted_phases`."""
+        phases, source = self.counted_phases, self.source
+        assert phases
+        if not source:
+            return [self.run.name if self.run else phases.source]
+        is_busiest = phases.stream == source.recording.stream(None).info.index
+        stream = [] if is_busiest else ["--stream", str(phases.stream_choice)]
+        return [
+            source.name,
+            *stream,
+            *(
+                ["--interval", str(source.interval_length)]
+                if source.interval_length != source.recorded_length
+                else []
+            ),
+        ]
 
     @property
     def source(self) -> RecordedSource | None:
@@ -95,9 +105,23 @@ class Context:
 
     @cached_property
     def complexity(self) -> Complexity | None:
-        if not (self.source and self.timing and self.phases):
+        if not (self.source and self.drawn and self.timing and self.phases):
             return None
-        return complexity_of(self.source, ComplexitySettings(seed=self.phases.seed))
+        settings = ComplexitySettings(seed=self.phases.seed)
+        if self.drawn is self.source:
+            return complexity_of(self.source, settings)
+        found = complexity_of(self.source, replace(settings, compares=False))
+        compared = complexity_of(self.drawn, replace(settings, classes=len(found.classes)))
+        return replace(found, comparison=compared.comparison)
+
+    @cached_property
+    def drawn(self) -> RecordedSource | None:
+        """`source`, or a random part of a long one, on which to compare methods."""
+        return (
+            self.source.drawn(MOST_COMPARED_INTERVALS, self.phases.seed)
+            if self.source and self.phases
+            else None
+        )
 
     @cached_property
     def loop_table(self) -> Table | None:
@@ -105,8 +129,20 @@ class Context:
         return self.loops.summary().table("loops") if self.loops else None
 
     @cached_property
+    def phase_loops(self) -> list[dict[int, float | None]]:
+        """For each phase, its loops by their place in the list, with their share of it if that is known."""
+        if not (self.phases and self.loops):
+            return []
+        from runshape.report.phase_loops import loops_of_phases  # It loads the readers of binaries.
+
+        return loops_of_phases(self.phases, self.source, self.loops, self.binary)
+
+    def phases_of_loop(self, place: int) -> list[int]:
+        return [phase for phase, loops in enumerate(self.phase_loops) if place in loops]
+
+    @cached_property
     def _source(self) -> CountedSource | None:
-        phases = self.given_phases
+        phases = self.given.phases
         if not self.run or isinstance(phases, SampledPhases):
             return None
         stream = phases.stream_choice if phases and self.run.kind is Kind.RECORDING else None
@@ -115,7 +151,7 @@ class Context:
 
     def _sampled_phases(self) -> SampledPhases | None:
         """None if the samples are too few, or of several runs."""
-        phases = self.given_phases if isinstance(self.given_phases, SampledPhases) else None
+        phases = self.given.phases if isinstance(self.given.phases, SampledPhases) else None
         if phases and self.run and not self.samples:
             raise RunshapeError(
                 f"These phases are slices of time, not of {self.run}. Give their source, {phases.source}."
@@ -138,11 +174,3 @@ class Context:
             if obstacle_to_phases(run.ordered)
             else sampled_phases_of(run, None, Settings(), self.progress)
         )
-
-
-def _opened(given: StrPath | Result, progress: Progress) -> object:
-    """A result, or the Input of a run or of samples."""
-    if isinstance(given, Result):
-        return given
-    opened = open_input(given, Kind.RECORDING, Kind.BBV, Kind.SAMPLES, *_LOADERS, progress=progress)
-    return _LOADERS[opened.kind](opened) if opened.kind in _LOADERS else opened

@@ -1,7 +1,7 @@
 """One offline HTML page, put together from sections that know nothing of one another.
 
 A section is a package NAME that calls `build_section`, and holds NAME.html, and optionally NAME.js and
-NAME.css. The top of `assets/page.js` lists what a script may use.
+NAME.css. Its script may use what the modules in `assets/scripts` add to `runshape`.
 """
 
 import json
@@ -16,11 +16,11 @@ import jinja2
 from markupsafe import Markup
 
 from runshape.base import wording
-from runshape.base.colours import phase_colour
 from runshape.base.errors import RunshapeError
-from runshape.report.phase_style import phase_label
+from runshape.report.phase_groups import PhaseGroups
 
 _ASSETS = resources.files("runshape.report") / "assets"
+_SCRIPTS = ("text", "store", "theme", "phases", "tables", "copying", "zoom", "charts")
 
 
 @dataclass(frozen=True)
@@ -59,6 +59,8 @@ class Section:
     warnings: tuple[str, ...] = ()
     """Shown above all findings, each once however many sections give it."""
     uses_plotly: bool = False
+    follows: tuple[str, ...] = ()
+    """The kinds of selection that it shows. The page says that it does not follow the others."""
 
 
 def build_section(
@@ -70,6 +72,7 @@ def build_section(
     findings: Sequence[Finding] = (),
     warnings: Sequence[str] = (),
     uses_plotly: bool = False,
+    follows: Sequence[str] = (),
 ) -> Section:
     """The section made of the files in `package`. Its template gets `variables`."""
     name, folder = package.rpartition(".")[2], resources.files(package)
@@ -83,11 +86,18 @@ def build_section(
         findings=tuple(findings),
         warnings=tuple(warnings),
         uses_plotly=uses_plotly,
+        follows=tuple(follows),
     )
 
 
-def render_page(title: str, sections: Sequence[Section], warnings: Sequence[str] = ()) -> str:
-    """The whole page: warnings, findings, then the sections in the order given."""
+def render_page(
+    title: str,
+    sections: Sequence[Section],
+    warnings: Sequence[str] = (),
+    groups: PhaseGroups | None = None,
+    index: str | None = None,
+) -> str:
+    """The whole page: warnings, findings, then the sections in their order. It links back to `index`."""
     anchors = [section.anchor for section in sections]
     if len(set(anchors)) < len(anchors):
         raise ValueError(f"Sections share an anchor: {anchors}")
@@ -97,7 +107,9 @@ def render_page(title: str, sections: Sequence[Section], warnings: Sequence[str]
         sections=sections,
         warnings=list(dict.fromkeys(warnings)),
         style=_text(_ASSETS / "page.css"),
-        script=_text(_ASSETS / "page.js"),
+        scripts=[_text(_ASSETS / "scripts" / f"{name}.js") for name in _SCRIPTS],
+        groups=groups.legend() if groups else {},
+        index=index,
         plotly=_plotly_script() if any(section.uses_plotly for section in sections) else None,
     )
 
@@ -119,6 +131,14 @@ def _plotly_script() -> str:
 def _script_json(data: object) -> Markup:
     # With no "<" left, no text can close the script element or open a comment in it.
     return Markup(json.dumps(data, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c"))
+
+
+def _worded(text: str) -> Markup:
+    """With its `names` as code."""
+    parts = enumerate(wording.printable(text).split("`"))
+    return Markup().join(
+        Markup('<code class="name">{}</code>').format(part) if place % 2 else part for place, part in parts
+    )
 
 
 def _visible(value: object) -> object:
@@ -143,11 +163,13 @@ def _environment() -> jinja2.Environment:
         bytes_text=wording.bytes_text,
         command_text=wording.command_text,
         count_text=wording.count_text,
+        duration_text=wording.duration_text,
+        listed=wording.listed,
         exact="{:,}".format,
         percent_text=wording.percent_text,
         plural=wording.plural,
         script_json=_script_json,
+        worded=_worded,
     )
-    environment.globals.update(colour=phase_colour, label=phase_label)
     environment.globals["draw"] = environment.from_string(_text(_ASSETS / "macros.html")).module
     return environment

@@ -64,6 +64,7 @@ def sampled_phases_of(
         ),
         bases=run.vectors.bases,
         warnings=source.warnings,
+        stages=found.stages,
         _vectors=vectors,
     )
 

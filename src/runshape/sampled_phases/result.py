@@ -6,14 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from runshape.base.colours import phase_colour
-from runshape.base.notebook import Shown
 from runshape.base.summary import Cell, Part, Summary, Table, number, percent
 from runshape.base.wording import (
     duration_text,
     percent_text,
     plural,
 )
-from runshape.phases.result import Phase
+from runshape.phases.result import Phase, Stage, Staged
 
 NOT_FOR_SIMULATORS = "These are slices of time, not instruction offsets, so a simulator cannot use them."
 
@@ -41,7 +40,7 @@ class VectorBasis:
 
 
 @dataclass(frozen=True)
-class SampledPhases(Shown):
+class SampledPhases(Staged):
     """A run cut into slices of equal CPU time, and their phases. All shares are of samples."""
 
     source: str
@@ -64,12 +63,9 @@ class SampledPhases(Shown):
     points: tuple[TypicalSlice, ...]
     bases: tuple[VectorBasis, ...]
     warnings: tuple[str, ...]
+    stages: tuple[Stage, ...] = ()
     _vectors: NDArray[np.float32] | None = field(default=None, repr=False, compare=False)
     """The projected vector of each slice, for the report's similarity matrix. Not saved."""
-
-    @property
-    def intervals(self) -> int:
-        return len(self.labels)
 
     @property
     def slice_cpu_ns(self) -> int:
@@ -87,24 +83,26 @@ class SampledPhases(Shown):
             f"{duration_text(self.slice_cpu_ns)} of CPU time, "
             f"from {plural(self.samples, 'sample')} of {threads}."
         )
+        stage_of = self._stage_of()
         rows = (
             {
-                "Phase": Cell(str(point.phase), point.phase, colour=phase_colour(point.phase)),
+                "Phase": Cell(str(point.phase), point.phase, colour=phase_colour(stage_of[point.phase])),
                 "CPU time": percent(point.weight),
                 "Slices": number(self.phases[point.phase].intervals),
                 "Typical": number(point.interval, "d"),
                 "Seen at": Cell(f"{point.start_ns / 1e9:,.3f} s", point.start_ns),
-                "Hottest functions": Cell(self.phases[point.phase].name, most_characters=70),
+                "Name": Cell(self.phases[point.phase].name, most_characters=70),
             }
             for point in sorted(self.points, key=lambda point: (-point.weight, point.phase))
         )
         parts: list[Part] = [
             headline,
+            *self._stage_parts(),
             Table.of("points", rows),
             f"Vectors: {bases_text(self)}.",
             NOT_FOR_SIMULATORS,
         ]
-        return Summary(parts, labels=self.labels, lengths=self.samples_per_slice)
+        return Summary(parts, labels=[stage_of[each] for each in self.labels], lengths=self.samples_per_slice)
 
 
 def bases_text(phases: SampledPhases) -> str:

@@ -21,6 +21,7 @@ def sampled_phases_document(phases: SampledPhases) -> dict[str, Any]:
         "instructions": None,
         "slice_cpu_ns": phases.slice_cpu_ns,
         **public_fields(phases),
+        "names": phases.names,
         "points": [public_fields(point) | {"start": None, "length": None} for point in phases.points],
     }
 
@@ -49,6 +50,7 @@ def _check(phases: SampledPhases) -> None:
         raise ValueError("the numbers of samples are impossible")
     if [phase.phase for phase in phases.phases] != list(numbers) or set(phases.labels) != set(numbers):
         raise ValueError("labels and phases do not match")
+    phases._check_stages()
     if [point.phase for point in phases.points] != list(numbers) or not all(
         0 <= point.interval < phases.intervals and phases.labels[point.interval] == point.phase
         for point in phases.points

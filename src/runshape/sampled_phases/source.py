@@ -12,7 +12,7 @@ from runshape.base.vectors import VectorBatch
 from runshape.inputs import Kind, open_input
 from runshape.phases.clustering.grouping import Labels
 from runshape.phases.clustering.projection import Projection
-from runshape.phases.naming import BlockFunctions, HottestFunctions, hottest_functions
+from runshape.phases.naming.code_mix import CodeMap, CodeMix
 from runshape.phases.sources.source import IntervalSource
 from runshape.sampled_phases.sampled_code import SampledCode
 from runshape.sampled_phases.sampling_noise import join_alike, main_components
@@ -61,11 +61,11 @@ class SampledSource(IntervalSource):
     def join_alike(self, labels: Labels, seed: int) -> Labels:
         return join_alike(labels, self.slice_of, self.run.vectors.address_range, seed)
 
-    def hottest_functions(self, labels: Labels) -> HottestFunctions:
+    def code_mix(self, labels: Labels) -> CodeMix:
         """By the samples themselves, not by inferred counts."""
         code = self.run.code
-        owners = BlockFunctions([(each.name, each.module.name) for each in code.functions], code.function)
-        return hottest_functions([self._by_slice(code.site, np.ones(len(code.site)))], labels, owners)
+        owners = CodeMap([(each.name, each.module.name) for each in code.functions], code.function)
+        return CodeMix.of([self._by_slice(code.site, np.ones(len(code.site)))], labels, owners)
 
     @property
     def warnings(self) -> tuple[str, ...]:

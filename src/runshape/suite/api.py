@@ -138,7 +138,9 @@ class _Ledger:
             ),
         )
         summary = json_text({"schema": 1, **public_fields(suite)})
-        write_together([(self._folder.summary, summary), (self._folder.index, suite_page(suite))])
+        write_together(
+            [(self._folder.summary, summary), (self._folder.index, suite_page(suite, self._folder.path))]
+        )
         self._written, self._due = len(self.results), time.monotonic() + _REWRITE_SECONDS
         return suite
 

@@ -103,6 +103,7 @@ def _analyse(workload: Workload) -> tuple[WorkloadFigures, Vectors, tuple[str, .
 
     phases, _whole_program = analyse_into(
         Path(),
+        index="../index.html",
         points=workload.points,
         max_points=workload.max_points,
         error_bars=workload.error_bars,

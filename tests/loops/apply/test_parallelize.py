@@ -10,6 +10,7 @@ from support import cli
 
 import runshape
 from runshape.loops.apply.outputs import Expected
+from runshape.loops.apply.saved import load_patch
 from runshape.loops.apply.trials import Trials
 
 PROGRAM = r"""#include <stdio.h>
@@ -96,7 +97,8 @@ def applied(name):
 def test_the_patch_applies_and_keeps_the_output_and_the_formatting():
     newline = "\r\n"
     text = PROGRAM.replace("\n", newline)
-    patch = patch_of("my prog.c", text)
+    patch = patch_of("my prog.c", text, save="result.json")
+    assert load_patch("result.json") == patch
     kept = [loop_at(patch, text, f"/* {each} */") for each in ("fill", "shift", "few", "sum")]
     assert [each for each in patch.loops if each.kept] == kept
     assert "collapse(2)" in kept[2].pragma

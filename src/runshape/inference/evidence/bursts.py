@@ -10,6 +10,7 @@ from runshape.base.flow import UNKNOWN, Weights
 from runshape.binary.machine_code import MachineCode
 from runshape.binary.program import Program
 from runshape.inference.evidence.burst_weights import weighed_runs
+from runshape.inference.evidence.halves import TOLERABLE_CHANGE, expected_change
 from runshape.inference.evidence.paths import Paths, block_executions, place_paths
 from runshape.inference.evidence.placed import Evidence, code_at
 from runshape.inference.evidence.tally import Missed, Tally
@@ -17,7 +18,6 @@ from runshape.inference.result import ENOUGH_BURSTS, BurstCoverage
 from runshape.runs.samples.data import Samples
 
 LEAST_BURSTS = 20
-_TOLERABLE_CHANGE = 0.03
 
 
 def burst_evidence(program: Program, runs: Sequence[Samples], tally: Tally) -> Evidence | None:
@@ -35,7 +35,7 @@ def burst_evidence(program: Program, runs: Sequence[Samples], tally: Tally) -> E
     samples = np.bincount(rows[rows >= 0], minlength=len(code.instructions))
     half_counts = np.concatenate([each.half_counts for each in weighed])
     half, _ = block_executions(code, replace(paths, run_counts=half_counts))
-    change = _expected_change(half, placed.weights.block - half)
+    change = expected_change(half, placed.weights.block - half)
     return Evidence(
         kind="bursts",
         program=program,
@@ -46,16 +46,9 @@ def burst_evidence(program: Program, runs: Sequence[Samples], tally: Tally) -> E
         total=tally.activity.total(),
         unplaced=tally.unplaced(Missed("in its stubs, or outside its functions", int((rows < 0).sum()), "")),
         coverage=BurstCoverage(
-            len(weights), change, len(weights) >= ENOUGH_BURSTS and change <= _TOLERABLE_CHANGE
+            len(weights), change, len(weights) >= ENOUGH_BURSTS and change <= TOLERABLE_CHANGE
         ),
     )
-
-
-def _expected_change(one: Integers, other: Integers) -> float:
-    """Two halves differ by twice as much as their sum differs from the limit."""
-    if not one.any() or not other.any():
-        return 1.0
-    return round(float(1 - np.minimum(one / one.sum(), other / other.sum()).sum()) / 2, 4)
 
 
 def _with_sampled_blocks(

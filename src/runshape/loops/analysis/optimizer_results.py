@@ -10,7 +10,7 @@ from runshape.loops.result.loops import Loop
 
 _OF_THE_SOURCE = ("annotated-parallel", "depth", "vectorizable", "vectorize-reason")
 _OUTER = "LLVM vectorises only innermost loops"
-_GONE = "the optimiser removed it first: it is unused, fully unrolled, or became a call such as memset"
+_UNSEEN = "the vectoriser said nothing of this loop"
 
 
 def with_remarks(rows: Sequence[Loop], remarks: Sequence[Remark]) -> list[Loop]:
@@ -40,7 +40,7 @@ def with_remarks(rows: Sequence[Loop], remarks: Sequence[Remark]) -> list[Loop]:
             best = max(own, key=lambda each: each.is_vectorized)
             verdict, reason = best.is_vectorized, best.message
         else:
-            verdict, reason = (None, _GONE) if row.features["innermost"] else (False, _OUTER)
+            verdict, reason = (None, _UNSEEN) if row.features["innermost"] else (False, _OUTER)
         result.append(
             replace(row, features=row.features | {"vectorizable": verdict, "vectorize-reason": reason})
         )

@@ -13,6 +13,7 @@ from runshape.base.progress import Progress, no_progress
 from runshape.base.speedup import LEAST_PAIRS, Speedup, paired_speedup, turns_within
 from runshape.base.wording import duration_text
 from runshape.io.files import write_together
+from runshape.io.plain_json import json_text, public_fields
 from runshape.loops.api import analyse
 from runshape.loops.apply.builds import Builder, BuildError
 from runshape.loops.apply.candidates import Candidate, has_own_directives, is_in_this_folder, sort_out
@@ -48,6 +49,7 @@ def parallelize(
     tolerance: float = 1e-6,
     turns: int | None = None,
     clang: str | None = None,
+    save: StrPath | None = None,
     notify: Callable[[str], None] = lambda line: None,
     progress: Progress = no_progress,
 ) -> Patch:
@@ -56,7 +58,8 @@ def parallelize(
     `sources`, `build` and `flags` are as for `find_loops`. The program is built from copies, by $CC, $CXX or
     $FC, and runs many times in the current folder with the arguments `run`, on `threads` threads: by default
     one for each CPU. The slow traced run may have the smaller `trace_run`. The exit status and the output
-    must stay the same, but a reduction may change a number by the share `tolerance`.
+    must stay the same, but a reduction may change a number by the share `tolerance`. `save` is a file for the
+    result as JSON, which `write_report` takes.
     """
     require_extra("loops")
     if isinstance(run, str) or isinstance(trace_run, str) or isinstance(flags, str):
@@ -66,10 +69,13 @@ def parallelize(
     cpus = len(os.sched_getaffinity(0))
     threads = max(cpus, 2) if threads is None else whole_number("threads", threads, least=2, most=4096)
     turns = turns and whole_number("turns", turns, least=LEAST_PAIRS, most=_MOST_TURNS)
-    check_outputs([output], path_list(sources))
-    if not os.path.lexists(output):  # A place that cannot be written is refused before minutes of work.
-        write_together([(Path(output), b"")])
-        Path(output).unlink()
+    check_outputs([output, save], path_list(sources))
+    if save and Path(save).resolve() == Path(output).resolve():
+        raise RunshapeError(f"The patch and the saved result would both be {output}. Name two files.")
+    for path in filter(None, (output, save)):
+        if not os.path.lexists(path):  # A place that cannot be written is refused before minutes of work.
+            write_together([(Path(path), b"")])
+            Path(path).unlink()
     inputs = _gathered(path_list(sources), build, flags)
     stays_off = _has_dormant_openmp(inputs.sources)
     inputs = gather_inputs(path_list(sources), build, [*flags, _UNDEFINE if stays_off else "-fopenmp"])
@@ -113,7 +119,7 @@ def parallelize(
     if threads > cpus:
         warnings.append(f"{threads} threads were timed on {cpus} CPUs, which understates the gain.")
     has_reduction = any(clause.kind == "reduction" for each in plan for clause in each.loop.parallel.clauses)
-    return Patch(
+    result = Patch(
         os.fspath(output),
         *speedup,
         threads=threads,
@@ -134,7 +140,11 @@ def parallelize(
             for each in sorted(loops, key=lambda each: each.id)
         ),
         warnings=tuple(warnings),
+        arguments=tuple(run),
     )
+    if save:
+        write_together([(Path(save), json_text({"schema": 1, **public_fields(result)}))])
+    return result
 
 
 def _gathered(sources: Sequence[StrPath], build: StrPath | None, flags: Sequence[str]) -> Inputs:

@@ -49,6 +49,8 @@ class Patch(Shown):
     races: str
     loops: tuple[PatchedLoop, ...]
     warnings: tuple[str, ...]
+    arguments: tuple[str, ...] | None = None
+    """With which the program was checked and timed."""
 
     def summary(self) -> Summary:
         by_share = sorted(self.loops, key=lambda each: -each.time_share)

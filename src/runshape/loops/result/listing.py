@@ -33,6 +33,10 @@ class Loops(Shown):
     design: Design | None = None
     """The accelerator that speed-ups and predictions are for."""
     run: TracedRun | None = None
+    build: str | None = None
+    """The folder of compile commands, if one was given."""
+    flags: tuple[str, ...] = ()
+    """Those that were given for the compiler."""
 
     def summary(
         self, *, view: str = "table", limit: int | None = None, fields: Fields | None = None

@@ -31,3 +31,5 @@ class TracedRun:
     cpu_cycles: int
     """Of the model CPU, in traced code."""
     untraced_seconds: float
+    arguments: tuple[str, ...] | None = None
+    """The program's, if Runshape ran it. A trace does not say."""

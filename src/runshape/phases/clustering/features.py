@@ -40,6 +40,9 @@ class Features:
     """To be clustered: the code vector as it is, then the metrics."""
     gaps: Floats
     """To be balanced. Each column's mean over the run is 0, and their variances add up to about 1."""
+    strata: NDArray[np.floating]
+    """To be clustered for a random sample. With code alone they include the time, so that one code on
+    growing data is drawn from all along."""
 
 
 def describe(
@@ -50,15 +53,14 @@ def describe(
     size = _size(vectors, shares) or 1.0
     spread = max(_size(code, shares), _STEADY * size)
     if not metrics:
-        return Features(vectors, np.hstack((code / spread, _TIME_IN_BALANCE * _time(shares))))
+        with_time = np.hstack((code / spread, _TIME_IN_BALANCE * _time(shares)))
+        return Features(vectors, with_time, with_time)
     gaps = np.hstack([_scaled(table, shares) for table in metrics]) / np.sqrt(len(metrics))
     if gaps.shape[1] > _MAX_METRIC_DIMENSIONS:
         axes = np.linalg.svd(gaps * np.sqrt(shares)[:, None], full_matrices=False)[2]
         gaps = gaps @ axes[:_MAX_METRIC_DIMENSIONS].T
-    return Features(
-        np.hstack((vectors, gaps * max(spread / _CODE_IN_CLUSTERS, 3 * _STEADY * size))),
-        np.hstack((code * (_CODE_IN_BALANCE / spread), gaps)),
-    )
+    rows = np.hstack((vectors, gaps * max(spread / _CODE_IN_CLUSTERS, 3 * _STEADY * size)))
+    return Features(rows, np.hstack((code * (_CODE_IN_BALANCE / spread), gaps)), rows)
 
 
 def with_turnover(

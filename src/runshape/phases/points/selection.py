@@ -38,6 +38,8 @@ class Selection:
     """The points, in the order of their phases."""
     weights: NDArray[np.float64]
     method: str
+    clustered: NDArray[np.floating]
+    """A row per interval."""
     sample: Sample | None = None
 
 
@@ -66,7 +68,7 @@ def choose_points(
         labels = reallocate(vectors, lengths, labels)
     shares = np.bincount(labels, lengths) / lengths.sum()
     how_many = f"k = {points} as asked" if points else f"k by BIC up to {max_points}"
-    method = f"{_inputs(vectors, metrics)}, {how_many}"
+    method = f"{_inputs(metrics)}, {how_many}"
     candidates = _candidates(features.rows, labels, lengths, 1 if metrics else _CENTRAL_SHARE)
     if may_drift:
         candidates = _steadier(features.rows, candidates)
@@ -75,11 +77,12 @@ def choose_points(
             candidates = [own[covered[own]] if covered[own].any() else own for own in candidates]
     if not metrics:
         rows = swap_points(features.gaps, candidates, shares, _FIXED_WEIGHTS)
-        return Selection(labels, shares, rows, shares, f"{method}; points near the centres, chosen together")
+        method += "; points near the centres, chosen together"
+        return Selection(labels, shares, rows, shares, method, features.rows)
     rows = swap_points(features.gaps, candidates, shares, _CHOICE_RIDGE)
     unknown = 1 - lengths[rows] / np.bincount(labels, lengths)
     weights = calibrate(shares, features.gaps[rows], _CHOICE_RIDGE, unknown)
-    return Selection(labels, shares, rows, weights, f"{method}; points and weights balanced")
+    return Selection(labels, shares, rows, weights, f"{method}; points and weights balanced", features.rows)
 
 
 def sample_points(
@@ -92,8 +95,7 @@ def sample_points(
 ) -> Selection:
     """Two or more points at random from each phase, weighted to reproduce the run's means."""
     features = describe(vectors, lengths, metrics)
-    # With code alone these include the time, so that one code on growing data is drawn from all along.
-    strata = features.rows if metrics else features.gaps
+    strata = features.strata
     found = cluster(strata, lengths, clusters=strata_for(points), seed=seed, progress=progress)
     distances = np.square(strata - found.centres[found.labels]).sum(axis=1)
     variances = np.bincount(found.labels, lengths * distances) / np.bincount(found.labels, lengths)
@@ -104,8 +106,8 @@ def sample_points(
     gaps = features.gaps[rows].round(6)
     weights = calibrate(weights, gaps, ridge, 1 - chances)
     sample = Sample(tuple(chances.tolist()), tuple(map(tuple, gaps.tolist())), ridge)
-    method = f"{_inputs(vectors, metrics)}, k = {found.count}; a stratified random sample, weights balanced"
-    return Selection(found.labels, found.weights, rows, weights, method, sample)
+    method = f"{_inputs(metrics)}, k = {found.count}; a stratified random sample, weights balanced"
+    return Selection(found.labels, found.weights, rows, weights, method, strata, sample)
 
 
 def _candidates(
@@ -134,7 +136,7 @@ def _steadier(rows: NDArray[np.floating], candidates: list[NDArray[np.intp]]) ->
     return [own[change[own] <= np.median(change[own])] for own in candidates]
 
 
-def _inputs(vectors: NDArray[np.float32], metrics: Sequence[IntervalMetrics]) -> str:
+def _inputs(metrics: Sequence[IntervalMetrics]) -> str:
     origins = Counter(table.origin_of(name) for table in metrics for name in table.rates)
     others = "".join(f" and {count} {origin} metrics" for origin, count in origins.items())
-    return f"k-means on {vectors.shape[1]} dimensions of code{others}"
+    return f"k-means on the intervals' vectors{others}"

@@ -13,7 +13,7 @@ from runshape.base.progress import Progress
 from runshape.base.vectors import VectorBatch, merge_intervals
 from runshape.io.compression import input_name
 from runshape.phases.clustering.grouping import Labels
-from runshape.phases.naming import BlockFunctions, HottestFunctions, hottest_functions
+from runshape.phases.naming.code_mix import CodeMap, CodeMix
 from runshape.phases.sources.bbv import BbvReader
 from runshape.phases.sources.bbv_siblings import find_names_file, read_block_names
 from runshape.phases.sources.source import CountedSource, merge_factor
@@ -39,7 +39,7 @@ class BbvSource(CountedSource):
         self.recorded_length = self._reader.interval_length or usual
         self.interval_length = self._interval or self.recorded_length
 
-    def hottest_functions(self, labels: Labels) -> HottestFunctions | None:
+    def code_mix(self, labels: Labels) -> CodeMix | None:
         names_file = find_names_file(self._path) if self._path.is_file() else None
         if names_file is None:
             return None
@@ -53,8 +53,8 @@ class BbvSource(CountedSource):
             numbers.setdefault(names.get(id_) or "[unnamed]", len(numbers))
             for id_ in self._reader.ids.tolist()
         ]
-        owners = BlockFunctions([(name, "") for name in numbers], np.array(found, np.int64))
-        return hottest_functions(self.blocks(), labels, owners)
+        code = CodeMap([(name, "") for name in numbers], np.array(found, np.int64))
+        return CodeMix.of(self.blocks(), labels, code)
 
     @property
     def warnings(self) -> tuple[str, ...]:

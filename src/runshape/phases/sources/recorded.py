@@ -16,8 +16,10 @@ from runshape.base.vectors import LinearMap, VectorBatch, merge_intervals
 from runshape.inputs import Kind, open_input
 from runshape.phases.clustering.grouping import Labels
 from runshape.phases.metrics import IntervalMetrics, modelled_cycles
-from runshape.phases.naming import BlockFunctions, HottestFunctions, hottest_functions
+from runshape.phases.naming.code_mix import CodeMap, CodeMix, sums_by_label
+from runshape.phases.naming.places import Places
 from runshape.phases.sources.source import CountedSource, StreamChoice, merge_factor
+from runshape.runs.calls import calls_of
 from runshape.runs.machine import Machine
 from runshape.runs.recording.counts import StreamCounts
 from runshape.runs.recording.folder import Recording
@@ -69,14 +71,42 @@ class RecordedSource(CountedSource):
 
     def blocks(self) -> Iterator[VectorBatch]:
         """A dimension per basic block: its executions times its instructions."""
+        return self._to_blocks().apply(self.exits())
+
+    def _to_blocks(self) -> LinearMap:
         blocks, exits = self.counts.blocks, self.counts.exits
         sizes = blocks.instructions[exits.path_blocks].astype(np.float64)
-        return LinearMap(exits.path_offsets, exits.path_blocks, sizes, len(blocks)).apply(self.exits())
+        return LinearMap(exits.path_offsets, exits.path_blocks, sizes, len(blocks))
 
-    def hottest_functions(self, labels: Labels) -> HottestFunctions:
+    def drawn(self, most: int, seed: int) -> "RecordedSource":
+        """At most so many intervals, at random and in their order. Of a whole program's slices, all."""
+        if len(self.lengths) <= most or not isinstance(self.counts, StreamCounts):
+            return self
+        kept = np.sort(np.random.default_rng(seed).choice(len(self.lengths), most, replace=False))
+        stream, step = self.counts.stream, self.factor
+        parts = [
+            part
+            for each in kept.tolist()
+            for part in stream.thread.intervals[each * step : (each + 1) * step]
+        ]
+        fewer = RecordedSource(self.recording, self.stream, self.interval_length, self._progress)
+        stream = replace(stream, thread=replace(stream.thread, intervals=parts))
+        fewer.counts, fewer.memory = StreamCounts(stream), StreamMemory(stream, self._progress)
+        fewer.lengths = self.lengths[kept]
+        return fewer
+
+    def code_mix(self, labels: Labels) -> CodeMix:
         blocks = self.counts.blocks
-        owners = BlockFunctions([(each.name, each.module.name) for each in blocks.functions], blocks.function)
-        return hottest_functions(self.blocks(), labels, owners)
+        calls = calls_of(blocks, self.counts.exits)
+        code = CodeMap(
+            functions=[(each.name, each.module.name) for each in blocks.functions],
+            function_of=blocks.function,
+            calls=calls,
+            site_instructions=blocks.instructions[calls.site],
+            places_of=Places(blocks, self.name).of,
+        )
+        by_exit = sums_by_label(self.exits(), labels, len(self.counts.exits))
+        return CodeMix(code, by_exit @ self._to_blocks().matrix())
 
     def miss_curve(self) -> IntervalMetrics | None:
         if not self.machine:

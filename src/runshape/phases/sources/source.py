@@ -9,7 +9,7 @@ from runshape.base.vectors import VectorBatch
 from runshape.phases.clustering.grouping import Labels
 from runshape.phases.clustering.projection import Projection, project
 from runshape.phases.metrics import IntervalMetrics
-from runshape.phases.naming import HottestFunctions
+from runshape.phases.naming.code_mix import CodeMix
 
 StreamChoice = int | Literal["all"] | None
 """A thread by its number, the whole program, or the busiest thread."""
@@ -28,8 +28,8 @@ class IntervalSource(ABC):
         """The basic block vectors."""
 
     @abstractmethod
-    def hottest_functions(self, labels: Labels) -> HottestFunctions | None:
-        """Of each phase, if the input names any. The vectors must have been read."""
+    def code_mix(self, labels: Labels) -> CodeMix | None:
+        """Of each phase, if the input names its functions. The vectors must have been read."""
 
     @property
     @abstractmethod

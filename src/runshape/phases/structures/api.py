@@ -14,7 +14,7 @@ from runshape.phases.points.selection import MAX_POINTS
 from runshape.phases.sources.recorded import RecordedSource, open_recorded
 from runshape.phases.sources.source import StreamChoice
 from runshape.phases.structures.comparison import VectorTally, score_clusterings, score_random
-from runshape.phases.structures.embedding import DIMENSIONS, embed, join_embedded
+from runshape.phases.structures.embedding import DIMENSIONS, described, embed, join_embedded
 from runshape.phases.structures.parts import (
     Part,
     check_parts,
@@ -98,6 +98,13 @@ def compare_on(
             *score_clusterings(joined, lengths, cpi, count, seed),
         )
 
+    def score_default() -> StructureScore:
+        """Its trials share one projection."""
+        _, metrics, vectors = described(source, (), seed)
+        return StructureScore(
+            "default", 0, 0, *score_clusterings([vectors] * trials, lengths, cpi, count, seed, metrics)
+        )
+
     return StructureComparison(
         source=source.name,
         intervals=len(lengths),
@@ -109,4 +116,5 @@ def compare_on(
         structures=tuple(map(score, wanted or [[part] for part in parts_in(source)])),
         random=StructureScore("random", 0, 0, *score_random(lengths, cpi, count, seed)),
         warnings=warnings,
+        default=None if wanted else score_default(),
     )

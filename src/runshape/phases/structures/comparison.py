@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from runshape.base.vectors import VectorBatch
+from runshape.phases.metrics import IntervalMetrics
 from runshape.phases.points.selection import choose_points
 
 _RANDOM_DRAWS = 1000
@@ -53,11 +54,13 @@ def score_clusterings(
     cpi: NDArray[np.float64],
     points: int,
     seed: int,
+    metrics: Sequence[IntervalMetrics] = (),
 ) -> tuple[float, float, int]:
     """The mean CoV and error over these projections of one structure, and the fewest phases found."""
     truth = np.average(cpi, weights=lengths)
     found = [
-        choose_points(rows, lengths, (), points, points, seed + trial) for trial, rows in enumerate(trials)
+        choose_points(rows, lengths, metrics, points, points, seed + trial)
+        for trial, rows in enumerate(trials)
     ]
     cov = np.mean([weighted_cov(cpi, each.labels, lengths) for each in found])
     error = np.mean([abs(each.weights @ cpi[each.rows] / truth - 1) for each in found])

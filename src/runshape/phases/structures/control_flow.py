@@ -7,7 +7,8 @@ from runshape.base.arrays import Integers, offsets_of
 from runshape.base.vectors import LinearMap
 from runshape.phases.sources.recorded import RecordedSource
 from runshape.phases.structures.structure import Vectors
-from runshape.runs.code import BasicBlocks, EdgeKind, Exits
+from runshape.runs.calls import are_calls, target_blocks
+from runshape.runs.code import BasicBlocks, EdgeKind
 
 
 def block_vectors(recorded: RecordedSource) -> Vectors:
@@ -20,7 +21,7 @@ def block_vectors(recorded: RecordedSource) -> Vectors:
 def loop_vectors(recorded: RecordedSource) -> Vectors:
     """A dimension per direct branch that goes backward within its procedure: the times that it is taken."""
     blocks, exits = recorded.counts.blocks, recorded.counts.exits
-    source, target = exits.last_block, _target_blocks(blocks, exits)
+    source, target = exits.last_block, target_blocks(blocks, exits)
     is_loop = (
         np.isin(exits.kind, (EdgeKind.TAKEN, EdgeKind.JUMP))
         & (source >= 0)
@@ -37,16 +38,8 @@ def loop_vectors(recorded: RecordedSource) -> Vectors:
 def procedure_vectors(recorded: RecordedSource) -> Vectors:
     """A dimension per procedure: the calls to it, and the jumps to its start from another (tail calls)."""
     blocks, exits = recorded.counts.blocks, recorded.counts.exits
-    source, target = exits.last_block, _target_blocks(blocks, exits)
-    starts = np.array([-1 if each.address is None else each.address for each in blocks.functions], np.int64)
-    is_tail_call = (
-        np.isin(exits.kind, (EdgeKind.TAKEN, EdgeKind.JUMP, EdgeKind.INDIRECT_JUMP, EdgeKind.FALL))
-        & (source >= 0)
-        & (blocks.function[source] != blocks.function[target])
-        & (starts[blocks.function[target]] == exits.target_address)
-    )
-    is_call = np.isin(exits.kind, (EdgeKind.CALL, EdgeKind.INDIRECT_CALL))
-    matrix, chosen = _counting((target >= 0) & (is_call | is_tail_call), target)
+    target = target_blocks(blocks, exits)
+    matrix, chosen = _counting(are_calls(blocks, exits, target), target)
     return Vectors(
         matrix.apply(recorded.exits()), _function_names(blocks, chosen), blocks.address[chosen].tolist()
     )
@@ -57,14 +50,6 @@ def _counting(is_counted: NDArray[np.bool_], block: Integers) -> tuple[LinearMap
     chosen, columns = np.unique(block[is_counted], return_inverse=True)
     offsets = offsets_of(is_counted.astype(np.int64))
     return LinearMap(offsets, columns.astype(np.int64), np.ones(len(columns)), max(len(chosen), 1)), chosen
-
-
-def _target_blocks(blocks: BasicBlocks, exits: Exits) -> Integers:
-    """The block to which each exit goes, or -1 if none ran there."""
-    places, wanted = blocks.module << 48 | blocks.address, exits.target_module << 48 | exits.target_address
-    order = np.argsort(places, kind="stable")
-    found = order[np.minimum(np.searchsorted(places[order], wanted), len(order) - 1)]
-    return np.where(places[found] == wanted, found, -1)
 
 
 def _function_names(blocks: BasicBlocks, chosen: Integers) -> list[str]:

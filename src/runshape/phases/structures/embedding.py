@@ -6,13 +6,32 @@ import numpy as np
 from numpy.typing import NDArray
 
 from runshape.base.vectors import VectorBatch
+from runshape.phases.clustering.features import with_turnover
 from runshape.phases.clustering.projection import Projection
-from runshape.phases.sources.source import IntervalSource
+from runshape.phases.clustering.turnover import Turnover
+from runshape.phases.metrics import IntervalMetrics
+from runshape.phases.sources.source import CountedSource, IntervalSource
 from runshape.phases.structures.parts import Part, check_parts
 
 DIMENSIONS = 15
 _RATES_LENGTH = 0.3
 """About the length of a real program's vector of square roots of miss rates."""
+
+
+def described(
+    source: IntervalSource, parts: Sequence[Part], seed: int
+) -> tuple[Projection, list[IntervalMetrics], NDArray[np.float32]]:
+    """The projected vectors, the metrics, and the vectors to cluster. With no `parts`, the default's."""
+    blocks = (Part("blocks"),)
+    if (tuple(parts) or blocks) != blocks or not isinstance(source, CountedSource):
+        projection = embedded(source, parts or blocks, seed)
+        return projection, [], projection.vectors
+    turnover = Turnover()
+    projection = source.project(turnover.watching(source.blocks()), seed, DIMENSIONS)
+    vectors, lengths = projection.vectors, projection.instructions
+    if not parts and (behaviour := source.behaviour()):
+        return projection, [turnover.added_to(behaviour)], vectors
+    return projection, [], with_turnover(vectors, lengths, turnover.costs(lengths))
 
 
 def embedded(source: IntervalSource, parts: Sequence[Part], seed: int) -> Projection:

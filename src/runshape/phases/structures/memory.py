@@ -8,7 +8,7 @@ from runshape.phases.structures.structure import Structure, Vectors
 from runshape.runs.recording.memory import DIMENSION_NAMES
 
 
-def stored(section: str) -> Structure:
+def stored(section: str, meaning: str) -> Structure:
     """One that a recording holds as it is."""
 
     def read(recorded: RecordedSource) -> Vectors:
@@ -17,7 +17,7 @@ def stored(section: str) -> Structure:
             batches = map(without_repeats, merge_intervals(batches, recorded.factor))
         return Vectors(batches, DIMENSION_NAMES.get(section, ()))
 
-    return Structure(read, needs_memory=True)
+    return Structure(read, meaning, needs_memory=True)
 
 
 def reuse_vectors(recorded: RecordedSource) -> Vectors:

@@ -15,18 +15,20 @@ from runshape.phases.structures import control_flow, instructions, memory
 from runshape.phases.structures.structure import Structure, Vectors
 
 STRUCTURES = {
-    "blocks": Structure(control_flow.block_vectors),
-    "loops": Structure(control_flow.loop_vectors),
-    "procedures": Structure(control_flow.procedure_vectors),
-    "opcodes": Structure(instructions.opcode_vectors),
-    "register-uses": Structure(instructions.register_use_vectors),
-    "register-defs": Structure(instructions.register_definition_vectors),
-    "local-stride": memory.stored("local-stride"),
-    "global-stride": memory.stored("global-stride"),
-    "local-stride-pc": memory.stored("local-stride-pc"),
-    "global-stride-pc": memory.stored("global-stride-pc"),
-    "working-set": memory.stored("working-set"),
-    "reuse": Structure(memory.reuse_vectors, needs_memory=True, is_rates=True),
+    "blocks": Structure(control_flow.block_vectors, "instructions in each basic block"),
+    "loops": Structure(control_flow.loop_vectors, "iterations of each loop"),
+    "procedures": Structure(control_flow.procedure_vectors, "calls of each function"),
+    "opcodes": Structure(instructions.opcode_vectors, "instructions of each kind"),
+    "register-uses": Structure(instructions.register_use_vectors, "reads of each register"),
+    "register-defs": Structure(instructions.register_definition_vectors, "writes of each register"),
+    "local-stride": memory.stored("local-stride", "distances between one instruction's addresses"),
+    "global-stride": memory.stored("global-stride", "distances between the thread's addresses"),
+    "local-stride-pc": memory.stored("local-stride-pc", "local strides, by instruction"),
+    "global-stride-pc": memory.stored("global-stride-pc", "global strides, by instruction"),
+    "working-set": memory.stored("working-set", "accesses to each 64 KiB of memory"),
+    "reuse": Structure(
+        memory.reuse_vectors, "modelled misses at each cache size", needs_memory=True, is_rates=True
+    ),
 }
 
 _BITS = ":bits"

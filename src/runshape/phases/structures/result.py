@@ -45,6 +45,8 @@ class StructureComparison(Shown):
     random: StructureScore
     """Phases and points that are drawn at random."""
     warnings: tuple[str, ...]
+    default: StructureScore | None = None
+    """What `phases` uses without `--structure`. None if only some structures were asked for."""
 
     def summary(self) -> Summary:
         headline = (
@@ -52,14 +54,19 @@ class StructureComparison(Shown):
             f"{count_text(self.interval_length)} instructions, scored by {self.cpi_origin} CPI "
             f"({self.cpi:.3f} over the run). Means of {plural(self.trials, 'seed')}; lower is better."
         )
-        return Summary([headline, Table.of("structures", map(self._row, (*self.structures, self.random)))])
+        return Summary([headline, Table.of("structures", map(self._row, self._scores))])
+
+    @property
+    def _scores(self) -> list[StructureScore]:
+        return [*self.structures, *filter(None, [self.default]), self.random]
 
     def _row(self, score: StructureScore) -> dict[str, Cell]:
         fewer = f" (only {plural(score.phases, 'phase')})" if score.phases < self.points else ""
+        has_vectors = score in self.structures
         return {
             "Structure": Cell(score.name + fewer),
-            "Dimensions": NO_NUMBER if score is self.random else number(score.dimensions),
-            "Size": NO_NUMBER if score is self.random else Cell(bytes_text(score.bytes), score.bytes),
+            "Dimensions": number(score.dimensions) if has_vectors else NO_NUMBER,
+            "Size": Cell(bytes_text(score.bytes), score.bytes) if has_vectors else NO_NUMBER,
             "CoV of CPI": percent(score.cov),
             "CPI error": percent(score.error),
         }

@@ -19,6 +19,8 @@ class Vectors:
 @dataclass(frozen=True)
 class Structure:
     read: Callable[[RecordedSource], Vectors]
+    meaning: str
+    """What an interval's vector counts."""
     needs_memory: bool = False
     is_rates: bool = False
     """Whether a vector's length matters, and not only its direction."""

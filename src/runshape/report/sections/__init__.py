@@ -9,12 +9,14 @@ SECTIONS = (
     "threads",
     "similarity",
     "phase_table",
+    "estimate",
     "timing",
     "structures",
     "complexity",
     "hot_functions",
     "loop_gains",
     "loop_table",
+    "measured_gains",
     "provenance",
 )
 """In the page's order."""

@@ -12,6 +12,7 @@ from runshape.inputs import RESULTS_NAME, Input, Kind, open_input
 from runshape.outputs import check_outputs
 from runshape.phases.result import Phases
 from runshape.simulation.cutting.result import Regions
+from runshape.simulation.estimate.by_phase import phase_estimates
 from runshape.simulation.estimate.checks import Checked, check_results
 from runshape.simulation.estimate.estimator import Estimator
 from runshape.simulation.estimate.figures import (
@@ -137,6 +138,8 @@ def combine(
         columns=tuple(dict.fromkeys(column for each in found for column in each.columns)),
         regions=_simulated(points, found, checks),
         is_stretch=points.is_stretch,
+        source=phases.source if phases else None,
+        phases=phase_estimates(points, designs),
         _names=tuple(each.folder for each in found),
     )
 

@@ -73,17 +73,21 @@ def whole_run(
     return {name: figure for name, figure in figures.items() if figure}
 
 
-def speedup(estimator: Estimator, first: Design, second: Design) -> Figure:
-    """The first design's time over the second's."""
+def clocks_of(first: Design, second: Design) -> dict[str, str]:
+    """The figures by which both tell time, the best first, each with a unit for a speed-up."""
     times = [name for name, kind in first.kinds.items() if kind is second.kinds.get(name) is ColumnKind.TIME]
     clocks = {TICKS: "by simulated time", "cpi": "by cycles"}
     if first.is_timed and second.is_timed:
         clocks = {SECONDS: "by measured time"}
     elif len(times) == 1:
         clocks[times[0]] = f"by {times[0]}"
-    for clock, unit in clocks.items():
-        is_shared = clock in first.kinds and clock in second.kinds
-        if is_shared and (figure := estimator.ratio(first.amounts(clock), second.amounts(clock), unit)):
+    return {name: unit for name, unit in clocks.items() if name in first.kinds and name in second.kinds}
+
+
+def speedup(estimator: Estimator, first: Design, second: Design) -> Figure:
+    """The first design's time over the second's."""
+    for clock, unit in clocks_of(first, second).items():
+        if figure := estimator.ratio(first.amounts(clock), second.amounts(clock), unit):
             return figure
     raise RunshapeError("A speed-up needs cycles, cpi or ipc for both designs. Add such a column.")
 

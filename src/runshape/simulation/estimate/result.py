@@ -63,6 +63,23 @@ class Simulated:
 
 
 @dataclass(frozen=True)
+class PhaseEstimate:
+    """One phase, from its own points alone. It has no bounds, and is far rougher than the whole."""
+
+    phase: int
+    name: str
+    intervals: tuple[int, ...]
+    """Its points."""
+    weight: float
+    time_share: float
+    """Of the first design's time."""
+    cpi: float | None
+    versus_cpi: float | None
+    speedup: float | None
+    """The first design's time over the second's."""
+
+
+@dataclass(frozen=True)
 class Estimate(Shown):
     """A whole run, estimated from the simulation of its points."""
 
@@ -82,6 +99,10 @@ class Estimate(Shown):
     """None if a table has no instructions."""
     is_stretch: bool = False
     """Whether one stretch was cut, and the figures are of that alone."""
+    source: str | None = None
+    """What the phases were found in."""
+    phases: tuple[PhaseEstimate, ...] = ()
+    """Empty for SimPoint's files, and for results without cycles or time."""
     _names: tuple[str | None, ...] = ()
     """Of the designs that have a folder of results."""
 
@@ -119,9 +140,13 @@ class Estimate(Shown):
             )
         return lines
 
-    def _precision_lines(self) -> list[str]:
+    @property
+    def _headline(self) -> tuple[str, Figure]:
         name = next(name for name in ("speedup", "cpi", "seconds", *self.metrics) if name in self.metrics)
-        figure = self.metrics[name]
+        return name, self.metrics[name]
+
+    def _precision_lines(self) -> list[str]:
+        name, figure = self._headline
         if figure.high is None:
             return [
                 "These points give no bounds. For bounds, choose them with `runshape phases --error-bars`."

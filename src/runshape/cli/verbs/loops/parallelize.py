@@ -22,6 +22,7 @@ from runshape.cli.terminal import print_result, progress_bar, say
     help="The arguments to check and time with.",
 )
 @click.option("-o", "--output", required=True, metavar="FILE.patch", help="The patch to write.")
+@click.option("--save", metavar="FILE.json", help="Also write the result, for `report`.")
 @click.option("--threads", type=Count(2), help="How many to time.  [default: all CPUs]")
 @click.option(
     "--trace-run", metavar="'ARGS'", callback=split_words, help="Smaller arguments, for the slow traced run."

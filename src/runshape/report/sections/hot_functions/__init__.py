@@ -8,12 +8,14 @@ from runshape.base.wording import count_text, percent_text
 from runshape.binary.demangling import demangled
 from runshape.inference.result import Profile
 from runshape.inputs import Kind
+from runshape.loops.result.loop_wording import short_path
 from runshape.report.context import Context
 from runshape.report.page import Bar, Finding, Section, build_section
 from runshape.sampled_phases.result import SampledPhases
 
 MAX_FUNCTIONS = 20
 _RANKED = 5
+_LEAST_SHARE_OF_PHASE = 0.01
 _COLOUR = "#2f6fce"
 
 
@@ -21,6 +23,7 @@ def section(context: Context) -> Section | None:
     if not context.samples:
         return None
     # These load the disassembler and the solvers, which no other input needs.
+    from runshape.report.sections.hot_functions.advice import sampling_advice
     from runshape.report.sections.hot_functions.graph import function_graph
     from runshape.report.sections.hot_functions.hot_code import hot_code
 
@@ -29,7 +32,7 @@ def section(context: Context) -> Section | None:
     try:
         hot = hot_code(runs, context.binary, truth, context.progress)
     except RunshapeError as error:
-        if not isinstance(context.given_phases, SampledPhases):
+        if not isinstance(context.given.phases, SampledPhases):
             raise
         context.warnings.append(f"No hot functions are shown. {error}")
         return None
@@ -43,7 +46,11 @@ def section(context: Context) -> Section | None:
         | {column: percent(float(each[key])) for column, each in shares.items()}
         for key in hottest
     }
+    answer, commands = sampling_advice(hot.profile, hot.timer_change, [run.info for run in runs])
     variables = {
+        "answer": answer,
+        "binary": short_path(hot.profile.binary or ""),
+        "commands": commands,
         "profile": hot.profile,
         "runs": [run.info for run in runs],
         "rows": rows,
@@ -60,13 +67,27 @@ def section(context: Context) -> Section | None:
         __name__,
         "Hot functions",
         variables,
-        data={"first": hottest[0]},
+        data={"phases": {key: _phases_of(row["Function"].text, context) for key, row in rows.items()}},
         findings=[
             *_findings(hot.profile),
             Finding("Hottest functions", "by share of the samples in the profile", bars),
         ],
         warnings=hot.profile.warnings,
+        follows=["phase", "function"],
     )
+
+
+def _phases_of(function: str, context: Context) -> list[int]:
+    """Those that have it among their hottest."""
+    phases = context.phases.phases if context.phases else ()
+    return [
+        phase.phase
+        for phase in phases
+        if any(
+            demangled(each.name) == function and each.share >= _LEAST_SHARE_OF_PHASE
+            for each in phase.functions
+        )
+    ]
 
 
 def _findings(profile: Profile) -> list[Finding]:

@@ -13,6 +13,7 @@ from runshape.binary.demangling import demangled
 from runshape.binary.dwarf import source_lines
 from runshape.binary.machine_code import MachineCode
 from runshape.inference.api import described_profile
+from runshape.inference.evidence.halves import timer_change
 from runshape.inference.evidence.placed import Evidence
 from runshape.inference.evidence.sampled import sampled_evidence
 from runshape.inference.methods.timer import SAMPLE_WEIGHT
@@ -32,6 +33,8 @@ class HotCode:
     """Sampled, Inferred and perhaps Exact: each block's count, scaled to the same instructions in all."""
     sources: Sequence[str]
     """Where each block starts in the source, or empty."""
+    timer_change: float | None
+    """The share of the counts that more timer samples would change. None for other evidence."""
 
 
 def hot_code(
@@ -57,6 +60,7 @@ def hot_code(
         block_samples=np.bincount(sampled_blocks, minlength=code.graphs.size),
         columns={name: each * (totals["Sampled"] / (totals[name] or 1)) for name, each in columns.items()},
         sources=_block_sources(evidence),
+        timer_change=timer_change(evidence) if method == "likelihood" else None,
     )
 
 

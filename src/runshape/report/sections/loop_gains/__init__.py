@@ -1,17 +1,17 @@
 """Which loops are worth accelerating: share against speed-up, the ranking, and each top loop's sweep."""
 
 from dataclasses import asdict
-from pathlib import PurePath
 
 from runshape.base.wording import percent_text, printable
 from runshape.loops.result.accelerator import CLASS_STARTS, CLASSES, Acceleration
 from runshape.loops.result.gain_wording import gain_facts, times_text, verdict_sentence
 from runshape.loops.result.loops import Loop
 from runshape.report.context import Context
+from runshape.report.loop_advice import loops_command, short_place, to_offload
 from runshape.report.page import Finding, Section, build_section
 from runshape.report.sections.loop_table import MAX_ROWS
 
-_RANKED_ROWS = 10
+_RANKED_ROWS = 200
 _TITLES = {
     "measured": "Measured",
     "modelled": "Modelled",
@@ -32,25 +32,45 @@ def section(context: Context) -> Section | None:
     if not ran:
         return None
     ran.sort(key=lambda each: -each[2].program_speedup)
-    ranked = {key: _place(loop) for key, loop, _ in ran[:_RANKED_ROWS]}
-    variables = {"ranked": ranked, "table": context.loop_table, "run": loops.run, "design": loops.design}
+    best = to_offload(loops.loops[:MAX_ROWS])
+    variables = {
+        "ranked": {key: short_place(loop) for key, loop, _ in ran[:_RANKED_ROWS]},
+        "left_out": len(ran[_RANKED_ROWS:]),
+        "table": context.loop_table,
+        "loops": loops,
+        "best": best,
+        "unhindered": ran[0][0] if ran[0][0] != best and ran[0][2].program_speedup > 1 else None,
+        "place": short_place,
+        "command": loops_command("loops", loops, "--accelerator", "design.toml"),
+    }
     data = {
-        "loops": [_details(*each) for each in ran],
+        "loops": [_details(*each) | {"phases": context.phases_of_loop(each[0])} for each in ran],
+        "first": str(ran[0][0] if best is None else best),
         "classStarts": dict(zip(CLASSES[1:], CLASS_STARTS, strict=True)),
         "design": asdict(loops.design),
     }
-    _, best, gain = ran[0]
-    finding = Finding(
-        f"{times_text(gain.program_speedup)} at best",
-        f"for the program, modelled, by accelerating {_place(best)}",
+    findings = [] if best is None else [_finding(loops.loops[best])]
+    return build_section(
+        __name__,
+        "Gains",
+        variables,
+        data=data,
+        findings=findings,
+        uses_plotly=True,
+        follows=["phase", "loop"],
     )
-    return build_section(__name__, "Gains", variables, data=data, findings=[finding], uses_plotly=True)
+
+
+def _finding(loop: Loop) -> Finding:
+    assert loop.accelerator
+    gain = times_text(loop.accelerator.program_speedup)
+    return Finding(f"Offload {short_place(loop)}", f"and the program is {gain} as fast, modelled")
 
 
 def _details(key: int, loop: Loop, gain: Acceleration) -> dict[str, object]:
     return {
         "key": str(key),
-        "name": printable(f"{_place(loop)} in {loop.function}"),
+        "name": printable(f"{short_place(loop)} in {loop.function}"),
         "verdict": loop.parallel.verdict,
         "share": loop.time_share or 0,
         "speedup": gain.speedup_with_transfer,
@@ -60,7 +80,3 @@ def _details(key: int, loop: Loop, gain: Acceleration) -> dict[str, object]:
         "facts": {_TITLES[name]: list(map(printable, facts)) for name, facts in gain_facts(loop).items()},
         "sweep": list(map(asdict, gain.sweep)),
     }
-
-
-def _place(loop: Loop) -> str:
-    return f"{PurePath(loop.file).name}:{loop.line}"

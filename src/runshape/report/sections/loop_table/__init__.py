@@ -1,37 +1,37 @@
 """The table of loops, and the source, verdict and features of the one that is selected."""
 
-import os
 from collections import Counter
-from pathlib import Path
 
-from runshape.base.wording import plural, printable
+from runshape.base.wording import percent_text, plural, printable
 from runshape.loops.result.accelerator import CLASSES
 from runshape.loops.result.features import FEATURES
 from runshape.loops.result.listing import Loops
 from runshape.loops.result.loop_wording import dependence_text, value_text
 from runshape.loops.result.loops import VERDICTS, Callee, Loop
 from runshape.report.context import Context
+from runshape.report.loop_advice import best_predicted, loops_command, short_place, to_parallelise
+from runshape.report.origins import common_folder
 from runshape.report.page import Finding, Section, build_section
 
 MAX_ROWS = 5_000
 _COLUMNS = {"depth": "Depth", "estimated-work": "Work", "fp-ops": "FP ops", "loop-data-tile": "Bytes"}
 
 
-def loops_title(loops: Loops) -> str:
-    return f"Loops of {loops.files[0] if len(loops.files) == 1 else _common_folder(loops)}"
-
-
 def section(context: Context) -> Section | None:
     if not (loops := context.loops):
         return None
-    shown, folder = loops.loops[:MAX_ROWS], _common_folder(loops)
+    shown, folder = loops.loops[:MAX_ROWS], common_folder(loops)
     warnings = [
         *loops.warnings,
         *(f"{each.file} was not analysed: {_first_error(each.message)}" for each in loops.failures),
     ]
     if len(shown) < len(loops.loops):
         warnings.append(f"Only the first {MAX_ROWS:,} loops are shown. Choose among them with a query.")
+    best = to_parallelise(shown, is_traced=loops.run is not None)
     variables = {
+        "best": best,
+        "best_predicted": None if loops.run else best_predicted(shown),
+        "command": loops_command("parallelize", loops, "-o", "loops.patch"),
         "loops": shown,
         "result": loops,
         "columns": _COLUMNS,
@@ -46,12 +46,27 @@ def section(context: Context) -> Section | None:
         for file, lines in loops.excerpts.items()
     }
     data = {
-        "loops": list(map(_details, shown)),
+        "loops": [
+            _details(each) | {"phases": context.phases_of_loop(place)} for place, each in enumerate(shown)
+        ],
+        "first": best or 0,
+        "verdicts": VERDICTS,
         "excerpts": excerpts,
         "features": [[name, meaning] for name, (_, meaning) in FEATURES.items()],
     }
+    findings = _findings(loops)
+    if best is not None:
+        share = shown[best].time_share
+        size = f"{percent_text(share)} of the run, modelled" if share else "the most estimated work"
+        findings.insert(0, Finding(f"Parallelise {short_place(shown[best])}", f"It has a pragma, and {size}"))
     return build_section(
-        __name__, "Loops", variables, data=data, findings=_findings(loops), warnings=warnings
+        __name__,
+        "Loops",
+        variables,
+        data=data,
+        findings=findings,
+        warnings=warnings,
+        follows=["phase", "loop"],
     )
 
 
@@ -75,6 +90,7 @@ def _details(loop: Loop) -> dict[str, object]:
         "file": loop.file,
         "line": loop.line,
         "end": loop.end_line,
+        "verdict": parallel.verdict,
         "via": loop.via and printable(loop.via),
         "pragma": parallel.pragma and printable(parallel.pragma),
         "lists": {title: list(map(printable, items)) for title, items in lists.items() if items},
@@ -101,10 +117,15 @@ def _findings(loops: Loops) -> list[Finding]:
         and each.features["vectorizable"] is False
         for each in loops.loops
     )
+    how = (
+        f": {counts['proven']:,} proven, and {counts['observed']:,} only observed in the run"
+        if counts["observed"]
+        else ", proven"
+    )
     return [
         Finding(
-            f"{counts['proven']:,} of {plural(len(loops.loops), 'loop')}",
-            f"proven parallel, {pragmas:,} with a pragma ready",
+            f"{counts['proven'] + counts['observed']:,} of {plural(len(loops.loops), 'loop')}",
+            f"parallel{how}; {pragmas:,} with a pragma ready",
         ),
         Finding(f"{counts['no']:,} not parallel", f"and {counts['unknown']:,} unknown"),
         Finding(f"{missed:,} safe for SIMD", "but not vectorised by LLVM"),
@@ -114,8 +135,3 @@ def _findings(loops: Loops) -> list[Finding]:
 def _first_error(message: str) -> str:
     lines = message.split("\n")
     return next((line for line in lines if "error" in line), lines[0])
-
-
-def _common_folder(loops: Loops) -> str:
-    folders = [str(Path("/", each).parent) for each in loops.files]
-    return os.path.commonpath(folders) if folders else ""

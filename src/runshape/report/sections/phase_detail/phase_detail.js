@@ -1,11 +1,14 @@
 runshape.onSelect("phase", (key) => {
-  for (const panel of root.querySelectorAll("[data-phase]")) {
-    panel.hidden = key === null ? !("largest" in panel.dataset) : panel.dataset.phase !== key;
+  for (const panel of root.querySelectorAll("[data-group]")) {
+    panel.hidden = key === null ? !("largest" in panel.dataset) : panel.dataset.group !== key;
+  }
+});
+runshape.onSelect("loop", (key) => {
+  for (const link of root.querySelectorAll("[data-loop]")) {
+    link.closest("tr").classList.toggle("within", link.dataset.loop === key);
   }
 });
 root.addEventListener("click", ({ target }) => {
-  const row = target.closest("[data-loop]");
-  if (!row) return;
-  runshape.select("loop", row.dataset.loop);
-  document.querySelector("#loop-table .detail").scrollIntoView();
+  const link = target.closest("[data-loop]");
+  if (link) runshape.select("loop", link.dataset.loop);
 });

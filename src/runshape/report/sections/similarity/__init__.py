@@ -2,7 +2,7 @@
 
 After Sherwood, Perelman, Hamerly and Calder, "Automatically Characterizing Large Scale Program
 Behavior", ASPLOS 2002. They draw Manhattan distances between whole vectors; we draw Euclidean
-distances between projected ones, which is what the clustering saw.
+distances between the rows that were clustered: projected vectors, and any metrics.
 """
 
 import math
@@ -15,7 +15,6 @@ from runshape.base.arrays import offsets_of
 from runshape.phases.result import Phases
 from runshape.report.context import Context
 from runshape.report.page import Section, build_section
-from runshape.report.phase_style import phase_legend
 from runshape.sampled_phases.result import SampledPhases
 
 MAX_CELLS = 400
@@ -39,7 +38,7 @@ class Similarity:
     """Each phase's (row) share of each bin's (column) instructions."""
 
 
-def binned_similarity(phases: Phases | SampledPhases, vectors: NDArray[np.float32]) -> Similarity:
+def binned_similarity(phases: Phases | SampledPhases, vectors: NDArray[np.floating]) -> Similarity:
     """A bin's vector is the mean of its intervals' vectors, weighted by their instructions."""
     lengths = _lengths(phases)
     labels = np.array(phases.labels, dtype=np.int64)
@@ -64,6 +63,15 @@ def binned_similarity(phases: Phases | SampledPhases, vectors: NDArray[np.float3
     )
 
 
+def explained_share(phases: Phases | SampledPhases, vectors: NDArray[np.floating]) -> float:
+    """Of the rows' variance: the part that lies between the phases' means."""
+    shares = _lengths(phases) / _lengths(phases).sum()
+    centred, labels = vectors - shares @ vectors, np.array(phases.labels)
+    sums = np.array([np.bincount(labels, shares * column) for column in centred.T])
+    between = np.square(sums).sum(axis=0) @ (1 / np.maximum(np.bincount(labels, shares), 1e-300))
+    return min(float(between / (shares @ np.square(centred).sum(axis=1) or 1)), 1)
+
+
 def _lengths(phases: Phases | SampledPhases) -> NDArray[np.int64]:
     return np.array(phases.lengths if isinstance(phases, Phases) else phases.samples_per_slice, np.int64)
 
@@ -81,9 +89,14 @@ def section(context: Context) -> Section | None:
     return build_section(
         __name__,
         "Similarity",
-        {"intervals_per_bin": similarity.intervals_per_bin, "dimensions": phases._vectors.shape[1]},
+        {
+            "intervals_per_bin": similarity.intervals_per_bin,
+            "explained": explained_share(phases, phases._vectors),
+            "phases": len(phases.phases),
+            "has_metrics": isinstance(phases, Phases) and phases._uses_miss_curve,
+            "has_table": isinstance(phases, Phases) and any("given" in each.origin for each in phases.checks),
+        },
         data={
-            "phases": phase_legend(phases),
             "intervals": phases.intervals,
             "intervalsPerBin": similarity.intervals_per_bin,
             "firstIntervals": similarity.first_intervals.tolist(),
@@ -94,4 +107,5 @@ def section(context: Context) -> Section | None:
             "phaseShares": similarity.phase_shares.round(6).tolist(),
         },
         uses_plotly=True,
+        follows=["phase"],
     )

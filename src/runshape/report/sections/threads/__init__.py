@@ -34,11 +34,12 @@ def section(context: Context) -> Section | None:
     variables = {
         "rows": rows,
         "threads": len(totals),
+        "groups": context.groups,
         "imbalance": lanes.imbalance,
         "busiest": max(rows, key=lambda row: row["share"]),
     }
     finding = Finding(plural(len(totals), "thread"), f"with an imbalance of {lanes.imbalance:.2f}")
-    return build_section(__name__, "Threads", variables, findings=[finding])
+    return build_section(__name__, "Threads", variables, findings=[finding], follows=["phase"])
 
 
 def _bars(heights: Floats, columns: Columns) -> list[tuple[float, float, float, int]]:

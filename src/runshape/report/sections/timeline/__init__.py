@@ -1,21 +1,20 @@
-"""The phase timeline: a lane per phase over the run's instructions or CPU time, with the points marked."""
+"""A lane per stage or phase over the run's instructions or CPU time, with the points marked."""
 
 from dataclasses import asdict
 
 from runshape.base.wording import count_text, duration_text, percent_text, plural
-from runshape.phases.result import Phases
+from runshape.phases.result import Phases, Staged
 from runshape.report.context import Context
 from runshape.report.page import Finding, Section, build_section
-from runshape.report.phase_style import phase_legend
 from runshape.sampled_phases.result import SampledPhases
 
 
 def section(context: Context) -> Section | None:
     """Every interval goes into the page, and the script bins those in view, so zooming adds detail."""
-    if not (phases := context.phases):
+    phases, groups = context.phases, context.groups
+    if not (phases and groups):
         return None
-    lane_pixels = max(15, min(30, 300 // len(phases.phases)))
-    data: dict[str, object] = {"phases": phase_legend(phases), "labels": phases.labels}
+    data: dict[str, object] = {"labels": phases.labels, "phases": len(phases.phases)}
     if isinstance(phases, SampledPhases):
         data = {"inSeconds": True} | data | _time_axis(phases)
         marked, findings = "its most typical slice of time", _time_findings(phases)
@@ -25,11 +24,12 @@ def section(context: Context) -> Section | None:
     return build_section(
         __name__,
         "Timeline",
-        {"phases": phases, "lane_pixels": lane_pixels, "marked": marked},
-        data=data | {"lanePixels": lane_pixels},
+        {"groups": groups, "marked": marked, "is_sampled": isinstance(phases, SampledPhases)},
+        data=data,
         findings=findings,
         warnings=phases.warnings,
         uses_plotly=True,
+        follows=["phase"],
     )
 
 
@@ -62,10 +62,17 @@ def _time_axis(phases: SampledPhases) -> dict[str, object]:
     }
 
 
+def _counted(run: Staged, extent: str) -> Finding:
+    phases = plural(len(run.phases), "phase")
+    if 0 < len(run.stages) < len(run.phases):
+        return Finding(plural(len(run.stages), "stage"), f"of {phases}, {extent}")
+    return Finding(phases, extent)
+
+
 def _time_findings(phases: SampledPhases) -> list[Finding]:
     return [
-        Finding(
-            plural(len(phases.phases), "phase"),
+        _counted(
+            phases,
             f"in {duration_text(phases.samples * phases.sample_period_ns)} of CPU time, cut into "
             f"{plural(phases.intervals, 'slice')} of {duration_text(phases.slice_cpu_ns)}",
         ),
@@ -78,8 +85,8 @@ def _instruction_findings(phases: Phases) -> list[Finding]:
     # An interval that was drawn twice is simulated once.
     simulated = sum({point.interval: point.length for point in phases.points}.values())
     return [
-        Finding(
-            plural(len(phases.phases), "phase"),
+        _counted(
+            phases,
             f"in {count_text(total)} instructions, cut into {plural(phases.intervals, 'interval')} "
             f"of {count_text(phases.interval_length)}",
         ),

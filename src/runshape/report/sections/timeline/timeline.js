@@ -1,38 +1,44 @@
-const { exact, plain, tint } = runshape;
-const element = root.querySelector(".plot");
-const resetButton = root.querySelector(".status button");
+const { colour, exact, percent, phases, plain, tint } = runshape;
 const intervals = data.labels.length;
 const noun = data.inSeconds ? "slice" : "interval";
 const placeText = (at) => (data.inSeconds ? `${exact(at)} s of CPU time` : `instruction ${exact(at)}`);
-const isDimmed = (phase) => runshape.isDimmed("phase", phase);
-const lanes = data.phases.length;
 // The names beside the plot are laid out to the same heights, in timeline.css.
 const [RIBBON_PIXELS, GAP_PIXELS, AXIS_PIXELS] = [28, 8, 48];
 const PIXELS_PER_COLUMN = 2;
-const lanesPixels = lanes * data.lanePixels;
-const plotPixels = RIBBON_PIXELS + GAP_PIXELS + lanesPixels;
-const names = data.phases.map((phase) => `<b>${plain(phase.label)}</b>`);
+const buttons = [...root.querySelectorAll(".names [data-key]")];
+const expander = root.querySelector(".expand");
+const sum = (values) => values.reduce((total, value) => total + value, 0);
 
 const starts = new Float64Array(intervals + 1).fill(data.start);
 data.excess.forEach((excess, i) => (starts[i + 1] = starts[i] + data.intervalLength + excess));
-const wholeRun = [starts[0], starts[intervals]];
-let view = wholeRun;
+
+let lanes, lanePixels;
+// The lowest lane that holds it: its own, or else its stage's.
+const laneOf = (phase) => lanes.findLastIndex((lane) => lane.phases.includes(phase));
+
+function layOutLanes(showsPhases) {
+  for (const each of buttons) each.hidden = !showsPhases && each.matches(".phase");
+  lanes = buttons.filter((each) => !each.hidden).map(({ dataset: { key } }) => ({ key, ...phases.group(key) }));
+  lanePixels = Math.max(17, Math.min(30, Math.floor(300 / lanes.length)));
+  root.style.setProperty("--lane", `${lanePixels}px`);
+  if (expander) expander.ariaPressed = showsPhases;
+}
 
 // The intervals in view, merged into as many columns as the plot has room for.
-function columnsInView() {
-  const first = Math.max(0, starts.findLastIndex((start, i) => i < intervals && start <= view[0]));
-  const end = Math.max(first, starts.findLastIndex((start, i) => i < intervals && start < view[1])) + 1;
-  const step = Math.ceil((end - first) / Math.max(50, element.clientWidth / PIXELS_PER_COLUMN));
+function columnsIn([left, right], width) {
+  const first = Math.max(0, starts.findLastIndex((start, i) => i < intervals && start <= left));
+  const end = Math.max(first, starts.findLastIndex((start, i) => i < intervals && start < right)) + 1;
+  const step = Math.ceil((end - first) / Math.max(50, width / PIXELS_PER_COLUMN));
   const columns = [];
   for (let from = first; from < end; from += step) {
     const to = Math.min(end, from + step);
     const length = starts[to] - starts[from];
     if (length === 0) continue;
-    const counts = new Array(lanes).fill(0);
+    const counts = new Array(data.phases).fill(0);
     for (let i = from; i < to; i++) counts[data.labels[i]] += starts[i + 1] - starts[i];
     columns.push({
       start: starts[from],
-      shares: counts.map((count) => count / length),
+      shareOf: (some) => sum(some.map((phase) => counts[phase])) / length,
       largest: counts.indexOf(Math.max(...counts)),
       text: `${runshape.intervalsText(from, to - 1, noun)}<br>from ${placeText(starts[from])}`,
     });
@@ -40,21 +46,50 @@ function columnsInView() {
   return { columns, step, edges: [...columns.map((column) => column.start), starts[end]] };
 }
 
-// One heat map draws every phase: a cell's whole part picks the colour, and its fraction the strength.
-const shade = (phase, share) => (share > 0 ? phase + 0.05 + 0.9 * share : null);
+// One heat map draws every lane: a cell's whole part picks the colour, and its fraction the strength.
+const [PALEST, FULL] = [0.02, 0.95];
+
+function shade(lane, share, selectedShare) {
+  if (!share) return null;
+  const strength = selectedShare ? 0.3 + 0.7 * selectedShare : 0.08 + 0.12 * share;
+  return lane + Math.max(PALEST, strength >= 1 ? FULL + PALEST : FULL * strength);
+}
 
 function colourScale() {
-  return data.phases.flatMap(({ colour }, phase) => [
-    [phase / lanes, tint(colour, isDimmed(phase) ? 0.08 : 0.25)],
-    [(phase + 0.95) / lanes, tint(colour, isDimmed(phase) ? 0.2 : 1)],
-    [(phase + 1) / lanes, tint(colour, isDimmed(phase) ? 0.2 : 1)],
+  return lanes.flatMap((each, lane) => [
+    [lane / lanes.length, tint(each.colour, 0)],
+    [(lane + FULL) / lanes.length, each.colour],
+    [(lane + 1) / lanes.length, each.colour],
   ]);
 }
 
-function cellText(column, phase) {
-  const share = column.shares[phase];
-  const part = share < 0.01 ? "under 1% of" : share > 0.99 ? "over 99% of" : `${Math.round(100 * share)}% of`;
-  return `${names[phase]}<br>${share === 0 ? "not in" : share === 1 ? "in" : part} ${column.text}`;
+function cellText(heading, share, column) {
+  return `${heading}<br>${share === 0 ? "not in" : share === 1 ? "in" : `${percent(share)} of`} ${column.text}`;
+}
+
+function lanesTrace(columns) {
+  const rows = lanes.map(({ key, phases: own }, lane) => {
+    const [heading, lit] = [phases.heading(key), own.filter((phase) => !phases.isDimmed(phase))];
+    const shares = columns.map((column) => column.shareOf(own));
+    return {
+      z: columns.map((column, at) => shade(lane, shares[at], column.shareOf(lit))),
+      text: columns.map((column, at) => cellText(heading, shares[at], column)),
+    };
+  });
+  const y = Array.from({ length: lanes.length + 1 }, (_, lane) => lane - 0.5);
+  return { y, ygap: 3, z: rows.map((row) => row.z), text: rows.map((row) => row.text) };
+}
+
+function ribbonTrace(columns) {
+  const cell = ({ largest }) => shade(laneOf(largest), 1, phases.isDimmed(largest) ? 0 : 1);
+  const text = (column) => cellText(phases.heading(column.largest), column.shareOf([column.largest]), column);
+  return { yaxis: "y2", y: [0, 1], z: [columns.map(cell)], text: [columns.map(text)] };
+}
+
+function pointText(point) {
+  if (data.inSeconds) return `most typical: slice ${exact(point.interval)}, from ${placeText(point.start)}`;
+  const place = `${exact(point.length)} instructions from ${exact(point.start)}`;
+  return `simulation point: interval ${exact(point.interval)}, weight ${plain(point.share)}<br>${place}`;
 }
 
 function pointsTrace() {
@@ -62,74 +97,61 @@ function pointsTrace() {
     type: "scatter",
     mode: "markers",
     x: data.points.map((point) => point.start + point.length / 2),
-    y: data.points.map((point) => point.phase),
-    text: data.points.map(
-      (point) =>
-        data.inSeconds
-          ? `${names[point.phase]}<br>most typical: slice ${exact(point.interval)}, from ${placeText(point.start)}`
-          : `${names[point.phase]}<br>simulation point: interval ${exact(point.interval)}, weight ${plain(point.share)}` +
-            `<br>${exact(point.length)} instructions from ${exact(point.start)}`,
-    ),
+    y: data.points.map((point) => laneOf(point.phase)),
+    text: data.points.map((point) => `${phases.heading(point.phase)}<br>${pointText(point)}`),
     hoverinfo: "text",
     cliponaxis: false,
     marker: {
       symbol: "diamond",
-      size: Math.min(11, data.lanePixels - 6),
-      color: data.points.map((point) => (isDimmed(point.phase) ? "#b4bcc8" : "#1b2330")),
-      line: { color: "#fff", width: 1.5 },
+      size: Math.min(11, lanePixels - 6),
+      color: data.points.map((point) => colour(phases.isDimmed(point.phase) ? "faint" : "ink")),
+      line: { color: colour("paper"), width: 1.5 },
     },
   };
 }
 
-function draw() {
-  const { columns, step, edges } = columnsInView();
-  const map = { type: "heatmap", x: edges, zmin: 0, zmax: lanes, showscale: false, hoverinfo: "text" };
+function figure({ width, ranges, isSaved }) {
+  const { columns, step, edges } = columnsIn(ranges.xaxis, width);
+  const map = { type: "heatmap", x: edges, zmin: 0, zmax: lanes.length, showscale: false, hoverinfo: "text" };
   map.colorscale = colourScale();
-  const ribbon = {
-    ...map,
-    yaxis: "y2",
-    y: [0, 1],
-    z: [columns.map((column) => shade(column.largest, 1))],
-    text: [columns.map((column) => cellText(column, column.largest))],
+  if (!isSaved) {
+    root.querySelector(".binning").textContent =
+      step === 1
+        ? `Every ${noun} in view is drawn.`
+        : `Each column merges ${exact(step)} ${noun}s: the top row shows their largest phase, ` +
+          `and a paler lane holds less of the column. Zoom in for single ${noun}s.`;
+  }
+  const lanesPixels = lanes.length * lanePixels;
+  const plotPixels = RIBBON_PIXELS + GAP_PIXELS + lanesPixels;
+  const fixed = { fixedrange: true, showticklabels: false, ticks: "" };
+  const yaxis = { ...fixed, domain: [0, lanesPixels / plotPixels], range: [lanes.length - 0.5, -0.5] };
+  yaxis.tickvals = lanes.map((_, lane) => lane);
+  if (isSaved) {
+    const ticktext = lanes.map(({ label }) => plain(label));
+    Object.assign(yaxis, { ticktext, showticklabels: true, ticklabelstandoff: 8, automargin: "left" });
+  }
+  return {
+    traces: [{ ...map, ...ribbonTrace(columns) }, { ...map, ...lanesTrace(columns) }, pointsTrace()],
+    layout: {
+      height: plotPixels + AXIS_PIXELS,
+      margin: { l: 8, r: 14, t: 0, b: AXIS_PIXELS },
+      hoverdistance: 6,
+      xaxis: runshape.runAxis(data.inSeconds),
+      yaxis,
+      yaxis2: { ...fixed, domain: [1 - RIBBON_PIXELS / plotPixels, 1], range: [0, 1], showgrid: false },
+    },
   };
-  const laneMap = {
-    ...map,
-    y: Array.from({ length: lanes + 1 }, (_, lane) => lane - 0.5),
-    ygap: 3,
-    z: data.phases.map((_, phase) => columns.map((column) => shade(phase, column.shares[phase]))),
-    text: data.phases.map((_, phase) => columns.map((column) => cellText(column, phase))),
-  };
-  root.querySelector(".binning").textContent =
-    step === 1
-      ? `Every ${noun} in view is drawn.`
-      : `Each column merges ${exact(step)} ${noun}s: the top row shows their largest phase, ` +
-        `and a paler lane holds less of the column. Zoom in for single ${noun}s.`;
-  resetButton.hidden = view === wholeRun;
-  const fixed = { fixedrange: true, showticklabels: false, ticks: "", zeroline: false };
-  return runshape.plot(element, [ribbon, laneMap, pointsTrace()], {
-    height: plotPixels + AXIS_PIXELS,
-    margin: { l: 8, r: 14, t: 0, b: AXIS_PIXELS },
-    hoverdistance: 6,
-    xaxis: { ...runshape.runAxis(data.inSeconds), range: [...view] },
-    yaxis: { ...fixed, domain: [0, lanesPixels / plotPixels], range: [lanes - 0.5, -0.5], dtick: 1, gridcolor: "#e0e4ea" },
-    yaxis2: { ...fixed, domain: [1 - RIBBON_PIXELS / plotPixels, 1], range: [0, 1], showgrid: false },
-  });
 }
 
-function show(range) {
-  const [from, to] = [Math.max(range[0], wholeRun[0]), Math.min(range[1], wholeRun[1])];
-  view = from >= to || (from === wholeRun[0] && to === wholeRun[1]) ? wholeRun : [from, to];
-  draw();
-}
-
-draw().then(() => {
-  runshape.selectOnClick(element, "phase", (hit) =>
-    hit.data.yaxis === "y2" ? Math.floor(hit.z) : Math.round(hit.y),
-  );
-  element.on("plotly_relayout", (change) =>
-    show(change["xaxis.autorange"] || change["xaxis.range"] ? wholeRun : element.layout.xaxis.range),
-  );
+layOutLanes(root.querySelectorAll(".names .stage").length < 2);
+const chart = runshape.chart(root.querySelector(".plot"), {
+  name: "Timeline",
+  figure,
+  zoom: { xaxis: [starts[0], starts[intervals]] },
+  follows: ["phase"],
+  selects: ["phase", (hit) => lanes[hit.data.yaxis === "y2" ? Math.floor(hit.z) : Math.round(hit.y)].key],
 });
-resetButton.addEventListener("click", () => show(wholeRun));
-runshape.onDoubleClick(element, () => show(wholeRun));
-runshape.onSelect("phase", draw);
+expander?.addEventListener("click", () => {
+  layOutLanes(expander.ariaPressed === "false");
+  chart.draw();
+});

@@ -1,73 +1,85 @@
-const { edges, firsts, phases } = data.columns;
-const overTime = root.querySelector(".over-time");
-const LINE_COLOURS = ["#8460c9", "#2f6fce", "#d6455d", "#1f9e7a", "#8d5b3a"];
-const middles = phases.map((_, column) => (edges[column] + edges[column + 1]) / 2);
-const places = phases.map((_, column) => runshape.intervalsText(firsts[column], firsts[column + 1] - 1));
-const valueAxis = (text) => ({ title: { text, standoff: 6 }, rangemode: "tozero", gridcolor: "#e0e4ea", fixedrange: true });
-const legend = { orientation: "h", x: 0, xanchor: "left" };
+const { phases, titled } = runshape;
+const { edges, firsts, phases: largest } = data.columns;
+const LINE_COLOURS = ["#8460c9", "#3d7fe0", "#d6455d", "#1f9e7a", "#b07a50"];
+const NARROW_PIXELS = 640;
+const middles = largest.map((_, column) => (edges[column] + edges[column + 1]) / 2);
+const places = largest.map((_, column) => runshape.intervalsText(firsts[column], firsts[column + 1] - 1));
+const valueAxis = (text) => ({ ...titled(text), rangemode: "tozero", fixedrange: true });
 
-function drawOverTime() {
-  const colour = (phase) => runshape.tint(data.phases[phase].colour, runshape.isDimmed("phase", phase) ? 0.2 : 1);
-  const cpi = {
-    type: "bar",
-    x: middles,
-    y: data.cpi,
-    width: phases.map((_, column) => edges[column + 1] - edges[column]),
-    marker: { color: phases.map(colour), line: { color: phases.map(colour), width: 0.5 } },
-    hovertext: phases.map(
-      (phase, column) =>
-        `<b>${runshape.plain(data.phases[phase].label)}</b><br>modelled CPI ${data.cpi[column]} in ${places[column]}`,
-    ),
-    hoverinfo: "text",
-    showlegend: false,
-  };
-  const events = data.events.map(({ name, values }, index) => ({
+// One filled outline for each phase draws far faster than a bar for each column.
+function cpiTraces() {
+  return [...Map.groupBy(largest.keys(), (column) => largest[column])].map(([phase, columns]) => ({
     type: "scatter",
-    mode: values.length > 1 ? "lines" : "markers",
-    name,
-    x: middles,
-    y: values,
-    yaxis: "y2",
-    line: { width: 1.3, color: LINE_COLOURS[index] },
-    hovertext: values.map((value, column) => `${name}: ${value} per 1,000 in ${places[column]}`),
-    hoverinfo: "text",
+    mode: "lines",
+    x: columns.flatMap((column) => [edges[column], edges[column], edges[column + 1], edges[column + 1]]),
+    y: columns.flatMap((column) => [0, data.cpi[column], data.cpi[column], 0]),
+    fill: "toself",
+    fillcolor: phases.colour(phase),
+    line: { width: 0, simplify: false },
+    hoverinfo: "skip",
+    showlegend: false,
   }));
-  return runshape.plot(overTime, [cpi, ...events], {
-    height: 400,
-    margin: { l: 56, r: 14, t: 4, b: 48 },
-    uirevision: "kept",
-    showlegend: true,
-    legend: { ...legend, y: 0.45, yanchor: "bottom" },
-    xaxis: { ...runshape.runAxis(), anchor: "y2", range: [edges[0], edges.at(-1)] },
-    yaxis: { ...valueAxis("Modelled CPI"), domain: [0.56, 1] },
-    yaxis2: { ...valueAxis("Per 1,000 instructions"), domain: [0, 0.44] },
-  });
 }
 
-function drawCurve() {
-  const chosen = runshape.selected("phase");
-  root.querySelector(".whose").textContent = chosen === null ? "the whole run" : data.phases[chosen].label;
+const cpiHover = {
+  type: "scatter",
+  mode: "none",
+  x: middles,
+  y: data.cpi,
+  text: largest.map((phase, column) => `${phases.heading(phase)}<br>modelled CPI ${data.cpi[column]} in ${places[column]}`),
+  hoverinfo: "text",
+  showlegend: false,
+};
+
+const events = data.events.map(({ name, values }, index) => ({
+  type: "scatter",
+  mode: values.length > 1 ? "lines" : "markers",
+  name,
+  x: middles,
+  y: values,
+  yaxis: "y2",
+  line: { width: 1.3, color: LINE_COLOURS[index] },
+  hovertemplate: `${name}: %{y} per 1,000<extra></extra>`,
+}));
+
+function overTime({ width }) {
+  return {
+    traces: [...cpiTraces(), cpiHover, ...events],
+    layout: {
+      height: width < NARROW_PIXELS ? 480 : 420,
+      margin: { l: 56, r: 14, t: 4, b: width < NARROW_PIXELS ? 150 : 84 },
+      hovermode: "x",
+      hoverdistance: -1,
+      showlegend: true,
+      legend: { orientation: "h", x: 0, y: 0, yref: "container", yanchor: "bottom" },
+      xaxis: { ...runshape.runAxis(), anchor: "y2" },
+      yaxis: { ...valueAxis("Modelled CPI"), domain: [0.54, 1] },
+      yaxis2: { ...valueAxis("Per 1,000 instructions"), domain: [0, 0.48] },
+    },
+  };
+}
+
+function missCurve() {
+  const key = runshape.selected("phase");
   const traces = data.curves.map((curve, index) => ({
     type: "scatter",
     mode: "lines+markers",
     name: curve.name,
     x: curve.sizes,
-    y: chosen === null ? curve.run : curve.phases[chosen],
+    y: curve.groups[key] ?? curve.run,
     line: { width: 1.5, color: LINE_COLOURS[index] },
   }));
-  runshape.plot(root.querySelector(".curve"), traces, {
-    height: 220,
-    margin: { l: 56, r: 14, t: 4, b: 28 },
-    showlegend: true,
-    legend: { ...legend, y: 1, yanchor: "bottom" },
-    xaxis: { type: "category", showgrid: false, fixedrange: true },
-    yaxis: valueAxis("Per 1,000 instructions"),
-  });
+  const xaxis = { ...titled("Cache size, in bytes"), type: "category", showgrid: false, fixedrange: true };
+  const frame = { height: 250, margin: { l: 56, r: 14, t: 4, b: 44 }, ...runshape.legendOnTop };
+  return { traces, layout: { ...frame, xaxis, yaxis: valueAxis("Per 1,000 instructions") } };
 }
 
-drawOverTime().then(() => runshape.selectOnClick(overTime, "phase", (hit) => phases[hit.pointIndex]));
-drawCurve();
-runshape.onSelect("phase", () => {
-  drawOverTime();
-  drawCurve();
+runshape.chart(root.querySelector(".over-time"), {
+  name: "Modelled CPI and misses",
+  figure: overTime,
+  zoom: { xaxis: [edges[0], edges.at(-1)] },
+  follows: ["phase"],
+  selects: ["phase", (hit) => largest[hit.pointIndex]],
 });
+runshape.chart(root.querySelector(".curve"), { name: "Misses by cache size", figure: missCurve, follows: ["phase"] });
+runshape.onSelect("phase", () => (root.querySelector(".whose").textContent = phases.chosen()?.label ?? "the whole run"));

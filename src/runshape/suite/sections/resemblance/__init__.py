@@ -19,7 +19,15 @@ def section(suite: Suite) -> Section | None:
     return build_section(
         __name__,
         "Which resemble one another",
-        {"resemblance": resemblance, "views": list(matrices), "limit": MAX_MATRIX_WORKLOADS},
+        {
+            "first": first,
+            "second": second,
+            "overlap": overlap,
+            "resemblance": resemblance,
+            "views": list(matrices),
+            "limit": MAX_MATRIX_WORKLOADS,
+        },
         data={"names": list(map(printable, resemblance.names)), "matrices": matrices},
         findings=[Finding(percent_text(overlap), f"overlap of the closest pair: {pair}")],
+        follows=["workload"],
     )

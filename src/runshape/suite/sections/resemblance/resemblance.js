@@ -1,20 +1,17 @@
+const { element } = runshape;
 const table = root.querySelector("table");
 if (!table) return;
 const views = [...root.querySelectorAll(".views button")];
 
-function heading(name) {
-  const cell = Object.assign(document.createElement("th"), { title: name });
-  cell.append(Object.assign(document.createElement("span"), { textContent: name, className: "clip" }));
-  return cell;
-}
+const heading = (name, tag) => Object.assign(element("th", "", element(tag, "clip", name)), { title: name });
 
 table.classList.toggle("dense", data.names.length > 20);
-table.createTHead().insertRow().append(...["", ...data.names].map(heading));
+table.createTHead().insertRow().append(element("td", ""), ...data.names.map((name) => heading(name, "span")));
 const body = table.createTBody();
 const cells = data.names.map((name) => {
   const row = Object.assign(body.insertRow(), { title: name });
   Object.assign(row.dataset, { select: "workload", key: name });
-  row.append(heading(name));
+  row.append(heading(name, "button"));
   return data.names.map((other) => Object.assign(row.insertCell(), { title: `${name} and ${other}` }));
 });
 
@@ -30,8 +27,7 @@ function show(view) {
       const isBlank = value === null || column === at;
       const strength = most > least ? 0.08 + (0.92 * (value - least)) / (most - least) : value;
       cell.textContent = value === null ? "–" : isBlank ? "" : Math.round(100 * value);
-      cell.style.background = isBlank ? "var(--ground)" : runshape.tint("#2f6fce", strength);
-      cell.style.color = !isBlank && strength > 0.7 ? "#fff" : "";
+      cell.style.background = isBlank ? "var(--ground)" : `color-mix(in srgb, #3d7fe0 ${70 * strength}%, var(--paper))`;
     }),
   );
 }

@@ -15,7 +15,7 @@ from runshape.binary.dwarf import source_lines
 from runshape.binary.program import Program
 from runshape.loops.attribution import LoopFinder
 from runshape.loops.result.listing import Loops
-from runshape.phases.naming import short_name
+from runshape.phases.naming.symbols import short_name
 from runshape.phases.result import Phase, Phases
 from runshape.phases.sources.recorded import RecordedSource
 from runshape.runs.binaries import choose_binary
