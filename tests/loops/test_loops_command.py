@@ -171,4 +171,5 @@ def test_the_report_sorts_filters_and_annotates(tmp_path):
         page.fill("input[type=search]", "histogram 1 iteration later no")
         rows.last.click()
         assert "</script><img src=x>" in page.inner_text(".source")
-        assert "1 iteration later (RAW)" in page.inner_text(".source .remark.certain")
+        assert "1 iteration later (RAW)" in page.inner_text(".facts")
+        assert "bin - 1" in page.inner_text(".source .blocked")

@@ -1,7 +1,5 @@
 """The report of samples, in Chromium."""
 
-import re
-
 import pytest
 from browser import chromium, visit
 from drawn_samples import drawn
@@ -10,8 +8,10 @@ from recordings import record
 from support import cli
 
 import runshape
-from runshape.report.api import sections_of
-from runshape.report.context import Context
+from runshape.base.progress import no_progress
+from runshape.inputs import Input
+from runshape.report.sections.hot_functions.advice import sampling_advice
+from runshape.report.sections.hot_functions.hot_code import hot_code
 
 
 def test_hot_functions_show_sampled_inferred_and_exact_counts(tmp_path):
@@ -50,13 +50,19 @@ def test_hot_functions_show_sampled_inferred_and_exact_counts(tmp_path):
             assert seen.page.locator("#timeline").count() == 1
 
 
-def test_whether_there_are_enough_samples_follows_their_number(tmp_path):
+def test_whether_there_are_enough_samples(tmp_path):
     program = compiled(tmp_path / "program", "clang++", *PROFILING, THROWS)
+    few, many = (
+        hot_code([Input(drawn(program, count=each)).samples()], None, None, no_progress)
+        for each in (300, 30_000)
+    )
+    assert 0 < 3 * many.timer_change < few.timer_change
 
-    def answer(count):
-        samples = drawn(program, count=count)
-        (section,) = (each for each in sections_of(Context([samples])) if each.anchor == "hot-functions")
-        return re.search(r"are (enough|too few): more would change about ([\d.]+)%", section.html).groups()
+    def answer(hot, change):
+        return sampling_advice(hot.profile, change, [runshape.info(tmp_path / "samples")])[0]
 
-    (few, large), (many, small) = answer(300), answer(100_000)
-    assert (few, many) == ("too few", "enough") and float(large) > 3 > float(small)
+    assert "too few to judge by" in answer(few, 0.001)
+    assert "are enough" in answer(many, many.timer_change)
+    assert "too few: more would change about 9.0%" in answer(many, 0.09) and "9 times as many" in answer(
+        many, 0.089
+    )

@@ -12,7 +12,7 @@ from runshape.phases.clustering.features import describe
 from runshape.phases.clustering.projection import Projection
 from runshape.phases.metrics import IntervalMetrics
 from runshape.phases.metrics_table import read_metrics
-from runshape.phases.naming.names import distinct_names
+from runshape.phases.naming.names import distinct_names, plain_name
 from runshape.phases.naming.stages import find_stages
 from runshape.phases.points.selection import MAX_POINTS, Selection, choose_points, sample_points
 from runshape.phases.points.two_phase import filled_in
@@ -88,9 +88,10 @@ def _named(
         names = distinct_names(mix, None if cycles is None else (cycles / (shares * lengths.sum())).tolist())
         stage_names = distinct_names(mix.joined(stage_of))
     sizes = np.bincount(labels)
+    hottest = [mix.hottest(phase) if mix else () for phase in range(len(shares))]
     phases = tuple(
-        Phase(phase, name, float(shares[phase]), int(sizes[phase]), mix.hottest(phase) if mix else ())
-        for phase, name in enumerate(names)
+        Phase(phase, plain_name(functions), float(shares[phase]), int(sizes[phase]), functions, names[phase])
+        for phase, functions in enumerate(hottest)
     )
     stages = tuple(
         Stage(name, tuple(own.tolist()), float(shares[own].sum()))

@@ -100,12 +100,18 @@ class Phase:
 
     phase: int
     name: str
-    """Its hottest functions, and what sets it apart from other phases; empty if the input names none."""
+    """Made from its hottest functions; empty if the input names none."""
     share: float
     """Its measured share of the run's instructions."""
     intervals: int
     functions: tuple[FunctionShare, ...]
     """The hottest few, hottest first."""
+    distinct_name: str = ""
+    """With what sets it apart from the other phases. Empty if `name` is, or if they were saved without."""
+
+    @property
+    def _shown_name(self) -> str:
+        return self.distinct_name or self.name
 
 
 @dataclass(frozen=True)
@@ -131,7 +137,7 @@ class Staged(Shown):
     @property
     def names(self) -> tuple[str, ...]:
         """Of the phases. All differ, unless they were saved without stages."""
-        return tuple(each.name or f"Phase {each.phase}" for each in self.phases)
+        return tuple(each._shown_name or f"Phase {each.phase}" for each in self.phases)
 
     def _stage_of(self) -> list[int]:
         """Of each phase. Phases that were saved without stages are each their own."""
@@ -234,7 +240,7 @@ class Phases(Staged):
                 "Intervals": number(self.phases[point.phase].intervals),
                 "Point": number(point.interval, "d"),
                 **self._start_cells(point),
-                "Name": Cell(self.phases[point.phase].name, most_characters=70),
+                "Name": Cell(self.phases[point.phase]._shown_name, most_characters=70),
             }
             for point in sorted(self.points, key=lambda point: (-self.phases[point.phase].share, point.phase))
         ]

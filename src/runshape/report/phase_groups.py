@@ -80,8 +80,9 @@ def _stage_label(name: str) -> str:
 
 
 def _of_phase(phase: Phase, colour: str) -> Group:
-    label = f"Phase {phase.phase}: {phase.name}" if phase.name else f"Phase {phase.phase}"
-    return Group(str(phase.phase), "phase", phase.name, label, colour, phase.share, (phase.phase,))
+    name = phase._shown_name
+    label = f"Phase {phase.phase}: {name}" if name else f"Phase {phase.phase}"
+    return Group(str(phase.phase), "phase", name, label, colour, phase.share, (phase.phase,))
 
 
 def _shade(colour: str, place: int) -> str:

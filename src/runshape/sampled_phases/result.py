@@ -91,7 +91,7 @@ class SampledPhases(Staged):
                 "Slices": number(self.phases[point.phase].intervals),
                 "Typical": number(point.interval, "d"),
                 "Seen at": Cell(f"{point.start_ns / 1e9:,.3f} s", point.start_ns),
-                "Name": Cell(self.phases[point.phase].name, most_characters=70),
+                "Name": Cell(self.phases[point.phase]._shown_name, most_characters=70),
             }
             for point in sorted(self.points, key=lambda point: (-point.weight, point.phase))
         )

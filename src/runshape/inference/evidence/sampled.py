@@ -21,7 +21,7 @@ from runshape.runs.samples.data import Samples
 from runshape.runs.samples.mappings import NoFile
 from runshape.runs.samples.perf_events import suits_profiles
 
-_ADVISED_SAMPLES = 1000
+ADVISED_SAMPLES = 1000
 _MOST_MISALIGNED_SHARE = 0.1
 _MOST_MISALIGNED_SHARE_WITH_ID = 0.3
 """perf reads build ids when it ends, and so gives a file that was replaced meanwhile the new one's."""
@@ -66,10 +66,10 @@ def sampled_evidence(runs: Sequence[Samples], binary: StrPath | None, debug_file
         offsets = np.concatenate([run.offset[is_ours[run.module]] for run, is_ours in marked])
         is_moved = np.concatenate([run.is_moved[is_ours[run.module]] for run, is_ours in marked])
         evidence = _from_timer_samples(program, offsets, is_moved, tally)
-        if evidence.placed < _ADVISED_SAMPLES:
+        if evidence.placed < ADVISED_SAMPLES:
             warnings.append(
                 f"There are only {evidence.placed:,} samples in {tally.elf.path.name}, so the counts "
-                f"are rough. Take {_ADVISED_SAMPLES:,} or more: sample for longer, or give several runs."
+                f"are rough. Take {ADVISED_SAMPLES:,} or more: sample for longer, or give several runs."
             )
     warnings += (*evidence.warnings, *other_builds_warning(tally.activity, tally.ours, tally.elf))
     return replace(evidence, warnings=tuple(dict.fromkeys(warnings)))

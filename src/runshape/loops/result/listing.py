@@ -33,9 +33,9 @@ class Loops(Shown):
     design: Design | None = None
     """The accelerator that speed-ups and predictions are for."""
     run: TracedRun | None = None
-    build: str | None = None
+    build: str | None = field(default=None, compare=False)
     """The folder of compile commands, if one was given."""
-    flags: tuple[str, ...] = ()
+    flags: tuple[str, ...] = field(default=(), compare=False)
     """Those that were given for the compiler."""
 
     def summary(

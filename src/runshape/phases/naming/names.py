@@ -10,6 +10,7 @@ import numpy as np
 from runshape.base.arrays import Floats
 from runshape.phases.naming.code_mix import CodeMix
 from runshape.phases.naming.symbols import short_name
+from runshape.phases.result import FunctionShare
 
 _SECOND_SHARE = 0.15
 _FUNCTION_LEAD, _BLOCK_LEAD, _LEAD_RATIO = 0.02, 0.05, 1.5
@@ -24,10 +25,16 @@ Qualifier = Callable[[Sequence[int]], Sequence[str]]
 """For groups of one name, what to add to each; nothing for one that it does not set apart."""
 
 
+def plain_name(functions: Sequence[FunctionShare]) -> str:
+    """The hottest function, and the next if it matters too."""
+    named = [*functions[:1], *(each for each in functions[1:2] if each.share >= _SECOND_SHARE)]
+    return " + ".join(dict.fromkeys(short_name(each.name) for each in named))
+
+
 def distinct_names(mix: CodeMix, cpis: Sequence[float] | None = None) -> list[str]:
     """By function, then caller, place in the function and modelled CPI. Any still alike are numbered."""
     namer = _Namer(mix, cpis)
-    names = [namer.plain_name(group) for group in range(len(mix))]
+    names = [namer.by_hottest(group) for group in range(len(mix))]
     for qualifier in (namer.by_function, namer.by_caller, namer.by_place, namer.by_cpi):
         for groups in _namesakes(names):
             endings = qualifier(groups) if len(groups) <= _MOST_COMPARED else [""] * len(groups)
@@ -76,7 +83,7 @@ class _Namer:
         (first, _), *next_hottest = self._shares(group).most_common(2)
         return [first, *(label for label, share in next_hottest if share >= _SECOND_SHARE)]
 
-    def plain_name(self, group: int) -> str:
+    def by_hottest(self, group: int) -> str:
         named = self._named(group)
         return " + ".join(each for each in named if each not in (_UNDER + other for other in named))
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from runshape.base.wording import percent_text, plural
 from runshape.inference.evidence.halves import TOLERABLE_CHANGE
+from runshape.inference.evidence.sampled import ADVISED_SAMPLES
 from runshape.inference.result import Profile
 from runshape.loops.result.loop_wording import short_path
 from runshape.runs.samples.data import SamplesInfo
@@ -43,6 +44,8 @@ def sampling_advice(
     samples = plural(profile.placed_samples or 0, "sample")
     change = f"more would change about {percent_text(timer_change)} of the counts, judged by halves of them"
     bias = "But time is not frequency, and only bursts remove that bias."
+    if (profile.placed_samples or 0) < ADVISED_SAMPLES:
+        return f"These {samples} are too few to judge by. Take {ADVISED_SAMPLES:,} or more.", more or [use]
     if timer_change <= TOLERABLE_CHANGE:
         return f"These {samples} are enough: {change}. {bias}", [use, *more]
     times = math.ceil((timer_change / TOLERABLE_CHANGE) ** 2)
