@@ -4,36 +4,15 @@ import json
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import pytest
+from known_stages import Staged, stage_labels
 from recordings import record
 from sklearn.metrics import adjusted_rand_score
 from support import build, cli
 
 import runshape
 
-SOURCE = (Path(__file__).parent / "staged_program.c").read_text()
 DEMO = Path(__file__).parents[2] / "examples" / "pipeline.c"
-INTERVAL = 300_000
-
-
-class Staged:
-    def __init__(self, folder, *flags):
-        self.folder, self.program = folder, build(folder, SOURCE, "-g", *flags)
-        totals = {each: self.recorded(each).info.instructions for each in "_aAbcdef"}
-        self.lengths = {each: total - totals["_"] for each, total in totals.items()}
-        self.start = totals["_"]
-
-    def recorded(self, letters, **settings):
-        return record(
-            self.folder, self.program, letters, name=letters, interval=INTERVAL, force=True, **settings
-        )
-
-    def truth(self, letters, intervals):
-        """The letter at the middle of each interval, from the lengths of the stages when run alone."""
-        ends = self.start + np.cumsum([self.lengths[each] for each in letters])
-        places = np.searchsorted(ends, (np.arange(intervals) + 0.5) * INTERVAL).clip(max=len(letters) - 1)
-        return [letters[each].lower() for each in places]
 
 
 @pytest.fixture(scope="module")
@@ -46,14 +25,9 @@ def inlined(tmp_path_factory):
     return Staged(tmp_path_factory.mktemp("inlined"), "-DINLINED")
 
 
-def stage_labels(phases):
-    stage_of = {phase: stage.name for stage in phases.stages for phase in stage.phases}
-    return [stage_of[each] for each in phases.labels]
-
-
 @pytest.mark.parametrize("program", ["called", "inlined"])
 @pytest.mark.parametrize("detail", ["code", "memory"])
-@pytest.mark.parametrize("letters", ["abAcabAc", "fbcafbcA", "aAbf", "cdfbcdfb"])
+@pytest.mark.parametrize("letters", ["abAcabAc", "fbcafbcA", "aAbf", "cdefcdef"])
 def test_stages_are_those_that_the_program_was_built_of(request, program, detail, letters):
     staged = request.getfixturevalue(program)
     phases = runshape.find_phases(staged.recorded(letters, detail=detail).folder)

@@ -8,13 +8,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from runshape.base.arrays import Floats, Integers
+from runshape.base.arrays import Flags, Floats, Integers
 from runshape.base.vectors import VectorBatch
 from runshape.phases.result import FunctionShare
 from runshape.runs.calls import Calls
 
 _FUNCTIONS_KEPT = 5
 _LEAST_SHARE = 1e-4
+_HOT_SITE_SHARE = 1e-3
+_MAINS = ("main", "MAIN__", "_QQmain", "main.main")
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,10 @@ class CodeMap:
     """Of the block of each of `calls`."""
     places_of: Callable[[Sequence[int]], list[str]] = lambda blocks: [""] * len(blocks)
     """Where some blocks are within their functions, in words."""
+
+    @cached_property
+    def are_mains(self) -> Flags:
+        return np.array([name in _MAINS for name, _ in self.functions], np.bool_)
 
 
 @dataclass(frozen=True)
@@ -70,11 +76,15 @@ class CodeMix:
 
     @cached_property
     def links(self) -> tuple[Integers, Integers, Integers]:
-        """Each pair of a calling and a called function, and the pair that each call belongs to."""
-        calls = self.code.calls
-        pairs, of_call = np.unique(
-            np.column_stack((self.code.function_of[calls.site], calls.callee)), axis=0, return_inverse=True
-        )
+        """Each pair of a calling and a called function, and the pair that each call belongs to.
+
+        Stages may be inlined into `main`, so each hot place there that calls makes a pair of its own.
+        """
+        calls, whole = self.code.calls, np.asarray(self.totals.sum(axis=0))
+        caller = self.code.function_of[calls.site]
+        is_apart = self.code.are_mains[caller] & (whole[calls.site] >= _HOT_SITE_SHARE * whole.sum())
+        keys = np.column_stack((caller, calls.callee, np.where(is_apart, calls.site, -1)))
+        pairs, of_call = np.unique(keys, axis=0, return_inverse=True)
         return pairs[:, 0], pairs[:, 1], of_call.ravel()
 
     def caller_shares(self, blocks: Floats) -> Floats:
@@ -85,14 +95,17 @@ class CodeMix:
         totals = np.bincount(callee, counts, len(self.code.functions))[callee]
         return np.asarray(counts / np.where(totals > 0, totals, 1), np.float64)
 
-    def main_callers(self, blocks: Floats) -> Integers:
-        """Of each function: the one that called it most, or -1."""
-        caller, callee, _ = self.links
+    def main_links(self, blocks: Floats) -> Integers:
+        """Of each function: the one of `links` by which it was called most, or -1."""
         shares = self.caller_shares(blocks)
         rising = np.flatnonzero(shares)[np.argsort(shares[shares > 0], kind="stable")]
         found = np.full(len(self.code.functions), -1)
-        found[callee[rising]] = caller[rising]
+        found[self.links[1][rising]] = rising
         return found
+
+    def main_callers(self, blocks: Floats) -> Integers:
+        """Of each function: the one that called it most, or -1."""
+        return np.append(self.links[0], -1)[self.main_links(blocks)]
 
 
 def sums_by_label(batches: Iterable[VectorBatch], labels: NDArray[np.int32], width: int) -> Any:

@@ -27,7 +27,6 @@ _SAME_FUNCTIONS, _SOME_FUNCTIONS = 0.75, 0.3
 _MOST_OF_ONE_FUNCTION = 0.75
 """A function that is more of the run than this holds the stages, as `main` does, and is not one itself."""
 _MINOR, _SLIGHT = 0.05, 0.015
-_MAINS = ("main", "MAIN__", "_QQmain", "main.main")
 
 
 class _Founder(NamedTuple):
@@ -97,9 +96,9 @@ def _by_direction(
 
 def _function_overlap(mix: CodeMix) -> Callable[[int, int], float]:
     """Of two stages, by functions that have the same main caller. `main` is left out."""
-    is_part = np.array([name not in _MAINS for name, _ in mix.code.functions])
+    is_part = ~mix.code.are_mains
     blocks = [mix.blocks(stage) for stage in range(len(mix))]
-    shares, callers = list(map(mix.by_function, blocks)), list(map(mix.main_callers, blocks))
+    shares, callers = list(map(mix.by_function, blocks)), list(map(mix.main_links, blocks))
 
     def overlap(one: int, other: int) -> float:
         agree = (callers[one] == callers[other]) | (callers[one] < 0) | (callers[other] < 0)
