@@ -103,6 +103,11 @@ def test_inputs_of_one_command_get_no_warning(whole_page):
     assert not inputs.warnings and "all of one command" in inputs.html
 
 
+def test_a_bbv_file_is_not_taken_for_the_traced_run(whole_page):
+    inputs = sections_of(Context([DATA / "bbv/two-phases.bb", whole_page.parent / "loops.json"]))[-1]
+    assert "It is not known whether" in inputs.html
+
+
 def test_two_designs_are_compared_phase_by_phase(page, whole_page):
     phases = runshape.load_phases(whole_page.parent / "phases.json")
     numbers = map(int, page.locator("#estimate td.name b").all_inner_texts())

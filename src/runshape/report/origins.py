@@ -30,6 +30,10 @@ def origins_of(context: Context) -> list[Origin]:
     commands, given = [], context.given
     if context.run and context.run.kind is Kind.RECORDING:
         commands.append((f"The recording {context.run.name}", context.run.recording.info.command))
+    elif source := _unnamed_source(context):
+        commands.append((source, ()))
+    if given.estimate and not (context.phases and context.phases.source == given.estimate.source):
+        commands.append(("The estimate", ()))
     for each in context.samples:
         commands.append((f"The file of samples {each.name}", each.samples(context.binary).info.command))
     if given.pgo:
@@ -43,6 +47,12 @@ def origins_of(context: Context) -> list[Origin]:
     if given.patch:
         origins.append(Origin("The timing of the patch", None, given.patch.arguments))
     return origins
+
+
+def _unnamed_source(context: Context) -> str | None:
+    """A BBV file, or that of saved phases which are given without it."""
+    phases = context.phases
+    return phases.source if phases and (context.counted_phases or not context.samples) else None
 
 
 def distinct_runs(origins: list[Origin]) -> int:
