@@ -195,13 +195,14 @@ def test_a_damaged_checkpoint_fails_and_says_how(tmp_path):
     recorded(build(tmp_path, FOLDS, "-static"))
     for region in checkpoints(start=300_000, length=100_000, warmup=10_000):
         whole = path_of(region).read_bytes()
-        word = struct.pack("Q", 0x1122334455660007)
+        # Two, far apart, since the few lines that are stored to around the stop are not compared.
+        one, other = (struct.pack("Q", 0x1122334455660000 + index) for index in (7, 263))
         # These places follow from native/checkpoint/description.h.
         first_xmm15 = 4096 + 48 + 160 + 15 * 16
         first_resume = 4096 + 48 + 3 * 512 + 8 * (2 * 18 + 7 + 2 * 5 + 3)
-        assert whole.count(word) == 1
+        assert one in whole and other in whole
         damages = {
-            "other memory": whole.replace(word, b"\6" + word[1:]),
+            "other memory": whole.replace(one, b"\6" + one[1:]).replace(other, b"\6" + other[1:]),
             "other registers": whole[:first_xmm15] + b"damage" + whole[first_xmm15 + 6 :],
             "left the recorded path": whole[:first_resume] + bytes(8) + whole[first_resume + 8 :],
         }
