@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from runshape.base.arrays import Integers
 from runshape.base.errors import RunshapeError
 from runshape.base.flow import Weights
 from runshape.base.progress import Progress
@@ -13,6 +12,7 @@ from runshape.inference.costs import METHODS, Costs
 from runshape.inference.evidence.exact import exact_paths, recorded_totals
 from runshape.inference.evidence.paths import place_paths
 from runshape.inference.evidence.placed import Evidence
+from runshape.inference.overlap import overlap
 from runshape.inference.result import Accuracy
 from runshape.runs.binaries import is_build_of
 from runshape.runs.recording.folder import Recording
@@ -41,12 +41,6 @@ def exact_counts(evidence: Evidence, truth: Recording, progress: Progress) -> Tr
     rest = place_paths(machine_code(program, unsampled), paths)
     edges_elsewhere = int(rest.weights.edge.clip(0).sum()) + rest.stray_jumps + placed.stray_jumps
     return Truth(placed.weights, int(rest.weights.block.sum()), edges_elsewhere)
-
-
-def overlap(counts: Integers, exact: Integers, exact_elsewhere: int) -> float:
-    """The sum of the smaller of two shares. `exact_elsewhere` counts what has no place among `counts`."""
-    total, exact_total = counts.sum(dtype=float), exact.sum(dtype=float) + exact_elsewhere
-    return float(np.minimum(counts / total, exact / exact_total).sum()) if total and exact_total else 0.0
 
 
 def score_methods(

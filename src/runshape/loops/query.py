@@ -14,7 +14,7 @@ from runshape.base.wording import shortened
 from runshape.io.keys import key_text, nearest_key, odd_character_note, repeated_keys
 from runshape.loops.result.accelerator import CLASSES
 from runshape.loops.result.features import FEATURES
-from runshape.loops.result.loops import VERDICTS, FeatureValue, Loop
+from runshape.loops.result.loops import PARALLEL_VERDICTS, VERDICTS, FeatureValue, Loop
 
 
 class Field(NamedTuple):
@@ -37,7 +37,7 @@ FIELDS: dict[str, Field] = {name: _feature(name) for name in FEATURES} | {
     "function": Field(str, lambda loop: loop.function),
     "group": Field(int, lambda loop: loop.group),
     "verdict": Field(str, lambda loop: loop.parallel.verdict),
-    "parallel": Field(bool, lambda loop: loop.parallel.verdict in ("proven", "observed")),
+    "parallel": Field(bool, lambda loop: loop.parallel.verdict in PARALLEL_VERDICTS),
     "has-pragma": Field(bool, lambda loop: loop.parallel.pragma is not None),
     "cost-note": Field(str, lambda loop: loop.parallel.cost_note),
     "simd-safe": Field(bool, lambda loop: loop.parallel.simd == "proven"),

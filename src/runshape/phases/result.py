@@ -139,14 +139,18 @@ class Staged(Shown):
         """Of the phases. All differ, unless they were saved without stages."""
         return tuple(each._shown_name or f"Phase {each.phase}" for each in self.phases)
 
+    @property
+    def _shown_stages(self) -> tuple[Stage, ...]:
+        """Empty if they tell no more than the phases."""
+        return self.stages if len(self.stages) < len(self.phases) else ()
+
     def _stage_of(self) -> list[int]:
         """Of each phase. Phases that were saved without stages are each their own."""
         found = {phase: number for number, stage in enumerate(self.stages) for phase in stage.phases}
         return [found.get(phase, phase) for phase in range(len(self.phases))]
 
     def _stage_parts(self) -> list[Part]:
-        """None if the stages tell no more than the phases."""
-        if len(self.stages) in (0, len(self.phases)):
+        if not self._shown_stages:
             return []
         rows = (
             {
@@ -202,6 +206,11 @@ class Phases(Staged):
     """What was clustered of each interval, for the report's similarity matrix. Not saved."""
     _file: str | None = field(default=None, repr=False, compare=False)
     """Where they are saved, if that is known, for the commands that a report offers."""
+
+    @property
+    def _simulated_instructions(self) -> int:
+        """An interval that was drawn twice is simulated once."""
+        return sum({point.interval: point.length for point in self.points}.values())
 
     @property
     def _uses_miss_curve(self) -> bool:

@@ -79,15 +79,9 @@ class Context:
             return [self.run.name if self.run else phases.source]
         is_busiest = phases.stream == source.recording.stream(None).info.index
         stream = [] if is_busiest else ["--stream", str(phases.stream_choice)]
-        return [
-            source.name,
-            *stream,
-            *(
-                ["--interval", str(source.interval_length)]
-                if source.interval_length != source.recorded_length
-                else []
-            ),
-        ]
+        is_merged = source.interval_length != source.recorded_length
+        interval = ["--interval", str(source.interval_length)] if is_merged else []
+        return [source.name, *stream, *interval]
 
     @property
     def source(self) -> RecordedSource | None:

@@ -7,9 +7,8 @@ from pathlib import PurePath
 from runshape.loops.result.accelerator import CLASSES
 from runshape.loops.result.listing import Loops
 from runshape.loops.result.loop_wording import short_path
-from runshape.loops.result.loops import Loop
+from runshape.loops.result.loops import PARALLEL_VERDICTS, Loop
 
-_PARALLEL = ("proven", "observed")
 _IR_SUFFIXES = (".ll", ".bc")
 
 
@@ -32,7 +31,9 @@ def to_offload(loops: Sequence[Loop]) -> int | None:
     gains = {
         place: each.accelerator.program_speedup
         for place, each in enumerate(loops)
-        if each.accelerator and each.accelerator.program_speedup > 1 and each.parallel.verdict in _PARALLEL
+        if each.accelerator
+        and each.accelerator.program_speedup > 1
+        and each.parallel.verdict in PARALLEL_VERDICTS
     }
     return max(gains, key=gains.__getitem__, default=None)
 
@@ -44,7 +45,7 @@ def best_predicted(loops: Sequence[Loop]) -> int | None:
         for place, each in enumerate(loops)
         if each.prediction
         and each.prediction.predicted_class in CLASSES[1:]
-        and each.parallel.verdict in _PARALLEL
+        and each.parallel.verdict in PARALLEL_VERDICTS
     }
     return max(ranks, key=ranks.__getitem__, default=None)
 

@@ -163,7 +163,6 @@ def _environment() -> jinja2.Environment:
         bytes_text=wording.bytes_text,
         command_text=wording.command_text,
         count_text=wording.count_text,
-        duration_text=wording.duration_text,
         listed=wording.listed,
         exact="{:,}".format,
         percent_text=wording.percent_text,

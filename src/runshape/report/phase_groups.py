@@ -34,7 +34,6 @@ class Group:
 
 class PhaseGroups:
     def __init__(self, run: Staged) -> None:
-        stages = run.stages if len(run.stages) < len(run.phases) else ()
         self.stages = [
             Group(
                 f"s{place}",
@@ -45,9 +44,8 @@ class PhaseGroups:
                 each.share,
                 each.phases,
             )
-            for place, each in enumerate(stages)
+            for place, each in enumerate(run._shown_stages)
         ]
-        """Empty if they tell no more than the phases."""
         colours = {
             phase: _shade(stage.colour, place)
             for stage in self.stages

@@ -65,25 +65,18 @@ def _loops_of_functions(phases: Sequence[Phase], finder: LoopFinder, left_out: C
     ]
 
 
-def _block_shares(phases: Phases, source: RecordedSource) -> list[Counter[int]]:
+def _block_shares(phases: Phases, source: RecordedSource) -> list[dict[int, float]]:
     """Each phase's executions of each block, per instruction of the phase."""
-    labels, sizes = np.array(phases.labels), source.counts.blocks.instructions
-    instructions = np.bincount(labels, phases.lengths)
-    totals: list[Counter[int]] = [Counter() for _ in phases.phases]
-    done = 0
-    for batch in source.blocks():
-        owners = np.repeat(labels[done : done + len(batch)], np.diff(batch.offsets))
-        for phase in np.unique(owners).tolist():
-            sums = np.bincount(batch.columns[owners == phase], batch.values[owners == phase])
-            ran = np.flatnonzero(sums)
-            executions = sums[ran] / sizes[ran] / instructions[phase]
-            totals[phase].update(dict(zip(ran.tolist(), executions.tolist(), strict=True)))
-        done += len(batch)
+    mix, sizes = source.code_mix(np.array(phases.labels, np.int32)), source.counts.blocks.instructions
+    totals = []
+    for shares in map(mix.blocks, range(len(mix))):
+        ran = np.flatnonzero(shares)
+        totals.append(dict(zip(ran.tolist(), (shares[ran] / sizes[ran]).tolist(), strict=True)))
     return totals
 
 
 def _programs(
-    blocks: BasicBlocks, totals: list[Counter[int]], name: str, binary: StrPath | None
+    blocks: BasicBlocks, totals: list[dict[int, float]], name: str, binary: StrPath | None
 ) -> dict[int, Program]:
     """The very builds that ran, of the modules that matter to some phase."""
     shares = np.zeros(len(blocks.modules))

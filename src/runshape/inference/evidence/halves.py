@@ -4,6 +4,7 @@ import numpy as np
 
 from runshape.base.arrays import Integers
 from runshape.inference.evidence.placed import Evidence
+from runshape.inference.overlap import overlap
 
 TOLERABLE_CHANGE = 0.03
 
@@ -12,7 +13,7 @@ def expected_change(one: Integers, other: Integers) -> float:
     """A share of the counts. Two halves differ by twice as much as their sum differs from the limit."""
     if not one.any() or not other.any():
         return 1.0
-    return round(float(1 - np.minimum(one / one.sum(), other / other.sum()).sum()) / 2, 4)
+    return round((1 - overlap(one, other, 0)) / 2, 4)
 
 
 def timer_change(evidence: Evidence) -> float:

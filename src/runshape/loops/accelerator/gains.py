@@ -8,7 +8,7 @@ from runshape.base.progress import Progress
 from runshape.base.wording import percent_text
 from runshape.loops.accelerator.nests import Nest, TracedLoops
 from runshape.loops.result.accelerator import Design
-from runshape.loops.result.loops import Loop, LoopId
+from runshape.loops.result.loops import PARALLEL_VERDICTS, Loop, LoopId
 from runshape.loops.result.measured import Measured, Stride
 from runshape.loops.tracing.matching import Matching
 from runshape.loops.tracing.sightings import spot_of
@@ -28,7 +28,7 @@ def nests_of(loops: Sequence[Loop], trace: Trace, matching: Matching) -> dict[Lo
     for loop in loops:
         if copies := matching.copies.get(loop.id):
             seen = with_observations(loop, [trace.loops[each] for each in copies], matching.paths)
-            parallel.update(copies if seen.parallel.verdict in ("proven", "observed") else ())
+            parallel.update(copies if seen.parallel.verdict in PARALLEL_VERDICTS else ())
     traced = TracedLoops(trace, parallel)
     return {row: traced.nest(copies) for row, copies in matching.copies.items()}
 

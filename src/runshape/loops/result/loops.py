@@ -10,6 +10,7 @@ FeatureValue = bool | int | float | str | None
 
 VERDICTS = ("proven", "observed", "unknown", "no")
 """From best to worst."""
+PARALLEL_VERDICTS = ("proven", "observed")
 
 
 class LoopId(NamedTuple):

@@ -91,7 +91,8 @@ class RecordedSource(CountedSource):
         ]
         fewer = RecordedSource(self.recording, self.stream, self.interval_length, self._progress)
         stream = replace(stream, thread=replace(stream.thread, intervals=parts))
-        fewer.counts, fewer.memory = StreamCounts(stream), StreamMemory(stream, self._progress)
+        assert isinstance(fewer.counts, StreamCounts)
+        fewer.counts.stream, fewer.memory = stream, StreamMemory(stream, self._progress)
         fewer.lengths = self.lengths[kept]
         return fewer
 

@@ -133,6 +133,7 @@ function show() {
   root.querySelector(".status").textContent = statusText(shown);
   root.querySelector(".swept").textContent = loop.name;
   root.querySelector(".sentence span").replaceChildren(element("b", "", loop.name), ` ${loop.sentence}`);
+  root.querySelector(".sentence a").dataset.loop = loop.key;
   root.querySelector(".facts").replaceChildren(...lists);
 }
 
@@ -144,6 +145,5 @@ runshape.chart(root.querySelector(".overview"), {
   selects: ["loop", (hit) => hit.customdata],
 });
 runshape.chart(root.querySelector(".sweep"), { name: "Designs", figure: sweep, follows });
-root.querySelector(".sentence a").addEventListener("click", () => runshape.select("loop", chosenLoop().key));
 for (const kind of follows) runshape.onSelect(kind, show);
 show();

@@ -81,7 +81,8 @@ function applyFilter() {
 filter.addEventListener("input", applyFilter);
 // The browser fills the box again after Back, and sends no input event.
 addEventListener("pageshow", () => setTimeout(applyFilter));
-root.querySelector(".answer").addEventListener("click", ({ target }) => {
+// Any section may link to a loop's source.
+document.addEventListener("click", ({ target }) => {
   const link = target.closest("[data-loop]");
   if (link) runshape.select("loop", link.dataset.loop);
 });

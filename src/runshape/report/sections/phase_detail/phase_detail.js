@@ -8,7 +8,3 @@ runshape.onSelect("loop", (key) => {
     link.closest("tr").classList.toggle("within", link.dataset.loop === key);
   }
 });
-root.addEventListener("click", ({ target }) => {
-  const link = target.closest("[data-loop]");
-  if (link) runshape.select("loop", link.dataset.loop);
-});

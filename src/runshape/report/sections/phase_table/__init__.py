@@ -58,7 +58,7 @@ def _of_intervals(phases: Phases) -> dict[str, object]:
         "table": Table.of("phases", rows),
         "points": points,
         "checks": checks_table(checks),
-        "simulated": sum({point.interval: point.length for point in phases.points}.values()),
+        "simulated": phases._simulated_instructions,
     }
 
 

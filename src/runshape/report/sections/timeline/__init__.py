@@ -64,7 +64,7 @@ def _time_axis(phases: SampledPhases) -> dict[str, object]:
 
 def _counted(run: Staged, extent: str) -> Finding:
     phases = plural(len(run.phases), "phase")
-    if 0 < len(run.stages) < len(run.phases):
+    if run._shown_stages:
         return Finding(plural(len(run.stages), "stage"), f"of {phases}, {extent}")
     return Finding(phases, extent)
 
@@ -81,9 +81,7 @@ def _time_findings(phases: SampledPhases) -> list[Finding]:
 
 
 def _instruction_findings(phases: Phases) -> list[Finding]:
-    total = phases.instructions
-    # An interval that was drawn twice is simulated once.
-    simulated = sum({point.interval: point.length for point in phases.points}.values())
+    total, simulated = phases.instructions, phases._simulated_instructions
     return [
         _counted(
             phases,

@@ -23,10 +23,12 @@ def section(context: Context) -> Section | None:
     phases, source, timing = context.counted_phases, context.source, context.timing
     if not (phases and source and timing and (machine := source.machine) and (curve := source.miss_curve())):
         return None
-    columns, cpi, groups = Columns(phases), timing.mean("cpi"), PhaseGroups(phases)
+    columns, cpi, groups = Columns(phases), timing.mean("cpi"), context.groups
+    assert groups
     cpis = phase_means(phases, timing.rates["cpi"])
-    slowest = max(groups.top, key=lambda group: group.share * float(group.mean(cpis, phases.phases)))
-    costs = {name: cycles * timing.mean(name) for name, cycles in machine.event_cycles.items()}
+    cycles = {group: group.share * float(group.mean(cpis, phases.phases)) for group in groups.top}
+    slowest = max(cycles, key=cycles.__getitem__)
+    costs = {name: each * timing.mean(name) for name, each in machine.event_cycles.items()}
     dearest = max(costs, key=costs.__getitem__)
     return build_section(
         __name__,
@@ -37,7 +39,7 @@ def section(context: Context) -> Section | None:
             "cpi": cpi,
             "dearest": (_EVENT_NAMES[dearest], costs[dearest]),
             "slowest": slowest if len(groups.top) > 1 else None,
-            "cycles_share": slowest.share * float(slowest.mean(cpis, phases.phases)) / cpi,
+            "cycles_share": cycles[slowest] / cpi,
             "command": [
                 "runshape",
                 "export",
